@@ -1,0 +1,99 @@
+# The demo, the tests, the linters and the benchmarks.
+PROGRAMS := $(BUILD)/programs
+PROGRAM_FLAGS := -g -O1 -Wall -Wextra -D_GNU_SOURCE -Ishim/include -Itests/programs -pthread
+PYTEST := MEMPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider
+
+PLUGINS := process_first process_second process_interposer process_loader process_unwind own_operators \
+    failing_syscalls opencl_driver vulkan_driver flat_loader
+MAINS := $(filter-out $(PLUGINS) process_answer, \
+    $(basename $(notdir $(wildcard tests/programs/*.c tests/programs/*.cc examples/*.c))))
+VARIANTS := vulkan_dlopen opencl_dlopen stacks_framed ops_fixed
+
+vpath %.c tests/programs tests/mocks examples tests/bench/workloads
+vpath %.cc tests/programs
+
+RUNPATH := -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/private'
+$(PROGRAMS)/process_interposer.so: EXTRA = $(RUNPATH) -L$(PROGRAMS)/private -Wl,--no-as-needed -lprocess_answer
+$(PROGRAMS)/process_loader.so: EXTRA = $(RUNPATH)
+$(PROGRAMS)/process_interposer.so $(PROGRAMS)/process_loader.so: $(PROGRAMS)/private/libprocess_answer.so
+$(PROGRAMS)/flat_loader.so: EXTRA = -Wl,-soname,libOpenCL.so.1
+$(PROGRAMS)/sdot: EXTRA = -lclblast
+$(PROGRAMS)/churn $(PROGRAMS)/stacks: EXTRA = -O2 -fomit-frame-pointer
+DEVICE_LIBS = -Wl,--as-needed -lOpenCL -lvulkan
+PROGRAM_HEADERS := $(wildcard tests/programs/*.h) shim/include/memprof.h
+
+define compile_program
+	@mkdir -p $(@D)
+	$(1) $(PROGRAM_FLAGS) $< $(2) $(EXTRA) -o $@
+endef
+$(PROGRAMS)/%: %.c $(PROGRAM_HEADERS)
+	$(call compile_program,$(CC),$(DEVICE_LIBS))
+$(PROGRAMS)/%: %.cc
+	$(call compile_program,$(CXX),-std=c++17 -fsized-deallocation)
+$(PROGRAMS)/%.so: %.c $(PROGRAM_HEADERS)
+	$(call compile_program,$(CC),-shared -fPIC)
+$(PROGRAMS)/%.so: %.cc
+	$(call compile_program,$(CXX),-shared -fPIC)
+$(PROGRAMS)/private/lib%.so: %.c
+	$(call compile_program,$(CC),-shared -fPIC)
+$(PROGRAMS)/%_dlopen: %.c
+	$(call compile_program,$(CC),-DUSE_DLOPEN)
+$(PROGRAMS)/%_framed: %.c $(PROGRAM_HEADERS)
+	$(call compile_program,$(CC),-O2 -fno-omit-frame-pointer)
+$(PROGRAMS)/%_fixed: %.c $(PROGRAM_HEADERS)
+	$(call compile_program,$(CC),-fno-pie -no-pie $(DEVICE_LIBS))
+
+# The unit tests link the shim's lower layers directly, once under each sanitizer.
+CORE_SOURCES := $(wildcard shim/base/*.c shim/ledger/*.c shim/stack/*.c shim/core/*.c) $(PROTO_SOURCES)
+UNIT_TESTS := $(BUILD)/unit/address $(BUILD)/unit/thread
+SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_thread := -fsanitize=thread
+$(BUILD)/unit/%: $(wildcard tests/unit/*) $(CORE_SOURCES) $(wildcard shim/*/*.h) | $(HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(BASE_FLAGS) -g -O1 $(SANITIZE_$*) $(filter %.c,$^) -lcmocka -lprotobuf-c -lm -o $@
+
+.PHONY: demo programs sanitized fuzzers test lint format fuzz bench soak interop screenshot test-aarch64
+demo: all $(PROGRAMS)/demo ## Profile an example that uses host, OpenCL and Vulkan memory
+	@cd $(BUILD) && LD_PRELOAD=$(abspath $(BUILD))/libmemprof.so programs/demo && echo && ./memprof-view run_meta.pb
+
+programs: $(addprefix $(PROGRAMS)/,$(MAINS) $(VARIANTS) churn $(PLUGINS:=.so))
+
+# The tools under ASan and UBSan. With clang they are also the fuzzers' instrumented code.
+SANITIZED := $(BUILD)/sanitized
+sanitized:
+	$(MAKE) BUILD=$(SANITIZED) CC=clang CFLAGS='-g -O1 $(SANITIZE_address) -fsanitize=fuzzer-no-link' \
+	    $(SANITIZED)/memprof fuzzers
+
+FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard tests/fuzz/*.c))
+fuzzers: $(FUZZERS)
+$(BUILD)/fuzz-%: tests/fuzz/%.c $(wildcard tests/fuzz/*.h) $(filter-out $(BUILD)/tools.o/tools/cmd/%,$(TOOL_OBJECTS))
+	$(CC) $(BASE_FLAGS) $(TOOL_FLAGS) $(CFLAGS) -fsanitize=fuzzer $(filter-out %.h,$^) $(TOOL_LIBS) -o $@
+
+test: all programs $(UNIT_TESTS) sanitized ## Run the tests; no GPU is needed
+	$(PYTEST) -n 2 tests/scenarios $(TEST_FLAGS)
+
+FUZZ_SECONDS ?= 60
+fuzz: all programs sanitized ## Fuzz the profile, ledger and suppression readers, FUZZ_SECONDS each
+	FUZZ_SECONDS=$(FUZZ_SECONDS) $(PYTEST) tests/scenarios/test_damage.py -k fuzz
+
+bench: all programs ## Measure the speed and memory targets; BENCH=word picks some
+	MEMPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(BENCH)
+
+soak: all programs ## Run CPython's tests, make, git, node and java under the preload
+	$(PYTEST) tests/soak
+
+interop: all programs ## Have TensorFlow and pprof read our files; see docs/development.md
+	$(PYTEST) tests/interop
+
+screenshot: all programs ## Make the README's picture of the report
+	scripts/screenshot $(BUILD) docs/report.png
+
+test-aarch64: all ## Cross-build the shim, and run the host scenarios under qemu-user
+	scripts/test-aarch64 $(BUILD)
+
+lint: $(HEADERS) $(GENERATED)/report.html ## Run the formatters' checks, the linters and the type checkers
+	scripts/lint $(BUILD) $(BASE_FLAGS) $(TOOL_FLAGS)
+
+format: ## Reformat the sources
+	git ls-files '*.c' '*.h' '*.cc' | xargs clang-format -i
+	ruff format .

@@ -1,0 +1,81 @@
+#include "base/arena.h"
+
+#include "base/lock.h"
+#include "base/sys.h"
+
+#include <string.h>
+
+enum { SMALLEST_SHIFT = 4, LARGEST_SHIFT = 14, SLAB_BYTES = 256 << 10 };
+
+static struct lock lock;
+static struct {
+    void *free_lists[LARGEST_SHIFT + 1];
+    char *slab;
+    size_t slab_used;
+} arena;
+
+static unsigned size_class(size_t size)
+{
+    return size <= 1 << SMALLEST_SHIFT ? SMALLEST_SHIFT : 64 - (unsigned)__builtin_clzll(size - 1);
+}
+
+static void *carve(size_t size)
+{
+    size_t start = round_up(arena.slab_used, min_u64(size, 64));
+
+    if (!arena.slab || start + size > SLAB_BYTES) {
+        arena.slab = sys_map(SLAB_BYTES);
+        if (!arena.slab)
+            return NULL;
+        start = 0;
+    }
+    arena.slab_used = start + size;
+    return arena.slab + start;
+}
+
+void *arena_alloc(size_t size)
+{
+    unsigned shift = size_class(size);
+
+    if (shift > LARGEST_SHIFT)
+        return sys_map(size);
+
+    HOLD(&lock);
+    void **memory = arena.free_lists[shift];
+    if (!memory)
+        return carve((size_t)1 << shift);
+    arena.free_lists[shift] = *memory;
+    return memset(memory, 0, size);
+}
+
+void arena_free(void *memory, size_t size)
+{
+    unsigned shift = size_class(size);
+
+    if (shift > LARGEST_SHIFT) {
+        sys_unmap(memory, size);
+    } else if (memory) {
+        HOLD(&lock);
+        *(void **)memory = arena.free_lists[shift];
+        arena.free_lists[shift] = memory;
+    }
+}
+
+char *arena_copy_text(const char *text)
+{
+    size_t size = text ? strlen(text) + 1 : 0;
+    char *copy = text ? arena_alloc(size) : NULL;
+
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+void arena_free_text(char *text)
+{
+    if (text)
+        arena_free(text, strlen(text) + 1);
+}
+
+void arena_restart(void)
+{
+    memset(&arena, 0, sizeof arena);
+}

@@ -1,0 +1,24 @@
+/* The shim's private memory. It never comes from malloc, and the leak scan never reads it.
+ * Any thread may call these. */
+#ifndef MEMPROF_BASE_ARENA_H
+#define MEMPROF_BASE_ARENA_H
+
+#include "base/compiler.h"
+
+/* Zeroed memory, aligned to 64 bytes if it is that large, or NULL. */
+void *arena_alloc(size_t size);
+
+/* `size` is the size that was asked for. NULL is ignored. */
+void arena_free(void *memory, size_t size);
+
+#define ARENA_NEW(type) ((type *)arena_alloc(sizeof(type)))
+#define ARENA_DELETE(pointer) arena_free((pointer), sizeof *(pointer))
+
+/* A copy of `text`, or NULL if there is no memory or no text. */
+char *arena_copy_text(const char *text);
+void arena_free_text(char *text);
+
+/* Call in a forked child: the free lists may have been in mid-change. */
+void arena_restart(void);
+
+#endif

@@ -1,0 +1,150 @@
+#include "base/loaded.h"
+
+#include "base/text.h"
+
+#include <dlfcn.h>
+#include <sys/auxv.h>
+
+// clang-format off
+static const char *const driver_files[] = {
+    "libOpenCL.so*", "libvulkan.so*", "libvulkan_*", "libVkLayer*", "libpocl*", "libnvidia-*", "libcuda.so*",
+    "libamdhip64*", "libamdocl*", "libamd_comgr*", "libhsa-runtime*", "libze_*", "libigdrcl*", "libigdgmm*",
+    "libGL.so*", "libGLX*", "libEGL*", "libGLES*", "libOpenGL.so*", "libGLdispatch*", "libglapi*", "libgallium*",
+    "libgbm.so*", "libdrm*", "libOSMesa*", "libmali*", NULL,
+};
+
+/* What a loader looks up in the drivers and layers that it loads. */
+static const char *const driver_entry_points[] = {
+    "vk_icdGetInstanceProcAddr", "vk_icdNegotiateLoaderICDInterfaceVersion",
+    "vkNegotiateLoaderLayerInterfaceVersion", "clIcdGetPlatformIDsKHR", "clInitLayer",
+    "clInitLayerWithProperties", "__driDriverGetExtensions_swrast", NULL,
+};
+
+/* The parts that are loaded when an API is used, not the stubs that programs merely link. */
+static const struct {
+    const char *api;
+    const char *files[6];
+} unwatched_apis[] = {
+    {"CUDA", {"libcuda.so*", "libcudart.so*"}},
+    {"HIP", {"libamdhip64*"}},
+    {"Level Zero", {"libze_loader*"}},
+    {"OpenGL", {"libGLX_*", "libEGL_*", "libOSMesa*", "libgallium*", "libglapi*"}},
+};
+// clang-format on
+
+bool loaded_find(uintptr_t address, struct loaded *module)
+{
+    struct dl_find_object found;
+
+    if (_dl_find_object((void *)address, &found) != 0)
+        return false;
+    *module = (struct loaded){found.dlfo_link_map, (uintptr_t)found.dlfo_map_start,
+                              (uintptr_t)found.dlfo_map_end, found.dlfo_eh_frame};
+    return true;
+}
+
+bool loaded_same_module(const void *a, const void *b)
+{
+    struct loaded first;
+    struct loaded second;
+
+    return loaded_find((uintptr_t)a, &first) && loaded_find((uintptr_t)b, &second) &&
+           first.link == second.link;
+}
+
+void loaded_each(void (*visit)(const struct loaded *module, void *context), void *context)
+{
+    struct loaded module;
+
+    for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next)
+        if (loaded_find((uintptr_t)link->l_ld, &module))
+            visit(&module, context);
+}
+
+struct program_headers loaded_program_headers(const struct loaded *module)
+{
+    const ElfW(Ehdr) *header = (const void *)module->start;
+
+    /* The program's segments need not be adjacent, and then `start` is that of one of them. */
+    if (module->link == _r_debug.r_map)
+        return (struct program_headers){(const void *)getauxval(AT_PHDR), getauxval(AT_PHNUM)};
+    if (memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff >= module->end - module->start)
+        return (struct program_headers){0};
+    return (struct program_headers){(const void *)(module->start + header->e_phoff), header->e_phnum};
+}
+
+struct byte_span loaded_build_id(const struct loaded *module)
+{
+    struct program_headers headers = loaded_program_headers(module);
+    struct byte_span id = {(const uint8_t *)"", 0};
+
+    for (size_t i = 0; i < headers.count && !id.size; i++)
+        if (headers.first[i].p_type == PT_NOTE)
+            id = symbols_find_build_id((struct byte_span){
+                (const void *)(module->link->l_addr + headers.first[i].p_vaddr), headers.first[i].p_memsz});
+    return id;
+}
+
+/* The linker relocates these entries in place, except in a read-only dynamic section. */
+static void *dynamic_table(const struct link_map *link, ElfW(Sxword) tag)
+{
+    for (const ElfW(Dyn) *entry = link->l_ld; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < link->l_addr ? link->l_addr : 0));
+    return NULL;
+}
+
+static uint32_t gnu_hash(const char *name)
+{
+    uint32_t hash = 5381;
+
+    for (; *name; name++)
+        hash = hash * 33 + (unsigned char)*name;
+    return hash;
+}
+
+ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name)
+{
+    const struct {
+        uint32_t bucket_count, first_symbol, filter_words, filter_shift;
+        ElfW(Addr) filter[];
+    } *table = dynamic_table(module->link, DT_GNU_HASH);
+    ElfW(Sym) *symbols = dynamic_table(module->link, DT_SYMTAB);
+    const char *names = dynamic_table(module->link, DT_STRTAB);
+
+    if (!table || !symbols || !names || !table->bucket_count)
+        return NULL;
+
+    const uint32_t *buckets = (const void *)(table->filter + table->filter_words);
+    const uint32_t *chain = buckets + table->bucket_count;
+    for (uint32_t i = buckets[gnu_hash(name) % table->bucket_count]; i && i >= table->first_symbol; i++) {
+        if (symbols[i].st_shndx != SHN_UNDEF && strcmp(names + symbols[i].st_name, name) == 0)
+            return &symbols[i];
+        if (chain[i - table->first_symbol] & 1)
+            break;
+    }
+    return NULL;
+}
+
+bool loaded_is_driver(const struct loaded *module)
+{
+    const char *file = text_file_name(module->link->l_name);
+
+    /* We are a layer too, and so is any program that links us in. */
+    if (!*file || loaded_symbol(module, "memprof_op_begin"))
+        return false;
+    if (text_in_list(file, driver_files) || strstr(file, "_dri.so") || strstr(file, "_drv_video.so"))
+        return true;
+    for (const char *const *name = driver_entry_points; *name; name++)
+        if (loaded_symbol(module, *name))
+            return true;
+    return false;
+}
+
+const char *loaded_unwatched_api(const struct loaded *module)
+{
+    for (size_t i = 0; i < COUNT_OF(unwatched_apis); i++)
+        if (text_in_list(text_file_name(module->link->l_name), unwatched_apis[i].files))
+            return unwatched_apis[i].api;
+    return NULL;
+}

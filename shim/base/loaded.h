@@ -1,0 +1,40 @@
+/* What the dynamic linker has loaded, read from memory without its locks. */
+#ifndef MEMPROF_BASE_LOADED_H
+#define MEMPROF_BASE_LOADED_H
+
+#include "base/symbols.h"
+
+#include <link.h>
+
+struct loaded {
+    const struct link_map *link;
+    uintptr_t start, end;
+    const uint8_t *eh_frame_header;
+};
+
+/* False for an address in no module. */
+bool loaded_find(uintptr_t address, struct loaded *module);
+
+bool loaded_same_module(const void *a, const void *b);
+
+/* Visits every module. No other thread may be unloading one. */
+void loaded_each(void (*visit)(const struct loaded *module, void *context), void *context);
+
+struct program_headers {
+    const ElfW(Phdr) * first;
+    size_t count;
+};
+struct program_headers loaded_program_headers(const struct loaded *module);
+
+struct byte_span loaded_build_id(const struct loaded *module);
+
+/* The module's own dynamic symbol of that name, or NULL. */
+ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name);
+
+/* Whether the module is a loader, driver or layer of a GPU API. */
+bool loaded_is_driver(const struct loaded *module);
+
+/* The name of the unrecorded GPU API that the module serves, or NULL. */
+const char *loaded_unwatched_api(const struct loaded *module);
+
+#endif

@@ -1,0 +1,40 @@
+/* The functions that our wrappers stand in front of. */
+#ifndef MEMPROF_BASE_NEXT_H
+#define MEMPROF_BASE_NEXT_H
+
+#include "base/compiler.h"
+
+#include <dlfcn.h>
+#include <malloc.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define NEXT_FUNCTIONS(X)                                                                               \
+    X(malloc)                                                                                           \
+    X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc)    \
+        X(strdup) X(strndup) X(mmap) X(munmap) X(mremap) X(pthread_create) X(dlclose) X(fclose) X(exit) \
+            X(_exit) X(quick_exit) X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn)           \
+                X(posix_spawnp)
+
+#define NEXT_POINTER(name) __typeof__(name) *name;
+extern struct next_functions {
+    NEXT_FUNCTIONS(NEXT_POINTER)
+} next;
+#undef NEXT_POINTER
+
+/* Finds them all at once, so that none is looked up in a signal handler or a vforked child.
+ * From glibc 2.34 on, a look-up that succeeds allocates nothing. */
+void next_resolve(void);
+
+#define NEXT(name) (LIKELY(next.name) ? next.name : (next_resolve(), next.name))
+
+/* The real dlsym. */
+typedef void *dlsym_function(void *handle, const char *name);
+dlsym_function *next_dlsym(void);
+
+#endif

@@ -1,0 +1,180 @@
+#include "base/sys.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+long sys_call(long number, long a, long b, long c, long d, long e, long f)
+{
+    int saved_errno = errno;
+    long result = syscall(number, a, b, c, d, e, f);
+
+    if (result == -1)
+        result = -errno;
+    errno = saved_errno;
+    return result;
+}
+
+int sys_open(const char *path, int flags)
+{
+    return (int)SYS(openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY, 0600);
+}
+
+void sys_close(int fd)
+{
+    SYS(close, fd);
+}
+
+int sys_unlink(const char *path)
+{
+    return (int)SYS(unlinkat, AT_FDCWD, path, 0);
+}
+
+int sys_rename(const char *from, const char *to)
+{
+    return (int)SYS(renameat, AT_FDCWD, from, AT_FDCWD, to);
+}
+
+int sys_lstat(const char *path, struct stat *status)
+{
+    return (int)SYS(newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
+}
+
+bool sys_exists(const char *path)
+{
+    struct stat status;
+    return sys_lstat(path, &status) == 0;
+}
+
+int sys_private_folder(const char *path)
+{
+    struct stat status;
+    int made = (int)SYS(mkdirat, AT_FDCWD, path, 0700);
+
+    if (sys_lstat(path, &status) < 0)
+        return made < 0 ? made : -ENOENT;
+    if (!S_ISDIR(status.st_mode))
+        return -ENOTDIR;
+    return status.st_uid == geteuid() ? 0 : -EACCES;
+}
+
+bool sys_file_size_allowed(uint64_t size)
+{
+    struct rlimit limit;
+    return SYS(prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) == 0 && size <= limit.rlim_cur;
+}
+
+static int write_all(int fd, const char *data, size_t size)
+{
+    while (size > 0) {
+        long written = SYS(write, fd, data, size);
+
+        if (written == -EINTR)
+            continue;
+        if (written <= 0)
+            return written ? (int)written : -EIO;
+        data += written;
+        size -= (size_t)written;
+    }
+    return 0;
+}
+
+int sys_replace_file(const char *path, const char *temporary, const void *data, size_t size)
+{
+    if (!sys_file_size_allowed(size))
+        return -EFBIG;
+
+    sys_unlink(temporary);
+    int fd = sys_open(temporary, O_WRONLY | O_CREAT | O_EXCL);
+    if (fd < 0)
+        return fd;
+
+    /* With its blocks already placed, ext4 does not flush the file inside the rename. */
+    SYS(fallocate, fd, 0, 0, size);
+    int error = write_all(fd, data, size);
+    int closed = (int)SYS(close, fd);
+
+    if (!error)
+        error = closed ? closed : sys_rename(temporary, path);
+    if (error)
+        sys_unlink(temporary);
+    return error;
+}
+
+long sys_read_file(const char *path, char *buffer, size_t size)
+{
+    int fd = sys_open(path, O_RDONLY);
+    size_t length = 0;
+    long got = 0;
+
+    buffer[0] = '\0';
+    if (fd < 0)
+        return fd;
+    while (length < size - 1 && (got = SYS(read, fd, buffer + length, size - 1 - length)) > 0)
+        length += (size_t)got;
+    sys_close(fd);
+    buffer[length] = '\0';
+    return got < 0 ? got : (long)length;
+}
+
+int sys_each_number(const char *folder, void (*visit)(int number, void *context), void *context)
+{
+    _Alignas(struct dirent64) char entries[512];
+    int fd = sys_open(folder, O_RDONLY | O_DIRECTORY);
+    long size;
+
+    if (fd < 0)
+        return fd;
+    while ((size = SYS(getdents64, fd, entries, sizeof entries)) > 0) {
+        for (long at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)(entries + at);
+
+            if (entry->d_name[0] != '.')
+                visit((int)strtol(entry->d_name, NULL, 10), context);
+            at += entry->d_reclen;
+        }
+    }
+    sys_close(fd);
+    return (int)size;
+}
+
+void *sys_map_file(int fd, uint64_t offset, size_t size, int protection, int flags)
+{
+    long address = SYS(mmap, NULL, size, protection, flags, fd, offset);
+    return address < 0 ? NULL : (void *)address;
+}
+
+void *sys_map(size_t size)
+{
+    void *pages =
+        sys_map_file(-1, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE);
+
+    /* Our large tables are sparse: a huge page would make all of one resident. */
+    if (pages && size >= 1 << 20)
+        SYS(madvise, pages, size, MADV_NOHUGEPAGE);
+    return pages;
+}
+
+void sys_unmap(void *pages, size_t size)
+{
+    if (pages)
+        SYS(munmap, pages, size);
+}
+
+bool sys_readable(uintptr_t address)
+{
+    /* The kernel reads the signal set before it rejects the request, so the error tells
+     * the two cases apart, and nothing changes. */
+    return address != 0 && SYS(rt_sigprocmask, ~0, address, NULL, 8) == -EINVAL;
+}
+
+void sys_sleep_micros(long micros)
+{
+    struct timespec pause = {.tv_sec = micros / 1000000, .tv_nsec = micros % 1000000 * 1000};
+    SYS(nanosleep, &pause, NULL);
+}

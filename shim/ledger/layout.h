@@ -1,0 +1,303 @@
+/* The ledger: the account as it lies in a mapped file while the process runs.
+ *
+ * It is a header and a set of tables. A table is a list of chunks, each twice as large as
+ * the last, so rows never move. Row 0 of every table is all zeros and means "none". A row
+ * is filled first and counted last, so a killed process leaves no half-made rows.
+ * Fields that mirror proto/profile.proto are described there. */
+#ifndef MEMPROF_LEDGER_LAYOUT_H
+#define MEMPROF_LEDGER_LAYOUT_H
+
+#include "base/compiler.h"
+#include "profile.enums.h"
+
+/* The zero byte makes this invalid as a protobuf message. */
+#define LEDGER_MAGIC "\0memprof"
+
+enum {
+    PROFILE_FORMAT = 1,
+    LEDGER_VERSION = 1, /* changes with any struct in this file */
+    PLACEMENTS = 2,
+    TEXT_LIMIT = 4096, /* bytes in one string, with its NUL */
+    ARGV_LIMIT = 64,
+    STEP_ROWS = 256,
+    SLICES = 256,
+    SERIES_BUCKETS = 64,
+    AGE_CLASSES = 9,
+    HOLDER_LIMIT = 16,
+    RETAIN_LIMIT = 8,
+    UNWATCHED_API_LIMIT = 8,
+};
+
+struct ledger_text {
+    char bytes[16]; /* a string takes as many rows as it needs, within one chunk */
+};
+
+struct ledger_module {
+    uint32_t path;
+    uint8_t driver;
+    uint8_t build_id_size;
+    uint8_t build_id[34];
+};
+
+struct ledger_location {
+    uint64_t address;
+    uint32_t into_function; /* address minus the function's start; 0 if unknown */
+    uint32_t module;
+};
+
+struct ledger_frame {
+    uint32_t parent;
+    uint32_t location;
+};
+
+struct ledger_gauge {
+    int64_t live;
+    int64_t peak;
+};
+
+enum direction { UPLOAD, DOWNLOAD, DEVICE_COPY, DIRECTIONS };
+
+struct ledger_device {
+    uint32_t name, api, index, type, uuid, pci;
+    uint32_t opened;
+    struct ledger_gauge memory;
+    uint64_t busy_nanos;
+    uint64_t transfers[DIRECTIONS];
+    uint64_t transfer_bytes[DIRECTIONS];
+};
+
+struct ledger_space {
+    uint32_t name, api, object, device;
+    uint8_t placement, role, long_lived;
+    uint64_t capacity;
+    struct ledger_gauge gauge;
+};
+
+/* The spaces that every ledger starts with. */
+enum { SPACE_HEAP = 1, SPACE_DRIVER_HEAP, SPACE_MMAP, SPACE_DRIVER_MMAP };
+
+struct ledger_thread {
+    char name[16];
+    uint32_t tid;
+    uint64_t merged;
+};
+
+/* Only its own thread opens and closes a scope. */
+struct ledger_op {
+    uint32_t parent, name;
+    uint16_t thread;
+    uint8_t kind;
+    uint8_t open;
+    uint32_t execution; /* tells one execution from the next; wraps */
+    uint64_t calls;
+    uint64_t ticks; /* of the finished executions */
+    uint64_t opened_at;
+    struct ledger_gauge held[PLACEMENTS];
+    uint32_t last_child;
+    uint32_t idle_ends; /* ends still to come that close nothing */
+    uint16_t depth;
+    uint8_t ends_step;
+} CACHE_ALIGNED;
+
+/* The least that a site held at the step ends in each bucket of 2^shift steps. */
+struct ledger_series {
+    uint32_t shift;
+    uint64_t bytes[SERIES_BUCKETS];
+    uint32_t objects[SERIES_BUCKETS];
+};
+
+/* In a run without steps, a freed block is persistent if it lived through half of the
+ * run, which is known only at the end. So the bytes of blocks that lived through half of
+ * the run so far wait here by age_class, at index class % AGE_CLASSES. */
+struct ledger_ages {
+    uint32_t top_class;
+    uint64_t bytes[AGE_CLASSES];
+};
+
+/* A site's bytes at the latest peak, copied only when the site next changes: if the peak
+ * is no longer `peak_seen`, the site has not changed since it, and the answer is its
+ * live bytes. */
+struct ledger_share {
+    uint64_t at_peak;
+    int64_t peak_seen;
+};
+
+/* The counters of one stack, space, op, thread and name. The first line is written by its
+ * own thread without locked instructions; other threads free into `remote_`. */
+struct ledger_site {
+    uint64_t allocs, bytes, frees, freed_bytes;
+    uint64_t peak_bytes;
+    struct ledger_share share;
+    uint32_t step_seen; /* the header's step_serial when the site last changed */
+    uint32_t op;
+
+    uint64_t remote_frees, remote_freed_bytes;
+    uint64_t kept_bytes; /* freed, and persistent all the same */
+    /* Until it needs a series, a site held nothing before step `steady_from` and this since. */
+    uint64_t steady_bytes;
+    uint32_t steady_objects, steady_from;
+    uint32_t stack, name;
+    uint32_t history;      /* a ledger_ages until the first step, then a ledger_series */
+    uint32_t device_share; /* a ledger_share for its device's peak */
+    uint16_t thread, space;
+    uint8_t placement;
+    uint8_t driver;        /* its space has ROLE_DRIVER */
+    uint8_t scoped : 1;    /* its op is a scope, which decides temp or persistent */
+    uint8_t in_totals : 1; /* its space has ROLE_OWNED */
+    uint8_t linker : 1;    /* the dynamic linker's own memory, which is never a leak */
+} CACHE_ALIGNED;
+
+struct ledger_queue {
+    uint32_t device, kind, name;
+    uint64_t launches, submits, presents, busy_nanos;
+};
+
+struct ledger_work {
+    uint32_t op, kernel, queue;
+    uint64_t launches, device_nanos;
+};
+
+struct ledger_failure {
+    uint32_t site, call;
+    int32_t error;
+    uint64_t count, bytes, nanos, launches_before, live_bytes, budget;
+    uint32_t holder_site[HOLDER_LIMIT];
+    uint64_t holder_bytes[HOLDER_LIMIT];
+};
+
+struct ledger_leak {
+    uint32_t site, kind, held_site, owner_site;
+    uint64_t count, bytes;
+    uint32_t retains[RETAIN_LIMIT];
+};
+
+struct ledger_moment {
+    uint64_t order;
+    uint64_t nanos;
+};
+
+struct ledger_lifetime {
+    uint64_t bytes; /* first: see core/keeper.h */
+    uint32_t site;
+    uint32_t unseen_use;
+    struct ledger_moment born, first_use, last_use, died;
+    uint64_t uploads, reads, born_step, died_step, bound_peak, largest_free;
+};
+
+struct ledger_span {
+    uint64_t nanos; /* first: see core/keeper.h */
+    uint64_t start_nanos;
+    uint32_t op, work;
+};
+
+struct ledger_reading {
+    uint32_t pci, driver, name, engine;
+    uint64_t value, capacity;
+};
+
+/* X(id, row type, most rows). A row refers only to its own table and to earlier ones. */
+#define LEDGER_TABLES(X)             \
+    X(TEXT, text, 1 << 22)           \
+    X(MODULE, module, 1 << 16)       \
+    X(LOCATION, location, 1 << 23)   \
+    X(FRAME, frame, 1 << 24)         \
+    X(DEVICE, device, 256)           \
+    X(SPACE, space, 1 << 12)         \
+    X(THREAD, thread, (1 << 16) - 1) \
+    X(OP, op, 1 << 17)               \
+    X(SERIES, series, 1 << 18)       \
+    X(AGES, ages, 1 << 21)           \
+    X(SHARE, share, 1 << 21)         \
+    X(SITE, site, 1 << 21)           \
+    X(QUEUE, queue, 1 << 10)         \
+    X(WORK, work, 1 << 18)           \
+    X(FAILURE, failure, 256)         \
+    X(LEAK, leak, 1 << 22)           \
+    X(LIFETIME, lifetime, 4097)      \
+    X(SPAN, span, 4097)              \
+    X(READING, reading, 256)
+
+#define TABLE_ID(id, row, limit) TABLE_##id,
+enum ledger_table { LEDGER_TABLES(TABLE_ID) TABLE_COUNT };
+#undef TABLE_ID
+
+enum { FIRST_CHUNK_SHIFT = 6, CHUNK_LIMIT = 20 };
+
+struct ledger_step_row {
+    uint64_t end_nanos;
+    uint64_t bytes[PLACEMENTS];
+    uint64_t live[PLACEMENTS];
+};
+
+struct ledger_steps {
+    uint32_t rule, setting;
+    uint32_t shift; /* a row covers 2^shift steps */
+    struct ledger_step_row rows[STEP_ROWS];
+};
+
+struct ledger_slice {
+    int64_t high[PLACEMENTS];
+    int64_t last[PLACEMENTS];
+    uint64_t rss;
+};
+
+/* Freed bytes, added at the slice of their birth and taken off at that of their death. The
+ * sum up to a slice is what was live across its end. */
+struct ledger_crossings {
+    int64_t change[SLICES][PLACEMENTS];
+};
+
+enum { FIRST_SLICE_NANOS = 1 << 18 };
+
+struct ledger_timeline {
+    uint32_t shift; /* a slice lasts FIRST_SLICE_NANOS << shift */
+    uint32_t current;
+    uint32_t top_class; /* the age_class of the run so far */
+    struct ledger_slice slices[SLICES];
+    struct ledger_crossings temp;
+    /* Blocks that may yet become temp, indexed like ledger_ages. With steps, only the first is used. */
+    struct ledger_crossings undecided[AGE_CLASSES];
+};
+
+/* What every allocation reads. The heap's own gauge is in its space. */
+struct ledger_levels {
+    int64_t peak[PLACEMENTS];
+    int64_t slice_high[PLACEMENTS];
+    int64_t other_host; /* mmap and pinned memory */
+    int64_t software;   /* accelerator memory of software devices */
+    int64_t host_and_software_peak;
+    uint32_t step_serial; /* counts every step boundary */
+    uint32_t slice_code;  /* names the current slice, across merges */
+} CACHE_ALIGNED;
+
+struct ledger_process {
+    uint64_t run_id;
+    uint32_t pid, parent_pid, started, host_name;
+    int32_t rank;
+    uint32_t argc, argv[ARGV_LIMIT];
+    uint64_t start_unix_nanos, start_nanos, start_ticks;
+    uint64_t latest_nanos, latest_ticks; /* one moment on both clocks, since the start */
+    uint32_t ending, successor, gaps;
+    int32_t end_code;
+    uint64_t sample_interval;
+    uint32_t host_scanned, timing;
+    uint32_t unwatched_apis[UNWATCHED_API_LIMIT], unwatched_child;
+    uint64_t lifetimes_seen, spans_seen, launches;
+};
+
+struct ledger_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_size;
+    uint32_t counts[TABLE_COUNT];
+    uint64_t chunk_offsets[TABLE_COUNT][CHUNK_LIMIT]; /* 0 for a chunk that is not in the file */
+    struct ledger_process process;
+    struct ledger_levels levels;
+    int64_t accelerator_live;
+    struct ledger_gauge hardware;
+    uint32_t history_start; /* step_serial before the first boundary of the rule in force */
+    struct ledger_steps steps;
+    struct ledger_timeline timeline;
+};
+
+#endif

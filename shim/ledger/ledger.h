@@ -1,0 +1,98 @@
+/* Finding rows in a ledger, and the arithmetic that its writer and its readers share. */
+#ifndef MEMPROF_LEDGER_LEDGER_H
+#define MEMPROF_LEDGER_LEDGER_H
+
+#include "ledger/layout.h"
+
+#include <string.h>
+
+struct ledger {
+    struct ledger_header *header;
+    char *chunks[TABLE_COUNT][CHUNK_LIMIT];
+};
+
+struct ledger_table_shape {
+    const char *name;
+    uint32_t row_size;
+    uint32_t limit;
+};
+
+extern const struct ledger_table_shape ledger_shapes[TABLE_COUNT];
+
+static inline uint32_t ledger_chunk_rows(unsigned chunk)
+{
+    return 1U << (chunk + FIRST_CHUNK_SHIFT);
+}
+
+static inline uint32_t ledger_chunk_start(unsigned chunk)
+{
+    return ledger_chunk_rows(chunk) - ledger_chunk_rows(0);
+}
+
+static inline unsigned ledger_chunk_of(uint32_t index)
+{
+    return (unsigned)(31 - __builtin_clz(index + ledger_chunk_rows(0))) - FIRST_CHUNK_SHIFT;
+}
+
+/* For the writer, whose indices are sound. */
+static inline void *ledger_row(const struct ledger *ledger, enum ledger_table table, uint32_t index,
+                               size_t size)
+{
+    unsigned chunk = ledger_chunk_of(index);
+    return ledger->chunks[table][chunk] + (index - ledger_chunk_start(chunk)) * size;
+}
+
+/* For readers: a row that does not exist reads as zeros. */
+const void *ledger_read_row(const struct ledger *ledger, enum ledger_table table, uint32_t index);
+
+/* The string at `index`; empty if there is no sound string there. */
+const char *ledger_read_text(const struct ledger *ledger, uint32_t index);
+
+/* Points `ledger` into a copy of a ledger file, which must be aligned to 64 bytes.
+ * Returns NULL, or what is wrong with the file. */
+const char *ledger_open_copy(struct ledger *ledger, void *bytes, size_t size);
+
+/* Eight classes to each doubling, so half of an age is exactly eight classes lower. */
+static inline uint32_t age_class(uint64_t age)
+{
+    float rounded = (float)(int64_t)age;
+    uint32_t bits;
+
+    memcpy(&bits, &rounded, sizeof bits);
+    return bits >> 20;
+}
+
+static inline bool age_is_half_of(uint32_t class, uint32_t whole_class)
+{
+    return class + AGE_CLASSES > whole_class;
+}
+
+static inline uint64_t site_live_bytes(const struct ledger_site *site)
+{
+    return minus_or_zero(LOAD(site->bytes), LOAD(site->freed_bytes) + LOAD(site->remote_freed_bytes));
+}
+
+static inline uint64_t site_live_allocs(const struct ledger_site *site)
+{
+    return minus_or_zero(LOAD(site->allocs), LOAD(site->frees) + LOAD(site->remote_frees));
+}
+
+static inline uint64_t share_at_peak(const struct ledger_share *share, int64_t peak, uint64_t live_bytes)
+{
+    return share->peak_seen == peak ? share->at_peak : live_bytes;
+}
+
+/* Steps ended under the rule in force. */
+static inline uint32_t ledger_step_count(const struct ledger_header *header)
+{
+    return LOAD(header->levels.step_serial) - LOAD(header->history_start);
+}
+
+/* How many of those steps a site's history covers. 0 means that its history, and its
+ * kept_bytes outside a scope, are from before that rule. */
+static inline uint32_t site_steps_covered(const struct ledger_header *header, const struct ledger_site *site)
+{
+    return (uint32_t)minus_or_zero(LOAD(site->step_seen), LOAD(header->history_start));
+}
+
+#endif

@@ -1,0 +1,226 @@
+#include "ledger/store.h"
+
+#include "base/map.h"
+#include "base/sys.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+
+enum { EXTENT_BYTES = 256 << 10, EXTENT_LIMIT = TABLE_COUNT * CHUNK_LIMIT };
+
+/* One mapping, from which chunks are carved. */
+struct extent {
+    char *memory;
+    uint64_t size;
+    uint64_t offset;
+    bool in_file;
+};
+
+struct ledger store;
+struct lock store_lock;
+
+static struct {
+    char path[4096];
+    struct stat identity;
+    int detach_reason;
+    uint64_t file_size;
+    struct extent extents[EXTENT_LIMIT];
+    unsigned extent_count;
+    uint64_t last_extent_used;
+    struct map texts;
+} backing;
+
+/* A store to a page that has no disk block would raise SIGBUS on a full disk. */
+static int reserve_blocks(int fd, uint64_t offset, uint64_t size)
+{
+    long result;
+
+    if (!sys_file_size_allowed(offset + size))
+        return -EFBIG;
+    do
+        result = SYS(fallocate, fd, 0, offset, size);
+    while (result == -EINTR);
+    if (result != -EOPNOTSUPP)
+        return (int)result;
+
+    for (uint64_t last = offset + 4095; last < offset + size; last += 4096)
+        if ((result = SYS(pwrite64, fd, "", 1, last)) < 0)
+            return (int)result;
+    return 0;
+}
+
+static char *map_more_of_file(int fd, uint64_t size)
+{
+    int error = fd < 0 ? fd : reserve_blocks(fd, backing.file_size, size);
+    char *memory =
+        error ? NULL : sys_map_file(fd, backing.file_size, size, PROT_READ | PROT_WRITE, MAP_SHARED);
+
+    if (!memory)
+        backing.detach_reason = error ? error : -ENOMEM;
+    return memory;
+}
+
+static bool add_extent(int fd, uint64_t size)
+{
+    struct extent extent = {.size = round_up(size, EXTENT_BYTES), .offset = backing.file_size};
+
+    extent.memory = backing.detach_reason ? NULL : map_more_of_file(fd, extent.size);
+    extent.in_file = extent.memory != NULL;
+    if (!extent.in_file && !(extent.memory = sys_map(extent.size)))
+        return false;
+
+    backing.file_size += extent.size;
+    backing.extents[backing.extent_count++] = extent;
+    backing.last_extent_used = 0;
+    return true;
+}
+
+/* No descriptor is held between calls, because programs close and reuse them. */
+static int reopen_file(void)
+{
+    struct stat now;
+    int fd = backing.detach_reason ? backing.detach_reason
+                                   : sys_open(backing.path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
+
+    if (fd >= 0 && (SYS(fstat, fd, &now) < 0 || now.st_ino != backing.identity.st_ino ||
+                    now.st_dev != backing.identity.st_dev)) {
+        sys_close(fd);
+        return -ESTALE;
+    }
+    return fd;
+}
+
+static bool make_room(uint64_t size)
+{
+    if (backing.extents[backing.extent_count - 1].size - backing.last_extent_used >= size)
+        return true;
+
+    int fd = reopen_file();
+    bool added = add_extent(fd, size);
+
+    if (fd >= 0)
+        sys_close(fd);
+    if (backing.detach_reason)
+        store_note_gap(GAP_LEDGER_DETACHED);
+    return added;
+}
+
+static bool add_chunk(enum ledger_table table, unsigned chunk)
+{
+    uint64_t size = round_up((uint64_t)ledger_chunk_rows(chunk) * ledger_shapes[table].row_size, 64);
+
+    if (!make_room(size))
+        return false;
+
+    const struct extent *extent = &backing.extents[backing.extent_count - 1];
+    store.chunks[table][chunk] = extent->memory + backing.last_extent_used;
+    store.header->chunk_offsets[table][chunk] =
+        extent->in_file ? extent->offset + backing.last_extent_used : 0;
+    backing.last_extent_used += size;
+    return true;
+}
+
+/* The index of `rows` free rows within one chunk, or 0. */
+static uint32_t reserve_rows(enum ledger_table table, uint32_t rows)
+{
+    uint32_t index = store.header->counts[table];
+
+    while (index + rows <= ledger_shapes[table].limit) {
+        unsigned chunk = ledger_chunk_of(index);
+
+        if (!store.chunks[table][chunk] && !add_chunk(table, chunk))
+            break;
+        if (index + rows <= ledger_chunk_start(chunk + 1))
+            return index;
+        index = ledger_chunk_start(chunk + 1);
+    }
+    store_note_gap(GAP_NO_MEMORY);
+    return 0;
+}
+
+bool store_open(int fd, const char *path)
+{
+    for (unsigned i = 0; i < backing.extent_count; i++)
+        sys_unmap(backing.extents[i].memory, backing.extents[i].size);
+    store = (struct ledger){0};
+    backing.extent_count = 0;
+    backing.file_size = 0;
+    backing.texts = (struct map){0};
+    backing.detach_reason = fd < 0 ? fd : (int)SYS(fstat, fd, &backing.identity);
+    TEXT_SET(backing.path, "%s", path);
+
+    if (!add_extent(fd, EXTENT_BYTES))
+        return false;
+    store.header = (struct ledger_header *)backing.extents[0].memory;
+    store.header->version = LEDGER_VERSION;
+    store.header->header_size = sizeof *store.header;
+    backing.last_extent_used = sizeof *store.header;
+
+    for (enum ledger_table table = 0; table < TABLE_COUNT; table++) {
+        if (!add_chunk(table, 0))
+            return false;
+        store.header->counts[table] = 1;
+    }
+    return true;
+}
+
+int store_detach_reason(void)
+{
+    return backing.detach_reason;
+}
+
+void store_seal(void)
+{
+    __atomic_signal_fence(__ATOMIC_RELEASE);
+    memcpy(store.header->magic, LEDGER_MAGIC, sizeof store.header->magic);
+}
+
+uint32_t store_add(enum ledger_table table, const void *row)
+{
+    uint32_t index = reserve_rows(table, 1);
+    size_t size = ledger_shapes[table].row_size;
+
+    if (index) {
+        memcpy(ledger_row(&store, table, index, size), row, size);
+        PUBLISH(store.header->counts[table], index + 1);
+    }
+    return index;
+}
+
+bool store_has_room(enum ledger_table table)
+{
+    return store_count(table) < ledger_shapes[table].limit;
+}
+
+uint32_t store_find_text(const char *text)
+{
+    return (uint32_t)map_get(&backing.texts, hash_text(0, text));
+}
+
+uint32_t store_text(const char *text)
+{
+    if (!text || !*text)
+        return 0;
+
+    uint32_t index = store_find_text(text);
+    if (index)
+        return index;
+
+    size_t length = strnlen(text, TEXT_LIMIT - 1);
+    uint32_t rows = (uint32_t)(length / sizeof(struct ledger_text)) + 1;
+    index = reserve_rows(TABLE_TEXT, rows);
+    if (index) {
+        memcpy(text_row(index), text, length);
+        PUBLISH(store.header->counts[TABLE_TEXT], index + rows);
+        map_put(&backing.texts, hash_text(0, text), index);
+    }
+    return index;
+}
+
+void store_note_gap(unsigned gap)
+{
+    if (!(LOAD(store.header->process.gaps) & 1U << gap))
+        __atomic_fetch_or(&store.header->process.gaps, 1U << gap, __ATOMIC_RELAXED);
+}

@@ -1,0 +1,58 @@
+/* This process's own ledger: its memory, its file and its strings. */
+#ifndef MEMPROF_LEDGER_STORE_H
+#define MEMPROF_LEDGER_STORE_H
+
+#include "base/lock.h"
+#include "ledger/ledger.h"
+
+extern struct ledger store;
+
+/* Guards every function below that adds rows, and the slow paths of stack/ and core/. */
+extern struct lock store_lock;
+
+/* site_row(index), op_row(index) and so on. */
+#define ROW_GETTER(id, row, limit)                                                 \
+    static inline struct ledger_##row *row##_row(uint32_t index)                   \
+    {                                                                              \
+        return ledger_row(&store, TABLE_##id, index, sizeof(struct ledger_##row)); \
+    }
+LEDGER_TABLES(ROW_GETTER)
+#undef ROW_GETTER
+
+static inline uint32_t store_count(enum ledger_table table)
+{
+    return ACQUIRE(store.header->counts[table]);
+}
+
+/* Starts an empty ledger in the new, empty file `fd`, which is at `path`. The descriptor
+ * stays the caller's. With fd < 0, or once the file cannot grow, the ledger goes on in plain
+ * memory. A forked child's inherited ledger is unmapped. False if there is no memory at all. */
+bool store_open(int fd, const char *path);
+
+/* Why the ledger left its file, as -errno; 0 while it has not. */
+int store_detach_reason(void);
+
+/* Makes the file recognizable to readers. Call once the header is filled. */
+void store_seal(void);
+
+/* Appends a copy of `row` and returns its index. If the table cannot grow, returns 0 and
+ * notes GAP_NO_MEMORY. */
+uint32_t store_add(enum ledger_table table, const void *row);
+
+bool store_has_room(enum ledger_table table);
+
+/* Interns a string, cut to TEXT_LIMIT. NULL, "" and failure give 0. */
+uint32_t store_text(const char *text);
+
+/* The index that `text` has if it was interned already, else 0. */
+uint32_t store_find_text(const char *text);
+
+static inline const char *store_text_at(uint32_t index)
+{
+    return text_row(index)->bytes;
+}
+
+/* Needs no lock. */
+void store_note_gap(unsigned gap);
+
+#endif
