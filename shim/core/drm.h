@@ -1,0 +1,17 @@
+/* The kernel's own account of this process's GPU use, from /proc/self/fdinfo. It goes with the
+ * driver's descriptors, so it is read during the run. The caller holds the store lock. */
+#ifndef MEMPROF_CORE_DRM_H
+#define MEMPROF_CORE_DRM_H
+
+#include "base/compiler.h"
+
+void drm_start(void);
+
+/* Reads every DRM descriptor, if a device is open and `urgent` or some time has passed. */
+void drm_sample(uint64_t now, bool urgent);
+
+/* One sample is drm_begin_sample, then drm_read for each descriptor's text, which it cuts up. */
+void drm_begin_sample(void);
+void drm_read(char *text, uint64_t now);
+
+#endif

@@ -1,0 +1,87 @@
+/* Failed allocations, each with who held the memory at the time. */
+#include "core/sites.h"
+#include "core/spaces.h"
+#include "core/timeline.h"
+
+/* A program may retry in a loop, and listing the holders walks every site. */
+enum { HOLDER_REFRESH_NANOS = 100000000 };
+
+static struct ledger_failure *failure_of(uint32_t site)
+{
+    for (uint32_t i = 1; i < store_count(TABLE_FAILURE); i++)
+        if (failure_row(i)->site == site)
+            return failure_row(i);
+
+    uint32_t row =
+        store_has_room(TABLE_FAILURE) ? store_add(TABLE_FAILURE, &(struct ledger_failure){.site = site}) : 0;
+    if (!row)
+        store_note_gap(GAP_FAILURES_DROPPED);
+    return row ? failure_row(row) : NULL;
+}
+
+static void offer_holder(struct ledger_failure *failure, uint32_t site, uint64_t bytes)
+{
+    size_t place = HOLDER_LIMIT;
+
+    for (; place > 0 && failure->holder_bytes[place - 1] < bytes; place--) {
+        if (place < HOLDER_LIMIT) {
+            failure->holder_site[place] = failure->holder_site[place - 1];
+            failure->holder_bytes[place] = failure->holder_bytes[place - 1];
+        }
+    }
+    if (place < HOLDER_LIMIT) {
+        failure->holder_site[place] = site;
+        failure->holder_bytes[place] = bytes;
+    }
+}
+
+static void list_holders(struct ledger_failure *failure, const struct ledger_space *space)
+{
+    memset(failure->holder_site, 0, sizeof failure->holder_site);
+    memset(failure->holder_bytes, 0, sizeof failure->holder_bytes);
+    failure->live_bytes = 0;
+
+    for (uint32_t i = 1; i < store_count(TABLE_SITE); i++) {
+        const struct ledger_site *site = site_row(i);
+
+        if (site->in_totals && site->placement == space->placement &&
+            (space->placement == PLACEMENT_HOST || space_row(site->space)->device == space->device)) {
+            failure->live_bytes += site_live_bytes(site);
+            offer_holder(failure, i, site_live_bytes(site));
+        }
+    }
+}
+
+static void record(struct thread *thread, const struct failed_allocation *failed)
+{
+    HOLD(&store_lock);
+    uint32_t site =
+        site_find(failed->space ? site_key_for_object(thread, space_index(failed->space))
+                                : site_key_for_host(thread, failed->mapping ? SPACE_MMAP : SPACE_HEAP));
+    struct ledger_failure *failure = site ? failure_of(site) : NULL;
+    uint64_t now = timeline_now();
+
+    if (!failure)
+        return;
+    failure->count++;
+    failure->launches_before = store.header->process.launches;
+    if (failure->count > HOLDER_LIMIT && now - failure->nanos < HOLDER_REFRESH_NANOS)
+        return;
+    failure->call = store_text(failed->call);
+    failure->bytes = failed->bytes;
+    failure->error = failed->error;
+    failure->budget = failed->budget;
+    failure->nanos = now;
+    list_holders(failure, space_row(site_row(site)->space));
+}
+
+void allocation_failed(const struct failed_allocation *failure)
+{
+    struct thread *thread = guest_enter();
+
+    if (!thread)
+        return;
+    stack_capture(&thread->stack, __builtin_frame_address(0));
+    record(thread, failure);
+    guest_leave();
+}

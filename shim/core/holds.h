@@ -1,0 +1,17 @@
+/* Which of an object's retains its releases have left unmatched.
+ *
+ * An API does not say which reference a release gives back. We take it to be the one whose
+ * stack shares the most outer frames with the release's, and of equals the oldest. The
+ * count is exact either way; only the stacks that a report shows rest on this guess.
+ * The caller holds the store lock. */
+#ifndef MEMPROF_CORE_HOLDS_H
+#define MEMPROF_CORE_HOLDS_H
+
+#include "core/objects.h"
+
+/* Call before the object's references rise. */
+void holds_add(struct object *object, uint32_t stack);
+
+void holds_match(struct object *object, uint32_t release_stack);
+
+#endif

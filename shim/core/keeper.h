@@ -1,0 +1,16 @@
+/* Tables that would grow with the run keep their latest rows and their largest. A row's
+ * size is its first word. The caller holds the store lock. */
+#ifndef MEMPROF_CORE_KEEPER_H
+#define MEMPROF_CORE_KEEPER_H
+
+#include "ledger/ledger.h"
+
+/* Zeroed to start. */
+struct keeper {
+    uint32_t oldest;   /* in the first half of the table, a ring of the latest rows */
+    uint32_t smallest; /* in the second half; 0 if it has to be found */
+};
+
+void keeper_offer(struct keeper *keeper, enum ledger_table table, const void *row);
+
+#endif

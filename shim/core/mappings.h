@@ -1,0 +1,34 @@
+/* The program's own mmap calls. Anonymous memory is counted; reservations and private file
+ * mappings are only remembered, because the leak scan must look for pointers in them. */
+#ifndef MEMPROF_CORE_MAPPINGS_H
+#define MEMPROF_CORE_MAPPINGS_H
+
+#include "core/guest.h"
+
+enum mapping_use { MAPPING_IGNORED, MAPPING_SCANNED, MAPPING_COUNTED };
+
+void mappings_start(void);
+
+/* Records a mapping, in place of whatever was there. `frame` is __builtin_frame_address(0)
+ * of the running hook. Call between guest_enter and guest_leave, like the next two. */
+void mapping_added(struct thread *thread, void *start, size_t size, enum mapping_use use, const void *frame);
+
+/* Unmaps, by way of `unmap`, and records it if that returns 0. Returns what `unmap` does.
+ * No other thread can record the same addresses in between. */
+int mapping_remove(struct thread *thread, void *start, size_t size, int (*unmap)(void *, size_t));
+
+/* Runs `remap`, which returns the new address or MAP_FAILED, and records the result as a
+ * free and an allocation. Returns what `remap` does. */
+struct remapping {
+    void *start;
+    size_t old_size, new_size;
+    int flags;
+    void *target;
+    void *(*remap)(const struct remapping *request);
+};
+void *mapping_move(struct thread *thread, const struct remapping *request, const void *frame);
+
+/* Visits each mapping. The caller holds the store lock. */
+void mappings_each(void (*visit)(uintptr_t start, uintptr_t end, bool driver, void *context), void *context);
+
+#endif

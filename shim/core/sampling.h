@@ -1,0 +1,54 @@
+/* MEMPROF_HOST=sample: Poisson sampling by bytes. A block of s bytes is recorded with
+ * probability p = 1 - exp(-s / interval) and counted as 1 / p blocks, so sums are unbiased.
+ * Blocks of at least the interval are always recorded, as themselves. */
+#ifndef MEMPROF_CORE_SAMPLING_H
+#define MEMPROF_CORE_SAMPLING_H
+
+#include "core/guest.h"
+
+enum { SAMPLE_FILTER_SLOTS = 1 << 16 };
+
+extern struct sampling {
+    bool active;       /* some blocks go unrecorded */
+    size_t exact_from; /* blocks of this size never do */
+    /* How many recorded blocks hash to each slot, so that most frees need no look-up. */
+    uint8_t filter[SAMPLE_FILTER_SLOTS];
+} sampling;
+
+struct weight {
+    uint64_t count;
+    uint64_t bytes;
+};
+
+void sampling_start(void);
+
+/* True if this allocation is passed over. Call once for each. */
+INLINE bool sampling_skips(size_t size)
+{
+    if (LIKELY(size >= guest.unsampled) || size >= sampling.exact_from)
+        return false;
+    guest.unsampled -= size + !size;
+    return true;
+}
+
+INLINE uint8_t *sampling_filter_slot(const void *block)
+{
+    return &sampling.filter[((uintptr_t)block >> 4 ^ (uintptr_t)block >> 20) % SAMPLE_FILTER_SLOTS];
+}
+
+/* True if the block is certain not to be recorded. */
+INLINE bool sampling_skipped(const void *block)
+{
+    return sampling.active && !LOAD(*sampling_filter_slot(block));
+}
+
+/* For an allocation that was not skipped: draws the distance to the next sample, and says
+ * whether this one is a sample. A thread's first allocation may turn out not to be. */
+bool sampling_takes(struct thread *thread, size_t size);
+
+/* What a recorded block stands for. The same arguments always give the same weight. */
+struct weight sampling_weight(size_t size, uint64_t seed);
+
+void sampling_count_block(const void *block, int change);
+
+#endif

@@ -1,0 +1,61 @@
+/* Finding the site of an allocation, and counting on it. */
+#ifndef MEMPROF_CORE_SITES_H
+#define MEMPROF_CORE_SITES_H
+
+#include "core/levels.h"
+#include "core/shadow.h"
+
+struct site_key {
+    uint32_t stack, space, op, name, thread;
+    bool linker;
+};
+
+void sites_start(void);
+
+/* The depth of the outermost driver frame that is nearer than any callback of the
+ * program's; 0 if the captured stack is the program's own. */
+size_t stack_driver_depth(const struct stack *stack);
+
+/* What follows needs the store lock. */
+
+/* A new site, or 0 if there is no room. */
+uint32_t site_add(struct site_key key);
+
+/* The site with this key, made if need be; or 0. */
+uint32_t site_find(struct site_key key);
+
+struct site_key site_key_of(const struct ledger_site *site);
+
+/* For host memory. The stack must have been captured, unless a driver call is running.
+ * Chooses between `space` and the driver's space that follows it. */
+struct site_key site_key_for_host(struct thread *thread, uint32_t space);
+
+/* For an object that the program asked a loader for. The stack must have been captured. */
+struct site_key site_key_for_object(struct thread *thread, uint32_t space);
+
+/* Counts an allocation in any space but the heaps. Returns what site_discharge needs. */
+struct block site_charge(struct thread *thread, uint32_t site, uint64_t count, uint64_t bytes);
+
+/* Counts `block.size` bytes as freed, with `count` allocations. */
+void site_discharge(struct thread *thread, struct block block, uint64_t count);
+
+/* Moves a live allocation to another site of its space, as if it had been made there.
+ * `peaks_before` are the peaks of its placement and its device just before it was made. */
+void site_transfer(struct block *block, uint32_t to, const int64_t peaks_before[2]);
+
+/* The live allocations and bytes in one placement's totals. Needs no lock. */
+void sites_sum_live(unsigned placement, uint64_t *allocations, uint64_t *bytes);
+
+/* Call before a site's live bytes change, with the peak as it is now. */
+INLINE void share_settle(struct ledger_share *share, int64_t peak, uint64_t live_bytes)
+{
+    if (LOAD(share->peak_seen) != peak) {
+        STORE(share->at_peak, live_bytes);
+        STORE(share->peak_seen, peak);
+    }
+}
+
+/* Adds to the bytes held by an op and each op above it. */
+void op_hold(uint32_t op, unsigned placement, int64_t bytes);
+
+#endif

@@ -1,0 +1,53 @@
+/* A thread's share of the account. A later thread takes over that of a dead one, so
+ * thousands of short threads cost no more than a few. */
+#ifndef MEMPROF_CORE_THREAD_H
+#define MEMPROF_CORE_THREAD_H
+
+#include "base/map.h"
+#include "core/guest.h"
+#include "stack/unwind.h"
+
+struct thread {
+    uint32_t row;
+    uint32_t op;        /* the innermost open scope; 0 outside any */
+    uint32_t execution; /* of that scope */
+    int32_t until_pulse;
+    /* Live bytes that the shared gauge of the heap, and of the driver's heap, lacks. Never
+     * negative for long, so a level that leaves out other threads' is low, never high. */
+    int64_t pending[2];
+    uint64_t allocations; /* likewise, for the run's allocation count */
+    uint64_t heap_bytes;  /* allocated so far */
+    struct map sites;     /* of the heap, by stack and op */
+    bool moving;          /* in realloc or mremap: a block's contents are at no known address */
+
+    bool ending, is_driver;
+    bool mixed; /* stands for threads of several names */
+    uint32_t unrecorded_scopes;
+    uint32_t last_top_scope;
+    uint32_t resumed_from[8]; /* the ops that borrowed scopes interrupted */
+    uint32_t resumed_count;
+    uint64_t random;
+    struct map scopes;
+    int tid; /* 0 once it is known to be dead */
+    uintptr_t descriptor;
+    struct thread *next;
+
+    struct stack stack;
+};
+
+/* All threads, living and dead. Entries are added under the store lock and never removed. */
+extern struct thread *threads;
+
+#define EACH_THREAD(thread) for (struct thread *thread = ACQUIRE(threads); thread; thread = thread->next)
+
+void threads_start(void);
+
+/* An account for the calling thread, or NULL if there is no memory. Takes the store lock. */
+struct thread *thread_attach(void);
+
+bool threads_are_moving_blocks(void);
+
+/* Reads the names that living threads have by now. */
+void threads_refresh_names(void);
+
+#endif

@@ -1,0 +1,247 @@
+/* The malloc family. */
+#include "base/loaded.h"
+#include "base/next.h"
+#include "core/backend.h"
+#include "core/heap.h"
+#include "host/host.h"
+
+#include <errno.h>
+#include <gnu/libc-version.h>
+
+static bool allocator_is_glibc;
+static THREAD_LOCAL size_t size_before_rounding;
+
+struct malloc_search {
+    bool reached_us;
+    bool shadowed;
+};
+
+static void look_for_malloc(const struct loaded *module, void *context)
+{
+    struct malloc_search *search = context;
+
+    search->reached_us |= module->start <= (uintptr_t)&next && (uintptr_t)&next < module->end;
+    search->shadowed |= !search->reached_us && loaded_symbol(module, "malloc");
+}
+
+bool host_start(void)
+{
+    struct malloc_search search = {0};
+
+    allocator_is_glibc = loaded_same_module((const void *)NEXT(malloc), (const void *)gnu_get_libc_version);
+    heap_set_spacing(allocator_is_glibc);
+    host_find_operators();
+    loaded_each(look_for_malloc, &search);
+    return !search.shadowed;
+}
+
+bool host_is_allocator_code(const void *address)
+{
+    return !allocator_is_glibc && loaded_same_module(address, (const void *)next.malloc);
+}
+
+static COLD void report_failure(const char *call, size_t size)
+{
+    allocation_failed(&(struct failed_allocation){.call = call, .bytes = size, .error = ENOMEM});
+}
+
+/* Ends a hook that has entered the account. It must be inlined, for the frame address. */
+INLINE void *finish(struct thread *thread, const char *call, void *block, size_t size)
+{
+    if (UNLIKELY(!thread))
+        return block;
+    if (LIKELY(block))
+        heap_allocated(thread, block, size, __builtin_frame_address(0));
+    guest_leave();
+    if (UNLIKELY(!block))
+        report_failure(call, size);
+    return block;
+}
+
+INLINE struct thread *enter_for(size_t size)
+{
+    return sampling_skips(size) ? NULL : guest_enter();
+}
+
+/* The hooks for malloc and free test for sampling before they set up a frame. */
+static NOINLINE void *recorded_malloc(size_t size)
+{
+    struct thread *thread = guest_enter();
+    return finish(thread, "malloc", NEXT(malloc)(size), size);
+}
+
+EXPORT void *malloc(size_t size)
+{
+    return sampling_skips(size) ? next.malloc(size) : recorded_malloc(size);
+}
+
+static NOINLINE void recorded_free(void *block)
+{
+    struct thread *thread = guest_enter();
+
+    if (LIKELY(thread))
+        heap_freed(thread, block);
+    NEXT(free)(block);
+    if (LIKELY(thread))
+        guest_leave();
+}
+
+EXPORT void free(void *block)
+{
+    if (sampling_skipped(block))
+        next.free(block);
+    else if (block)
+        recorded_free(block);
+}
+
+EXPORT void cfree(void *block);
+EXPORT void free_sized(void *block, size_t size);
+EXPORT void free_aligned_sized(void *block, size_t alignment, size_t size);
+
+void cfree(void *block)
+{
+    free(block);
+}
+
+void free_sized(void *block, size_t size)
+{
+    (void)size;
+    free(block);
+}
+
+void free_aligned_sized(void *block, size_t alignment, size_t size)
+{
+    (void)alignment, (void)size;
+    free(block);
+}
+
+static size_t product_or_most(size_t count, size_t size)
+{
+    size_t product;
+    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    size_t bytes = product_or_most(count, size);
+    struct thread *thread = enter_for(bytes);
+
+    return finish(thread, "calloc", NEXT(calloc)(count, size), bytes);
+}
+
+EXPORT void *realloc(void *old, size_t size)
+{
+    bool skipped = sampling_skips(size);
+    struct thread *thread = skipped && sampling_skipped(old) ? NULL : guest_enter();
+
+    if (!thread)
+        return NEXT(realloc)(old, size);
+
+    struct heap_move move = heap_begin_move(thread, old);
+    void *block = next.realloc(old, size);
+    bool failed = !block && size;
+
+    heap_settle_move(thread, &move, !failed);
+    if (block && !skipped)
+        heap_allocated(thread, block, size, __builtin_frame_address(0));
+    heap_end_move(thread);
+    guest_leave();
+    if (failed)
+        report_failure("realloc", size);
+    return block;
+}
+
+/* No allocator can give SIZE_MAX bytes, so an overflow fails with ENOMEM as it should. */
+EXPORT void *reallocarray(void *old, size_t count, size_t size)
+{
+    return realloc(old, product_or_most(count, size));
+}
+
+void host_expect_rounded(size_t size)
+{
+    size_before_rounding = size;
+}
+
+static size_t requested_size(size_t alignment, size_t size)
+{
+    size_t expected = size_before_rounding;
+
+    size_before_rounding = 0;
+    return expected && round_up(expected, alignment) == size ? expected : size;
+}
+
+EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
+{
+    struct thread *thread = enter_for(size);
+    int error = NEXT(posix_memalign)(block, alignment, size);
+
+    finish(thread, "posix_memalign", error ? NULL : *block, requested_size(alignment, size));
+    return error;
+}
+
+EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    size_t requested = requested_size(alignment, size);
+    struct thread *thread = enter_for(requested);
+
+    return finish(thread, "aligned_alloc", NEXT(aligned_alloc)(alignment, size), requested);
+}
+
+EXPORT void *memalign(size_t alignment, size_t size)
+{
+    struct thread *thread = enter_for(size);
+    return finish(thread, "memalign", NEXT(memalign)(alignment, size), size);
+}
+
+EXPORT void *valloc(size_t size)
+{
+    struct thread *thread = enter_for(size);
+    return finish(thread, "valloc", NEXT(valloc)(size), size);
+}
+
+EXPORT void *pvalloc(size_t size)
+{
+    struct thread *thread = enter_for(size);
+    return finish(thread, "pvalloc", NEXT(pvalloc)(size), size);
+}
+
+void *host_allocate(const char *call, size_t alignment, size_t size)
+{
+    struct thread *thread = enter_for(size);
+    return finish(thread, call, alignment ? NEXT(aligned_alloc)(alignment, size) : NEXT(malloc)(size), size);
+}
+
+void *host_record(void *block, size_t size)
+{
+    return block ? finish(enter_for(size), "", block, size) : NULL;
+}
+
+void host_forget(void *block)
+{
+    struct thread *thread = block && !sampling_skipped(block) ? guest_enter() : NULL;
+
+    if (thread) {
+        heap_freed(thread, block);
+        guest_leave();
+    }
+}
+
+/* mimalloc has these two of its own, which do not call malloc. */
+static bool bypasses_malloc(const void *function)
+{
+    return UNLIKELY(!allocator_is_glibc) && host_is_allocator_code(function);
+}
+
+EXPORT char *strdup(const char *text)
+{
+    if (bypasses_malloc((const void *)NEXT(strdup)))
+        return host_record(next.strdup(text), strlen(text) + 1);
+    return next.strdup(text);
+}
+
+EXPORT char *strndup(const char *text, size_t most)
+{
+    if (bypasses_malloc((const void *)NEXT(strndup)))
+        return host_record(next.strndup(text, most), strnlen(text, most) + 1);
+    return next.strndup(text, most);
+}

@@ -1,0 +1,205 @@
+#include "process/ending.h"
+
+#include "base/log.h"
+#include "base/next.h"
+#include "base/options.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "core/account.h"
+#include "core/queries.h"
+#include "core/storage.h"
+#include "core/thread.h"
+#include "ledger/store.h"
+#include "process/files.h"
+#include "process/leaks.h"
+
+enum { POLL_MICROS = 500, INTERRUPTED_LOCK_POLLS = 400 };
+
+int __cxa_at_quick_exit(void (*handler)(void),
+                        void *module); // NOLINT(bugprone-reserved-identifier): glibc's name
+
+/* The thread that is writing the profile. It holds the process's pid too, which makes the
+ * value a forked child inherits mean "nobody". */
+static uint64_t writer;
+static const char *written_before_exec;
+static int quick_exit_status = -1;
+
+static uint64_t own_identity(void)
+{
+    return (uint64_t)account.pid << 32 | (uint32_t)gettid();
+}
+
+/* Waits while another thread writes, lest the process end under it. False if there is then
+ * nothing to do, or this thread was itself interrupted while it wrote. */
+static bool become_writer(void)
+{
+    while (account_belongs_to_caller()) {
+        uint64_t seen = ACQUIRE(writer);
+
+        if (seen == own_identity())
+            break;
+        if (seen >> 32 == account.pid)
+            sys_sleep_micros(POLL_MICROS);
+        else if (!account_is_open())
+            break;
+        else if (__atomic_compare_exchange_n(&writer, &seen, own_identity(), false, __ATOMIC_ACQ_REL,
+                                             __ATOMIC_RELAXED))
+            return true;
+    }
+    return false;
+}
+
+/* A signal handler may end the process while its own thread holds the lock. */
+static bool lock_store(bool interrupted)
+{
+    if (!interrupted) {
+        lock_acquire(&store_lock);
+        return true;
+    }
+    for (int poll = 0; poll < INTERRUPTED_LOCK_POLLS; poll++) {
+        if (lock_try(&store_lock))
+            return true;
+        sys_sleep_micros(POLL_MICROS);
+    }
+    return false;
+}
+
+static void take_last_readings(bool interrupted)
+{
+    account_catch_up();
+    threads_refresh_names();
+    if (!interrupted)
+        query_unwatched_apis();
+}
+
+static void announce(const char *path)
+{
+    const struct ledger_header *header = store.header;
+    const char *name = strchr(options.out, '/') ? path : text_file_name(path);
+
+    if (options.quiet || !files_is_started_process())
+        return;
+    if (header->process.gaps & (1U << GAP_HOST_OFF | 1U << GAP_OWN_MALLOC))
+        log_line("host memory not recorded, accelerator peak %s; wrote %s",
+                 text_of_size((uint64_t)header->levels.peak[PLACEMENT_ACCELERATOR]).text, name);
+    else
+        log_line("host peak %s%s, accelerator peak %s; wrote %s", options.sample_interval ? "about " : "",
+                 text_of_size((uint64_t)header->levels.peak[PLACEMENT_HOST]).text,
+                 text_of_size((uint64_t)header->levels.peak[PLACEMENT_ACCELERATOR]).text, name);
+}
+
+static void finish(unsigned ending, int status)
+{
+    /* The leak scan needs to know how exit was reached. */
+    const struct stack *stack = ending == ENDING_EXIT && account_is_open() ? guest_own_stack() : NULL;
+
+    UNRECORDED();
+    if (!become_writer())
+        return;
+    account_hold_threads();
+    if (lock_store(guest_paused.was_busy)) {
+        take_last_readings(guest_paused.was_busy);
+        if (stack)
+            leaks_find(stack);
+        if (!guest_paused.was_busy)
+            storage_retire_live();
+        lock_release(&store_lock);
+    }
+    /* Without the scan there can be no verdict on leaks, as after _exit. */
+    store.header->process.ending = stack ? ENDING_EXIT : ENDING_RAW_EXIT;
+    store.header->process.end_code = status < 0 && ending == ENDING_RAW_EXIT ? -1 : status & 0xff;
+    account_close();
+
+    const char *path = files_write_profile(false);
+    if (path) {
+        files_remove_ledger();
+        announce(path);
+    }
+    PUBLISH(writer, 0);
+}
+
+static void after_exit_handlers(int status, void *unused)
+{
+    (void)unused;
+    finish(ENDING_EXIT, status);
+}
+
+static void after_quick_exit_handlers(void)
+{
+    finish(ENDING_RAW_EXIT, quick_exit_status);
+}
+
+void ending_register(void)
+{
+    on_exit(after_exit_handlers, NULL);
+    /* Not at_quick_exit, whose handler is dropped with the module's destructors. */
+    __cxa_at_quick_exit(after_quick_exit_handlers, NULL);
+}
+
+EXPORT void _exit(int status)
+{
+    finish(ENDING_RAW_EXIT, status & 0xff);
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+    _exit(status);
+}
+
+EXPORT void quick_exit(int status)
+{
+    quick_exit_status = status & 0xff;
+    NEXT(quick_exit)(status);
+    __builtin_unreachable();
+}
+
+void ending_before_exec(const char *program)
+{
+    UNRECORDED();
+    if (!become_writer())
+        return;
+
+    struct ledger_process *process = &store.header->process;
+    if (!guest_paused.was_busy) {
+        HOLD(&store_lock);
+        take_last_readings(false);
+        process->successor = store_text(program);
+    }
+    process->ending = ENDING_EXEC;
+    written_before_exec = store_count(TABLE_SITE) > 1 ? files_write_profile(true) : NULL;
+    /* The next image replaces the ledger, if it loads the shim. */
+    process->ending = ENDING_EXEC_UNSEEN;
+}
+
+void ending_exec_failed(void)
+{
+    if (!account_is_open() || ACQUIRE(writer) != own_identity())
+        return;
+    store.header->process.ending = ENDING_UNKNOWN;
+    store.header->process.successor = 0;
+    if (written_before_exec)
+        sys_unlink(written_before_exec);
+    PUBLISH(writer, 0);
+}
+
+static bool is_exiting(void)
+{
+    const struct stack *stack = guest_own_stack();
+    uintptr_t real_exit = (uintptr_t)NEXT(exit);
+
+    /* exit is a few instructions around one call. */
+    for (size_t depth = 1; stack && depth <= stack->depth; depth++)
+        if (stack->frames[depth].return_address - real_exit <= 32)
+            return true;
+    return false;
+}
+
+/* The GNU tools close standard error in an exit handler, before we have said our line. */
+EXPORT int fclose(FILE *stream)
+{
+    if (stream == stderr && account_is_open() && files_is_started_process() && is_exiting())
+        log_outlive_stderr();
+    return NEXT(fclose)(stream);
+}

@@ -1,0 +1,159 @@
+#include "process/environment.h"
+
+#include "base/arena.h"
+#include "base/loaded.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "core/guest.h"
+#include "process/files.h"
+#include "vulkan/manifest.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define DEFAULT_DATA_DIRS "/usr/local/share:/usr/share"
+
+enum { ADDED_LIMIT = OPTION_COUNT + 4 };
+
+static struct {
+    char library[PATH_SIZE];
+    char *run, *preload, *settings[OPTION_COUNT]; /* whole NAME=VALUE entries */
+} kept;
+
+static size_t count_entries(char *const *environment)
+{
+    size_t count = 0;
+
+    while (environment && environment[count])
+        count++;
+    return count;
+}
+
+size_t environment_room(char *const *environment)
+{
+    return count_entries(environment) + ADDED_LIMIT + 1;
+}
+
+static char **copy_entries(char *const *environment, char **room)
+{
+    size_t count = count_entries(environment);
+
+    for (size_t i = 0; i < count; i++)
+        room[i] = environment[i];
+    room[count] = NULL;
+    return room;
+}
+
+static void put(char **environment, char *entry)
+{
+    size_t name_length = entry ? strcspn(entry, "=") + 1 : 0;
+
+    if (!entry)
+        return;
+    while (*environment && strncmp(*environment, entry, name_length) != 0)
+        environment++;
+    if (!*environment)
+        environment[1] = NULL;
+    *environment = entry;
+}
+
+/* NAME=first:rest, or NULL if there is no memory. */
+static char *make_entry(const char *name, const char *first, const char *rest)
+{
+    size_t size = strlen(name) + strlen(first) + strlen(rest) + 3;
+    char *entry = arena_alloc(size);
+
+    if (entry)
+        text_append(entry, size, "%s=%s%s%s", name, first, *rest ? ":" : "", rest);
+    return entry;
+}
+
+static bool list_has(const char *list, const char *item)
+{
+    const char *found = strstr(list, item);
+    return found && (found == list || found[-1] == ':') &&
+           (found[strlen(item)] == ':' || !found[strlen(item)]);
+}
+
+static void prepend(char **environment, const char *name, const char *item, const char *fallback)
+{
+    const char *list = environment_get(environment, name);
+
+    if (!list || !*list)
+        list = fallback;
+    if (!list_has(list, item))
+        put(environment, make_entry(name, item, list));
+}
+
+/* A relative path would not be found by a child in another folder. */
+static void make_preload_absolute(char **environment, const char *loaded_as)
+{
+    const char *list = environment_get(environment, "LD_PRELOAD");
+    size_t length = strlen(loaded_as);
+
+    if (list && *loaded_as != '/' && text_starts_with(list, loaded_as) && strchr(": ", list[length]) &&
+        !strpbrk(kept.library, ": "))
+        put(environment, make_entry("LD_PRELOAD", kept.library, list + length + (list[length] != '\0')));
+}
+
+static void keep_for_children(char *const *environment)
+{
+    static char identity[PATH_SIZE + 64];
+
+    run_identity_format(&run, identity, sizeof identity);
+    kept.run = make_entry(RUN_VARIABLE, run.id ? identity : RUN_OFF, "");
+    kept.preload = make_entry("LD_PRELOAD", kept.library, "");
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const char *value = environment_get(environment, option_table[i].variable);
+
+        kept.settings[i] = value ? make_entry(option_table[i].variable, value, "") : NULL;
+    }
+}
+
+/* Not setenv: bash and others replace it with their own, which is not ready this early. */
+bool environment_export(void)
+{
+    struct loaded shim;
+    char **environment = arena_alloc(environment_room(environ) * sizeof *environment);
+
+    if (!environment || !loaded_find((uintptr_t)&kept, &shim) || !realpath(shim.link->l_name, kept.library))
+        return false;
+    keep_for_children(copy_entries(environ, environment));
+    put(environment, kept.run);
+    make_preload_absolute(environment, shim.link->l_name);
+
+    /* First in the list: ocl-icd cuts the variable after its first entry. */
+    prepend(environment, "OPENCL_LAYERS", kept.library, "");
+    const char *manifest_folder = vulkan_offer_manifest(kept.library, environment);
+    if (manifest_folder)
+        prepend(environment, "XDG_DATA_DIRS", manifest_folder, DEFAULT_DATA_DIRS);
+    environ = environment;
+    return manifest_folder != NULL;
+}
+
+char *const *environment_for_child(char *const *environment, char **room, bool *watched)
+{
+    static char off[] = RUN_VARIABLE "=" RUN_OFF;
+    const char *preload = environment_get(environment, "LD_PRELOAD");
+    bool preloaded = preload && strstr(preload, text_file_name(kept.library));
+    /* A preload of the child's own, such as a sanitizer's, is left as it is. */
+    bool restores = options.follow && !(preload && *preload) && kept.preload;
+
+    *watched = preloaded || restores || guest.driver_call;
+    if (guest.driver_call) {
+        put(copy_entries(environment, room), off);
+        return room;
+    }
+    if (!kept.run || !*watched || (preloaded && environment_get(environment, RUN_VARIABLE)))
+        return environment;
+
+    copy_entries(environment, room);
+    if (restores)
+        put(room, kept.preload);
+    if (!environment_get(room, RUN_VARIABLE))
+        put(room, kept.run);
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (!environment_get(room, option_table[i].variable))
+            put(room, kept.settings[i]);
+    return room;
+}

@@ -1,0 +1,10 @@
+#ifndef MEMPROF_PROCESS_LEAKS_H
+#define MEMPROF_PROCESS_LEAKS_H
+
+#include "stack/unwind.h"
+
+/* Lists lost host blocks and unreleased objects in the ledger. Call in exit, with the other
+ * threads held and the store lock taken. `own_stack` is the calling thread's. */
+void leaks_find(const struct stack *own_stack);
+
+#endif

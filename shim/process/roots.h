@@ -1,0 +1,18 @@
+/* Where the leak scan starts: globals, stacks, registers, TLS and the program's mappings. */
+#ifndef MEMPROF_PROCESS_ROOTS_H
+#define MEMPROF_PROCESS_ROOTS_H
+
+#include "process/marking.h"
+#include "process/stop.h"
+#include "stack/unwind.h"
+
+/* Written by exit_entry.S: the stack pointer of exit's caller, then its registers. */
+extern uintptr_t exit_caller[12];
+
+/* Where exit_entry.S goes on. */
+void roots_forward_exit(int status);
+
+/* Queues them all. `own_stack` is that of the calling thread, which is in exit. */
+void roots_add(struct marking *marking, const struct stack *own_stack, const struct stopped_world *world);
+
+#endif

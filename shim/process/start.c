@@ -1,0 +1,122 @@
+/* The start of a process, and of a forked child. */
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/next.h"
+#include "base/options.h"
+#include "base/sys.h"
+#include "core/account.h"
+#include "host/host.h"
+#include "ledger/store.h"
+#include "process/ending.h"
+#include "process/environment.h"
+#include "process/files.h"
+#include "stack/fallback.h"
+
+#include <sys/utsname.h>
+
+extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's name
+
+/* Copied at the start, because programs overwrite their arguments to set their title. */
+static struct {
+    char arguments[TEXT_LIMIT];
+    uint32_t argument_count;
+    struct utsname system;
+    int rank;
+    uint32_t gaps;
+} image;
+
+/* The first malloc can come before libc has been told of these. The kernel left the argument
+ * count at the top of the stack, then the arguments, then the environment. */
+static char **initial_arguments(void)
+{
+    return (char **)__libc_stack_end + 1;
+}
+
+static char **initial_environment(void)
+{
+    return environ ? environ : initial_arguments() + *(long *)__libc_stack_end + 1;
+}
+
+static void keep_arguments(char *const *arguments)
+{
+    size_t used = 0;
+
+    for (; *arguments && image.argument_count < ARGV_LIMIT && used < sizeof image.arguments - 1;
+         arguments++) {
+        size_t length = strnlen(*arguments, sizeof image.arguments - used - 1);
+
+        memcpy(image.arguments + used, *arguments, length);
+        used += length + 1;
+        image.argument_count++;
+    }
+}
+
+static bool start_image(void)
+{
+    char *const *environment = initial_environment();
+    const char *inherited = environment_get(environment, RUN_VARIABLE);
+
+    next_resolve();
+    image.gaps = host_start() ? 0 : 1U << GAP_OWN_MALLOC;
+    if (inherited && strcmp(inherited, RUN_OFF) == 0)
+        return false;
+
+    log_start();
+    /* Only the started process complains: its descendants would all say the same. */
+    if (!options_load(environment, !inherited))
+        image.gaps |= 1U << GAP_BAD_SETTING;
+    if (options.host == HOST_OFF)
+        image.gaps |= 1U << GAP_HOST_OFF;
+    image.rank = output_rank(environment);
+    SYS(uname, &image.system);
+    keep_arguments(initial_arguments());
+    return files_join_run(environment, image.argument_count ? image.arguments : "process");
+}
+
+static void describe_process(struct ledger_process *process)
+{
+    const char *argument = image.arguments;
+
+    process->run_id = run.id;
+    process->pid = (uint32_t)getpid();
+    process->parent_pid = (uint32_t)getppid();
+    process->started = files_is_started_process();
+    process->host_name = store_text(image.system.nodename);
+    process->rank = image.rank;
+    for (; process->argc < image.argument_count; argument += strlen(argument) + 1)
+        process->argv[process->argc++] = store_text(argument);
+    process->start_unix_nanos = clock_read(CLOCK_REALTIME);
+    process->start_nanos = clock_nanos();
+    process->start_ticks = clock_ticks();
+    process->gaps |= image.gaps;
+    process->sample_interval = options.sample_interval;
+    process->timing = options.timing;
+}
+
+bool account_open_ledger(bool forked)
+{
+    if ((!forked && !start_image()) || !files_open_ledger(forked))
+        return false;
+    describe_process(&store.header->process);
+    return true;
+}
+
+__attribute__((constructor)) static void start_shim(void)
+{
+    bool recording = guest_enter() != NULL;
+
+    if (recording)
+        guest_leave();
+
+    UNRECORDED();
+    bool layers_offered = environment_export();
+    if (!recording)
+        return;
+    if (!layers_offered) {
+        image.gaps |= 1U << GAP_NO_VULKAN_LAYER;
+        store_note_gap(GAP_NO_VULKAN_LAYER);
+    }
+    fallback_load();
+    pthread_atfork(NULL, NULL, account_forked);
+    ending_register();
+}

@@ -1,0 +1,288 @@
+#include "stack/unwind.h"
+
+#include "base/sys.h"
+#include "ledger/store.h"
+#include "stack/fallback.h"
+
+#include <pthread.h>
+
+enum {
+    PAGE = 4096,
+    LARGEST_STACK_GROWTH = 64 << 20,
+    LARGEST_GUESSED_FRAME = 64 << 10,
+};
+
+extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's name
+
+void stack_forget(struct stack *stack)
+{
+    stack->depth = 0;
+    stack->watched_count = 0;
+    stack->frames[0] = (struct stack_frame){.sp = UINTPTR_MAX, .hash = 1};
+}
+
+void stack_attach(struct stack *stack)
+{
+    /* glibc keeps a thread's descriptor at the top of its stack, except for the main thread. */
+    uintptr_t descriptor = (uintptr_t)pthread_self();
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0);
+
+    stack->high = here < descriptor ? descriptor : (uintptr_t)__libc_stack_end;
+    stack->low = stack->high;
+    stack->foreign = 0;
+    stack_forget(stack);
+}
+
+/* Whether `sp` is on the thread's own stack: every page up to its top can be read. */
+static COLD bool extend_own_stack(struct stack *stack, uintptr_t sp)
+{
+    if (sp >= stack->high || sp < stack->foreign || stack->low - sp > LARGEST_STACK_GROWTH)
+        return false;
+    for (uintptr_t page = round_up(sp, PAGE); page < stack->low; page += PAGE) {
+        if (!sys_readable(page)) {
+            stack->foreign = page;
+            return false;
+        }
+    }
+    stack->low = sp & ~(uintptr_t)(PAGE - 1);
+    return true;
+}
+
+/* The end of the readable range once it is extended to `end`, or 0. */
+static COLD uintptr_t extend_readable(uintptr_t limit, uintptr_t end)
+{
+    if (end - limit > LARGEST_STACK_GROWTH)
+        return 0;
+    for (limit = round_up(limit, PAGE); limit < end; limit += PAGE)
+        if (!sys_readable(limit))
+            return 0;
+    return limit;
+}
+
+static uintptr_t word_at(uintptr_t address)
+{
+    return *(const uintptr_t *)address;
+}
+
+/* How many outer frames of the previous stack still hold the words that led the walk
+ * through them. A walk that reaches one of these frames would find the same from there. */
+INLINE size_t unchanged_depth(const struct stack *stack, uintptr_t sp)
+{
+    const struct stack_frame *frame = stack->frames + 1;
+    const struct stack_frame *end = frame + stack->depth;
+
+    while (frame < end && frame->sp >= sp && word_at(frame->sp - 8) == frame->return_address)
+        frame++;
+
+    size_t depth = (size_t)(frame - stack->frames) - 1;
+    for (const struct watched_word *word = stack->watched; word < stack->watched + stack->watched_count;
+         word++)
+        if (word->depth > depth || *word->address != word->value)
+            return min_u64(depth, word->depth - 1);
+    return depth;
+}
+
+static void watch(struct stack *stack, size_t depth, uintptr_t address)
+{
+    stack->watched[stack->watched_count++] =
+        (struct watched_word){(const uintptr_t *)address, word_at(address), depth};
+}
+
+/* Records what the walk through a frame needs besides return addresses. */
+static NOINLINE void note_bp_use(struct stack *stack, struct stack_frame *frame,
+                                 const struct fresh_frame *fresh)
+{
+    const struct stack_frame *caller = frame - 1;
+    struct frame_rule rule = fresh->place.rule;
+    size_t depth = (size_t)(frame - stack->frames);
+
+    if (rule.kind == RULE_OUTERMOST)
+        return;
+    if (rule.kind != RULE_SP || !rule.bp_words)
+        frame->needed_bp = ~fresh->bp;
+
+    if (depth == 1 || (rule.kind == RULE_REALIGNED && caller->needed_bp))
+        stack->reusable = false;
+    else if (rule.kind == RULE_REALIGNED)
+        watch(stack, depth, fresh->bp - (uintptr_t)8 * rule.cfa_words);
+    else if (caller->needed_bp && rule.kind == RULE_GUESS)
+        watch(stack, depth, fresh->bp);
+    else if (caller->needed_bp && rule.bp_words)
+        watch(stack, depth, caller->sp - (uintptr_t)8 * rule.bp_words);
+}
+
+/* Puts `count` fresh frames on top of the `kept` outer ones. */
+INLINE uint64_t settle(struct stack *stack, size_t kept, size_t count)
+{
+    struct stack_frame *frame = stack->frames + kept;
+    uint64_t hash = frame->hash;
+
+    while (stack->watched_count && stack->watched[stack->watched_count - 1].depth > kept)
+        stack->watched_count--;
+    stack->depth = kept + count;
+
+    for (const struct fresh_frame *fresh = stack->fresh + count; fresh-- > stack->fresh;) {
+        bool uses_bp = fresh->place.rule.kind != RULE_SP || frame->needed_bp;
+
+        hash = hash_mix(hash, fresh->place.location);
+        *++frame = (struct stack_frame){fresh->sp, fresh->return_address, hash, fresh->place.location, 0, 0};
+        if (UNLIKELY(uses_bp))
+            note_bp_use(stack, frame, fresh);
+    }
+    return hash;
+}
+
+struct slow_walk {
+    struct stack *stack;
+    uintptr_t first_return_address;
+    size_t count;
+};
+
+static bool take_frame(uintptr_t return_address, uintptr_t sp, void *context)
+{
+    struct slow_walk *walk = context;
+
+    if (walk->count || return_address == walk->first_return_address)
+        walk->stack->fresh[walk->count++] =
+            (struct fresh_frame){sp, return_address, 0, {.location = places_find(return_address).location}};
+    return walk->count < STACK_DEPTH_LIMIT;
+}
+
+/* Ends a walk whose frames the next one cannot build on. */
+static COLD uint64_t settle_alone(struct stack *stack, size_t count, bool cut)
+{
+    for (size_t i = 0; i < count; i++)
+        stack->fresh[i].place.rule = (struct frame_rule){.kind = RULE_SP};
+    if (cut)
+        store_note_gap(GAP_CUT_STACKS);
+    stack->reusable = false;
+    return settle(stack, 0, count);
+}
+
+/* Without libunwind, the `walked` frames that the rules gave are all there is. */
+static COLD uint64_t capture_slowly(struct stack *stack, uintptr_t first_return_address, size_t walked)
+{
+    struct slow_walk walk = {stack, first_return_address, 0};
+
+    fallback_walk(take_frame, &walk);
+    return settle_alone(stack, walk.count ? walk.count : walked,
+                        !walk.count || walk.count == STACK_DEPTH_LIMIT);
+}
+
+#ifdef __x86_64__
+
+/* Keeps the innermost frames of a stack that is too deep. */
+static COLD uint64_t capture_deep(struct stack *stack, size_t kept, size_t count)
+{
+    for (const struct stack_frame *frame = stack->frames + kept; count < STACK_DEPTH_LIMIT; frame--)
+        stack->fresh[count++] =
+            (struct fresh_frame){frame->sp, frame->return_address, 0, {.location = frame->location}};
+    return settle_alone(stack, count, true);
+}
+
+struct cursor {
+    uintptr_t sp, bp;
+    uintptr_t limit; /* memory from sp up to here can be read */
+};
+
+INLINE bool can_read_up_to(struct cursor *at, uintptr_t end)
+{
+    if (LIKELY(end <= at->limit))
+        return true;
+    at->limit = extend_readable(at->limit, end);
+    return at->limit != 0;
+}
+
+/* Moves to the caller of a frame that is found through bp. False if bp cannot be right. */
+INLINE bool step_by_bp(struct cursor *at, struct frame_rule rule)
+{
+    uintptr_t bp = at->bp;
+    uintptr_t offset = (uintptr_t)8 * rule.cfa_words;
+
+    if (bp < at->sp || bp % 8 || (rule.kind == RULE_GUESS && bp - at->sp > LARGEST_GUESSED_FRAME) ||
+        (rule.kind == RULE_REALIGNED && bp - at->sp < offset) || !can_read_up_to(at, bp + 8))
+        return false;
+
+    uintptr_t cfa = rule.kind == RULE_BP      ? bp + offset
+                    : rule.kind == RULE_GUESS ? bp + 16
+                                              : word_at(bp - offset);
+    if (cfa <= bp || cfa % 8 || cfa - at->sp < (uintptr_t)8 * rule.bp_words || !can_read_up_to(at, cfa))
+        return false;
+    if (rule.kind != RULE_BP || rule.bp_words)
+        at->bp = word_at(rule.kind == RULE_BP ? cfa - (uintptr_t)8 * rule.bp_words : bp);
+    at->sp = cfa;
+    return true;
+}
+
+INLINE bool step_by_sp(struct cursor *at, struct frame_rule rule)
+{
+    at->sp += (uintptr_t)8 * rule.cfa_words;
+    if (!can_read_up_to(at, at->sp))
+        return false;
+
+    /* Loaded either way, so that the choice needs no branch. */
+    uintptr_t saved = word_at(at->sp - (uintptr_t)8 * (rule.bp_words + !rule.bp_words));
+    at->bp = rule.bp_words ? saved : at->bp;
+    return true;
+}
+
+uint64_t stack_capture(struct stack *stack, const void *frame)
+{
+    struct cursor at = {(uintptr_t)frame + 16, word_at((uintptr_t)frame), stack->high};
+    bool on_own_stack = (at.sp >= stack->low && at.sp < stack->high) || extend_own_stack(stack, at.sp);
+    const struct stack_frame *kept =
+        stack->frames + (on_own_stack && stack->reusable ? unchanged_depth(stack, at.sp) : 0);
+    const struct place_table *table = ACQUIRE(places);
+    struct fresh_frame *fresh = stack->fresh;
+
+    if (UNLIKELY(!on_own_stack))
+        at.limit = at.sp;
+    stack->reusable = on_own_stack;
+
+    for (;;) {
+        if (at.sp >= kept->sp) {
+            while (kept->sp < at.sp)
+                kept--;
+            if (kept->sp == at.sp && (!kept->needed_bp || kept->needed_bp == ~at.bp))
+                break;
+        }
+
+        uintptr_t return_address = word_at(at.sp - 8);
+        union place place = places_peek(table, return_address);
+        if (UNLIKELY(fresh == stack->fresh + STACK_DEPTH_LIMIT || !return_address))
+            return settle_alone(stack, (size_t)(fresh - stack->fresh), return_address != 0);
+        if (UNLIKELY(place.rule.kind == RULE_UNKNOWN))
+            place = places_learn(return_address);
+        *fresh++ = (struct fresh_frame){at.sp, return_address, at.bp, place};
+
+        if (LIKELY(place.rule.kind == RULE_SP) ? step_by_sp(&at, place.rule)
+                                               : place.rule.kind <= RULE_GUESS && step_by_bp(&at, place.rule))
+            continue;
+        if (place.rule.kind == RULE_OUTERMOST) {
+            kept = stack->frames;
+            break;
+        }
+        if (place.rule.kind == RULE_COMPLEX)
+            return capture_slowly(stack, stack->fresh->return_address, (size_t)(fresh - stack->fresh));
+        return settle_alone(stack, (size_t)(fresh - stack->fresh), true);
+    }
+
+    size_t kept_depth = (size_t)(kept - stack->frames);
+    size_t count = (size_t)(fresh - stack->fresh);
+    if (UNLIKELY(kept_depth + count > STACK_DEPTH_LIMIT))
+        return capture_deep(stack, kept_depth, count);
+    return settle(stack, kept_depth, count);
+}
+
+#else
+
+uint64_t stack_capture(struct stack *stack, const void *frame)
+{
+    /* A frame record is the caller's frame pointer, then the return address. */
+    uintptr_t return_address = word_at((uintptr_t)frame + 8);
+
+    stack->fresh[0] = (struct fresh_frame){(uintptr_t)frame, return_address, 0, places_find(return_address)};
+    return capture_slowly(stack, return_address, 1);
+}
+
+#endif

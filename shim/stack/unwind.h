@@ -1,0 +1,65 @@
+/* Capturing a thread's stack.
+ *
+ * The walk follows cached frame rules, and stops where it meets the part of the thread's
+ * previous stack that is provably unchanged. It reads no address that it has not found to
+ * be readable, so wrong unwind tables give a short stack, never a crash. */
+#ifndef MEMPROF_STACK_UNWIND_H
+#define MEMPROF_STACK_UNWIND_H
+
+#include "stack/places.h"
+
+/* A deeper stack loses its outer frames. */
+enum { STACK_DEPTH_LIMIT = 1024 };
+
+struct stack_frame {
+    uintptr_t sp;
+    uintptr_t return_address; /* the word below sp */
+    uint64_t hash;            /* of the locations from the outermost frame to this one */
+    uint32_t location;
+    uint32_t row;        /* in the ledger's frames, once stack_intern has needed it */
+    uintptr_t needed_bp; /* ~bp if the walk from here outwards depends on it, else 0 */
+};
+
+/* A frame that is being walked. */
+struct fresh_frame {
+    uintptr_t sp, return_address, bp;
+    union place place;
+};
+
+/* A word other than a return address on which the walk from a frame depends. */
+struct watched_word {
+    const uintptr_t *address;
+    uintptr_t value;
+    size_t depth; /* of that frame */
+};
+
+/* One for each thread. frames[0] is a sentinel, frames[1] the outermost frame. */
+struct stack {
+    size_t depth;
+    size_t watched_count;
+    bool reusable;
+    uintptr_t low, high; /* the part of the thread's own stack that is known to be readable */
+    uintptr_t foreign;   /* a stack pointer below this is on some other stack */
+    struct stack_frame frames[STACK_DEPTH_LIMIT + 1];
+    struct fresh_frame fresh[STACK_DEPTH_LIMIT];
+    struct watched_word watched[STACK_DEPTH_LIMIT];
+};
+
+/* Prepares `stack` for the calling thread. */
+void stack_attach(struct stack *stack);
+
+/* Forgets the previous stack, whose addresses may now mean other code. */
+void stack_forget(struct stack *stack);
+
+/* Captures the callers of the running function whose __builtin_frame_address(0) is
+ * `frame`. Returns a 64-bit hash that stands for the stack. May take the store lock. */
+uint64_t stack_capture(struct stack *stack, const void *frame);
+
+/* The ledger row of the captured stack's outermost `depth` frames, or 0 if there is no
+ * room. The caller holds the store lock. */
+uint32_t stack_intern(struct stack *stack, size_t depth);
+
+/* Forgets the interned frames, for a new ledger. */
+void stack_start_interning(void);
+
+#endif
