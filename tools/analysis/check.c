@@ -1,0 +1,239 @@
+#include "analysis/check.h"
+
+#include "analysis/notes.h"
+
+void check_start(struct check *check, const struct rules *rules, struct summary *summary)
+{
+    *check = (struct check){rules, summary, g_ptr_array_new_with_free_func(g_free),
+                            g_ptr_array_new_with_free_func(g_free), .programs = g_hash_table_new(NULL, NULL)};
+}
+
+void check_clear(struct check *check)
+{
+    g_ptr_array_unref(check->findings);
+    g_ptr_array_unref(check->notes);
+    g_hash_table_unref(check->programs);
+}
+
+static void add_note(struct check *check, enum finding_kind kind, const char *text)
+{
+    text = g_intern_string(text);
+    EACH_POINTER(struct finding, note, check->notes)
+        if (note->message == text)
+            return;
+    g_ptr_array_add(check->notes, finding_new(kind, NULL, text));
+}
+
+void check_lacks(struct check *check, const char *reason)
+{
+    check->outcome = OUTCOME_INCOMPLETE;
+    add_note(check, FINDING_NO_VERDICT, reason);
+}
+
+static bool limits_placement(const struct rules *rules, unsigned placement)
+{
+    for (guint i = 0; i < rules->op_limits->len; i++)
+        if (g_array_index(rules->op_limits, struct op_limit, i).placement != !placement)
+            return true;
+    return rules->max_peak[placement] >= 0 || rules->baseline;
+}
+
+static void require_records(struct check *check, const struct profile *profile)
+{
+    const struct rules *rules = check->rules;
+    bool needs_host = rules->host_leaks || rules->growth || limits_placement(rules, PLACEMENT_HOST);
+    bool needs_device =
+        rules->device_leaks || rules->growth || limits_placement(rules, PLACEMENT_ACCELERATOR);
+    /* Someone who turned the host off, and gave a rule for both, means the device. */
+    bool insists_on_host =
+        rules->host_leaks || rules->max_peak[PLACEMENT_HOST] >= 0 || !profile_used_device_api(profile);
+
+    if (profile_has_gap(profile, GAP_NO_MEMORY))
+        check_lacks(check, gap_text(GAP_NO_MEMORY));
+    if (needs_host && profile_has_gap(profile, GAP_OWN_MALLOC))
+        check_lacks(check,
+                    text_printf("%s: %s Rules about the device alone, such as --leaks device, still work.",
+                                profile->label, gap_text(GAP_OWN_MALLOC)));
+    if (needs_host && insists_on_host && profile_has_gap(profile, GAP_HOST_OFF))
+        check_lacks(check, "A rule needs host memory, which was not recorded (MEMPROF_HOST=off). Use --leaks "
+                           "device, or record it.");
+    if (rules->host_leaks && profile->data->process->sample_interval)
+        check_lacks(
+            check, "Host leaks cannot be found in a sampled run. Use --leaks device, or MEMPROF_HOST=exact.");
+    if (needs_device && profile_missed_vulkan(profile))
+        check_lacks(check, gap_text(GAP_NO_VULKAN_LAYER));
+    if (!profile_is_complete(profile) && (profile->data->process->started ||
+                                          profile_used_device_api(profile) || check->rules->names_processes))
+        check_lacks(
+            check, text_printf("%s %s, so its profile is incomplete.", profile->label, ending_text(profile)));
+}
+
+static void check_leaks(struct check *check, const struct profile *profile)
+{
+    const Memprof__Process *process = profile->data->process;
+
+    if (process->ending != ENDING_EXIT) {
+        check->without_exit_handlers++;
+        if (profile_used_device_api(profile) && profile_is_complete(profile))
+            check_lacks(check, text_printf("%s used a device and %s, so its leaks are unknown.",
+                                           profile->label, ending_text(profile)));
+        return;
+    }
+    check->leak_verdicts++;
+    if (check->rules->host_leaks && !process->host_scanned && !process->sample_interval &&
+        !profile_has_gap(profile, GAP_HOST_OFF) && !profile_has_gap(profile, GAP_OWN_MALLOC))
+        check_lacks(
+            check,
+            text_printf(
+                "%s could not be scanned for host leaks: it had no memory or descriptor left, or no /proc.",
+                profile->label));
+    if (check->rules->device_leaks && !process->host_scanned && profile_used_device_api(profile))
+        add_note(check, FINDING_REMARK,
+                 "With no scan of host memory, an unreleased context, queue, program, instance or device is "
+                 "a note; --strict fails it.");
+    find_leaks(profile, check->rules->host_leaks, check->rules->device_leaks, check->findings);
+}
+
+static const char *too_few_steps(const struct check *check, const char *who, uint64_t steps)
+{
+    return text_printf("%s had %s, and --growth needs %s. Run it for longer, lower --warmup, or mark steps "
+                       "with memprof_step() or MEMPROF_STEP.",
+                       who, counted_text((int64_t)steps, "step"),
+                       count_text((int64_t)growth_steps_needed(check->rules->warmup)));
+}
+
+static void check_growth(struct check *check, const struct profile *profile)
+{
+    const Memprof__Steps *steps = profile->data->steps;
+
+    check->most_steps = MAX(check->most_steps, steps->count);
+    if (steps->count >= growth_steps_needed(check->rules->warmup)) {
+        check->growth_verdicts++;
+        find_growth(profile, check->rules->warmup, check->findings);
+    } else if (profile->data->process->launches || (steps->count && steps->rule != STEP_TIME)) {
+        check_lacks(check, too_few_steps(check, profile->label, steps->count));
+    }
+}
+
+void check_add(struct profile *profile, void *context)
+{
+    struct check *check = context;
+    const struct rules *rules = check->rules;
+    bool leaks = rules->host_leaks || rules->device_leaks;
+
+    summary_add(profile, check->summary);
+    if (!profile->data) {
+        if (leaks || rules->growth || rules->require_gpu || rules->required_devices)
+            check_lacks(
+                check,
+                "A TensorFlow file records no leaks, steps or devices. Budgets and --baseline work on it.");
+        return;
+    }
+    check->has_subject |= profile_is_subject(profile);
+    g_hash_table_add(check->programs, (void *)g_intern_string(profile_program(profile)));
+    require_records(check, profile);
+    if (leaks)
+        check_leaks(check, profile);
+    if (rules->growth)
+        check_growth(check, profile);
+}
+
+/* Shells and system tools leave memory to the exit on purpose, and are not what is under test
+ * when the run has anything else in it. */
+static bool is_helpers(const struct check *check, const struct finding *finding)
+{
+    if (check->rules->strict || check->rules->names_processes || finding->whose == IN_SUBJECT)
+        return false;
+    return check->has_subject || (finding->whose == IN_WRAPPER && g_hash_table_size(check->programs) > 1);
+}
+
+static int rank_of(const struct finding *finding)
+{
+    bool owns_others = finding->long_lived &&
+                       (strcmp(finding->object, "device") == 0 || strcmp(finding->object, "context") == 0);
+    return finding->indirect                                                 ? 3
+           : owns_others                                                     ? 0
+           : finding->long_lived && strcmp(finding->object, "instance") == 0 ? 1
+                                                                             : 2;
+}
+
+static int by_importance(gconstpointer first, gconstpointer second)
+{
+    const struct finding *a = *(struct finding *const *)first;
+    const struct finding *b = *(struct finding *const *)second;
+
+    if (a->kind != b->kind || rank_of(a) != rank_of(b))
+        return a->kind != b->kind ? (int)a->kind - (int)b->kind : rank_of(a) - rank_of(b);
+    return a->bytes != b->bytes   ? descending(a->bytes, b->bytes)
+           : a->count != b->count ? descending(a->count, b->count)
+                                  : strcmp(a->message, b->message);
+}
+
+/* Every indirect leak hangs from a direct one, so with all of those suppressed it is too. */
+static void sift_findings(struct check *check)
+{
+    g_autoptr(GHashTable) with_direct_leaks = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) with_suppressed = g_hash_table_new(NULL, NULL);
+    gsize count;
+
+    g_ptr_array_sort(check->findings, by_importance);
+    g_autofree struct finding **all = (struct finding **)g_ptr_array_steal(check->findings, &count);
+    for (gsize i = 0; i < count; i++) {
+        struct finding *finding = all[i];
+        bool is_direct =
+            finding->kind == FINDING_LEAK && !finding->indirect && strcmp(finding->object, "block") == 0;
+
+        if (finding->kind == FINDING_KEPT && check->rules->strict)
+            finding->kind = FINDING_LEAK;
+        if (finding->kind == FINDING_LEAK && is_helpers(check, finding))
+            finding->kind = FINDING_HELPER_LEAK;
+
+        bool suppressed = suppressions_apply(check->rules->suppressions, finding) ||
+                          (finding->indirect && g_hash_table_contains(with_suppressed, finding->process) &&
+                           !g_hash_table_contains(with_direct_leaks, finding->process));
+        if (is_direct)
+            g_hash_table_add(suppressed ? with_suppressed : with_direct_leaks, (void *)finding->process);
+        if (suppressed)
+            g_free(finding);
+        else
+            g_ptr_array_add(finding->kind <= FINDING_DEVICE ? check->findings : check->notes, finding);
+    }
+    g_ptr_array_sort(check->findings, by_importance);
+}
+
+static void require_some_verdict(struct check *check)
+{
+    const struct rules *rules = check->rules;
+    bool leaks = rules->host_leaks || rules->device_leaks;
+
+    if (check->outcome == OUTCOME_PASS && leaks && !check->leak_verdicts)
+        check_lacks(check, "No process ran its exit handlers (each ended by _exit, exec or a signal), so "
+                           "none has a leak verdict.");
+    else if (leaks && check->without_exit_handlers && check->outcome == OUTCOME_PASS)
+        add_note(check, FINDING_REMARK,
+                 text_printf("No leak verdict for %s that did not run exit handlers, as shells do not.",
+                             counted_text(check->without_exit_handlers, "process")));
+    if (check->outcome == OUTCOME_PASS && rules->growth && !check->growth_verdicts)
+        check_lacks(check, too_few_steps(check, "The run", check->most_steps));
+}
+
+void check_finish(struct check *check)
+{
+    summary_finish(check->summary);
+    if (check->summary->processes->len || check->summary->has_tensorflow) {
+        require_some_verdict(check);
+        check_budgets(check);
+        check_baseline(check);
+        check_devices(check);
+    }
+    sift_findings(check);
+    EACH_POINTER(const char, note, check->summary->notes)
+        add_note(check, FINDING_REMARK, note);
+    if (check->findings->len)
+        check->outcome = OUTCOME_FAIL;
+}
+
+const char *outcome_text(enum outcome outcome)
+{
+    return outcome == OUTCOME_PASS ? "pass" : outcome == OUTCOME_FAIL ? "fail" : "incomplete";
+}

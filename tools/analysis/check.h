@@ -1,0 +1,64 @@
+/* Judging a run by a set of rules. */
+#ifndef MEMPROF_ANALYSIS_CHECK_H
+#define MEMPROF_ANALYSIS_CHECK_H
+
+#include "analysis/summary.h"
+#include "analysis/suppressions.h"
+
+struct op_limit {
+    const char *op; /* a path or a name, in which * is any text */
+    int placement;  /* or -1 for both together */
+    int64_t bytes;
+};
+
+struct rules {
+    bool host_leaks, device_leaks, strict;
+    bool names_processes; /* --only was given, so none of them is a mere helper */
+    bool growth;
+    int64_t warmup;               /* below 0 for the default */
+    int64_t max_peak[PLACEMENTS]; /* below 0 for no limit */
+    GArray *op_limits;
+    bool require_gpu;
+    char **required_devices; /* may be NULL */
+    const struct summary *baseline;
+    double tolerance; /* a fraction */
+    int64_t floor;
+    GPtrArray *suppressions;
+};
+
+enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_INCOMPLETE };
+
+struct check {
+    const struct rules *rules;
+    struct summary *summary;
+    GPtrArray *findings; /* what fails a rule, root causes first */
+    GPtrArray *notes;    /* the rest, as findings too */
+    enum outcome outcome;
+
+    bool has_subject;
+    unsigned leak_verdicts, growth_verdicts, without_exit_handlers;
+    uint64_t most_steps;
+    GHashTable *programs;
+};
+
+/* The summary is the caller's, and empty. */
+void check_start(struct check *check, const struct rules *rules, struct summary *summary);
+
+/* Has the type of an inputs visitor. */
+void check_add(struct profile *profile, void *check);
+
+/* Says why some rule cannot be judged. */
+void check_lacks(struct check *check, const char *reason);
+
+/* Finishes the summary too. */
+void check_finish(struct check *check);
+void check_clear(struct check *check);
+
+/* The rules that are about the whole run, for check_finish. */
+void check_budgets(struct check *check);
+void check_baseline(struct check *check);
+void check_devices(struct check *check);
+
+const char *outcome_text(enum outcome outcome);
+
+#endif

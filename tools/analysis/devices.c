@@ -1,0 +1,237 @@
+#include "analysis/devices.h"
+
+#include "base/text.h"
+
+enum { FAILURE_LIMIT = 256 };
+
+static void free_device(void *item)
+{
+    struct device_row *device = item;
+
+    g_array_unref(device->apis);
+    g_array_unref(device->heaps);
+    g_ptr_array_unref(device->queues);
+    g_free(device);
+}
+
+static void free_failure(void *failure)
+{
+    g_array_unref(((struct failure *)failure)->holders);
+    g_free(failure);
+}
+
+void device_list_init(struct device_list *list)
+{
+    *list = (struct device_list){.all = g_ptr_array_new_with_free_func(free_device),
+                                 .failures = g_ptr_array_new_with_free_func(free_failure),
+                                 .unwatched = g_ptr_array_new()};
+}
+
+void device_list_clear(struct device_list *list)
+{
+    g_ptr_array_unref(list->all);
+    g_ptr_array_unref(list->failures);
+    g_ptr_array_unref(list->unwatched);
+}
+
+static const struct device_api *api_entry(const struct device_row *device, const char *api)
+{
+    for (guint i = 0; i < device->apis->len; i++)
+        if (strcmp(g_array_index(device->apis, struct device_api, i).api, api) == 0)
+            return &g_array_index(device->apis, struct device_api, i);
+    return NULL;
+}
+
+/* Nothing promises that a UUID is unique, so an address outranks it. With neither, a device is
+ * only known again as the same entry of the same API. */
+static bool is_same_device(const struct device_row *device, const struct device_facts *facts,
+                           const char *name)
+{
+    const struct device_api *entry = api_entry(device, facts->api);
+
+    if (*device->pci && *facts->pci)
+        return strcmp(device->pci, facts->pci) == 0;
+    if (*device->uuid && *facts->uuid)
+        return strcmp(device->uuid, facts->uuid) == 0;
+    return entry && entry->index == facts->index && entry->name == name;
+}
+
+struct device_row *device_list_place(struct device_list *list, const struct device_facts *facts)
+{
+    struct device_api entry = {g_intern_string(facts->api), text_from_bytes(facts->name, strlen(facts->name)),
+                               facts->index};
+    struct device_row *device = NULL;
+
+    EACH_POINTER(struct device_row, known, list->all)
+        device = !device && is_same_device(known, facts, entry.name) ? known : device;
+    if (!device) {
+        g_ptr_array_add(list->all, device = g_new(struct device_row, 1));
+        *device = (struct device_row){entry.name,
+                                      "",
+                                      "",
+                                      facts->type,
+                                      g_array_new(false, false, sizeof entry),
+                                      g_array_new(false, false, sizeof *facts->heaps),
+                                      .queues = g_ptr_array_new_with_free_func(g_free)};
+    }
+    device->uuid = *device->uuid ? device->uuid : text_from_bytes(facts->uuid, strlen(facts->uuid));
+    device->pci = *device->pci ? device->pci : text_from_bytes(facts->pci, strlen(facts->pci));
+    if (!api_entry(device, facts->api))
+        g_array_append_val(device->apis, entry);
+    /* OpenCL knows of one heap and no budget, so another API's list is the better one. */
+    if (facts->heap_count && facts->heap_count >= device->heaps->len)
+        g_array_append_vals(g_array_set_size(device->heaps, 0), facts->heaps, facts->heap_count);
+    return device;
+}
+
+static struct device_row *add_device(struct device_list *list, const struct profile *profile,
+                                     const Memprof__Device *data)
+{
+    struct device_facts facts = {
+        .api = profile->strings[data->api], .index = data->index, .type = data->type};
+    uint64_t transfers[][2] = {[UPLOAD] = {data->upload_count, data->upload_bytes},
+                               [DOWNLOAD] = {data->download_count, data->download_bytes},
+                               [DEVICE_COPY] = {data->copy_count, data->copy_bytes}};
+
+    TEXT_SET(facts.name, "%s", profile->strings[data->name]);
+    TEXT_SET(facts.uuid, "%s", profile->strings[data->uuid]);
+    TEXT_SET(facts.pci, "%s", profile->strings[data->pci]);
+
+    struct device_row *device = device_list_place(list, &facts);
+    device->opened |= data->opened;
+    device->peak = MAX(device->peak, (int64_t)data->peak);
+    device->busy_nanos += (int64_t)data->busy_nanos;
+    if (data->opened && profile->data->process->timing && device->timed_process != profile->label)
+        device->wall_nanos += (int64_t)profile->data->process->wall_nanos;
+    device->timed_process = data->opened ? profile->label : device->timed_process;
+    for (unsigned direction = 0; direction < DIRECTIONS; direction++) {
+        device->transfers[direction] += (int64_t)transfers[direction][0];
+        device->transfer_bytes[direction] += (int64_t)transfers[direction][1];
+    }
+    return device;
+}
+
+static void add_queue(struct device_row *device, const struct profile *profile, const Memprof__Queue *data)
+{
+    struct queue_row wanted = {.api = profile->strings[profile->data->devices[data->device]->api],
+                               .name = profile->strings[data->name],
+                               .kind = data->kind};
+    struct queue_row *queue = NULL;
+
+    EACH_POINTER(struct queue_row, known, device->queues)
+        queue = known->api == wanted.api && known->name == wanted.name ? known : queue;
+    if (!queue)
+        g_ptr_array_add(device->queues, queue = g_memdup2(&wanted, sizeof wanted));
+    queue->launches += (int64_t)data->launches;
+    queue->submits += (int64_t)data->submits;
+    queue->presents += (int64_t)data->presents;
+    queue->busy_nanos += (int64_t)data->busy_nanos;
+    device->launches += (int64_t)data->launches;
+}
+
+static int64_t clamped(uint64_t value)
+{
+    return (int64_t)MIN(value, INT64_MAX);
+}
+
+static void add_failure(struct device_list *list, const struct profile *profile, const Memprof__Failure *data)
+{
+    const Memprof__Space *space = site_space(profile, data->site);
+    struct failure *failure = g_new(struct failure, 1);
+    bool of_device_api = strcmp(profile->strings[space->api], "host") != 0;
+
+    *failure = (struct failure){profile->strings[data->call],
+                                profile->label,
+                                profile->strings[profile->data->devices[space->device]->name],
+                                site_op(profile, data->site),
+                                site_stack(profile, data->site),
+                                space->placement,
+                                of_device_api,
+                                of_device_api && data->launches_before == profile->data->process->launches &&
+                                    profile_is_complete(profile),
+                                data->error,
+                                clamped(data->count),
+                                clamped(data->bytes),
+                                clamped(data->live_bytes),
+                                clamped(space->capacity),
+                                clamped(data->budget),
+                                g_array_new(false, false, sizeof(struct holder))};
+    for (size_t i = 0; i < data->n_holder_site; i++) {
+        uint32_t site = data->holder_site[i];
+
+        g_array_append_vals(failure->holders,
+                            &(struct holder){site_op(profile, site), site_name(profile, site),
+                                             site_stack(profile, site), clamped(data->holder_bytes[i])},
+                            1);
+    }
+    g_ptr_array_add(list->failures, failure);
+}
+
+static bool has_api_loader(const struct profile *profile)
+{
+    for (size_t i = 1; i < profile->data->n_modules; i++)
+        if (text_in_list(text_file_name(profile->strings[profile->data->modules[i]->path]),
+                         (const char *const[]){"libOpenCL.so*", "libvulkan.so*", NULL}))
+            return true;
+    return false;
+}
+
+void device_list_add(struct device_list *list, const struct profile *profile)
+{
+    const Memprof__Profile *data = profile->data;
+
+    for (size_t i = 1; i < data->n_devices; i++)
+        list->by_index[i] = add_device(list, profile, data->devices[i]);
+    for (size_t i = 1; i < data->n_queues; i++)
+        if (data->queues[i]->device)
+            add_queue(list->by_index[data->queues[i]->device], profile, data->queues[i]);
+    for (size_t i = 0; i < data->n_failures && list->failures->len < FAILURE_LIMIT; i++)
+        if (site_space(profile, data->failures[i]->site)->role != ROLE_DRIVER)
+            add_failure(list, profile, data->failures[i]);
+    for (size_t i = 0; i < data->process->n_unwatched_apis; i++)
+        if (!g_ptr_array_find(list->unwatched, profile->strings[data->process->unwatched_apis[i]], NULL))
+            g_ptr_array_add(list->unwatched, (void *)profile->strings[data->process->unwatched_apis[i]]);
+    list->api_called |= profile_used_device_api(profile) || has_api_loader(profile);
+    list->lacks_records |= profile_missed_vulkan(profile) ||
+                           (data->process->started && data->process->ending == ENDING_EXEC_UNSEEN);
+}
+
+const char *device_type_text(unsigned type)
+{
+    static const char *const texts[] = {[DEVICE_OTHER] = "other",
+                                        [DEVICE_DISCRETE] = "discrete",
+                                        [DEVICE_INTEGRATED] = "integrated",
+                                        [DEVICE_SOFTWARE] = "software"};
+    return texts[type];
+}
+
+const char *queue_kind_text(unsigned kind)
+{
+    static const char *const texts[] = {
+        [QUEUE_COMPUTE] = "compute", [QUEUE_GRAPHICS] = "graphics", [QUEUE_TRANSFER] = "transfer"};
+    return texts[kind];
+}
+
+static bool matches_in_any_case(const char *pattern, const char *text)
+{
+    g_autofree char *lower = g_utf8_strdown(text, -1);
+    return *text && pattern_matches(pattern, lower);
+}
+
+bool device_matches(const struct device_row *device, const char *pattern)
+{
+    g_autofree char *lower = g_utf8_strdown(text_from_bytes(pattern, strlen(pattern)), -1);
+    g_autoptr(GString) bare_uuid = g_string_new(device->uuid);
+    bool matches = false;
+
+    for (unsigned type = 0; type <= DEVICE_SOFTWARE; type++)
+        if (strcmp(lower, device_type_text(type)) == 0)
+            return device->type == type;
+    g_string_replace(bare_uuid, "-", "", 0);
+    for (guint i = 0; i < device->apis->len; i++)
+        matches |= matches_in_any_case(lower, g_array_index(device->apis, struct device_api, i).name);
+    /* A few digits, such as a model number, would match some UUID by chance. */
+    return matches || (strchr(lower, ':') && matches_in_any_case(lower, device->pci)) ||
+           (strlen(lower) >= 8 &&
+            (matches_in_any_case(lower, device->uuid) || matches_in_any_case(lower, bare_uuid->str)));
+}

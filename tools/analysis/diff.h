@@ -1,0 +1,24 @@
+/* What changed between two summaries. Rows are matched by name, never by address. */
+#ifndef MEMPROF_ANALYSIS_DIFF_H
+#define MEMPROF_ANALYSIS_DIFF_H
+
+#include "analysis/summary.h"
+
+struct change {
+    const char *op;
+    const struct stack *stack; /* NULL for an op */
+    const char *api;
+    struct tally old, new;
+};
+
+struct diff {
+    const struct summary *old, *new;
+    GPtrArray *ops, *sites; /* those that changed, the largest change first */
+    const char *warning;    /* NULL unless the two are hard to compare */
+};
+
+/* The summaries must outlive the result. */
+struct diff diff_of(const struct summary *old, const struct summary *new);
+void diff_clear(struct diff *diff);
+
+#endif

@@ -1,0 +1,55 @@
+#include "analysis/finding.h"
+
+struct finding *finding_new(enum finding_kind kind, const struct profile *profile, const char *message)
+{
+    const Memprof__Process *process = profile && profile->data ? profile->data->process : NULL;
+    struct finding *finding = g_new(struct finding, 1);
+
+    *finding = (struct finding){kind,
+                                message,
+                                "",
+                                "",
+                                "",
+                                "",
+                                .process = profile ? profile->label : "",
+                                .pid = process ? process->pid : 0,
+                                .rank = process ? process->rank : -1,
+                                .owner_object = ""};
+    return finding;
+}
+
+struct finding *finding_at_site(enum finding_kind kind, const struct profile *profile, uint32_t site)
+{
+    struct finding *finding = finding_new(kind, profile, "");
+    const Memprof__Space *space = site_space(profile, site);
+
+    finding->api = profile->strings[space->api];
+    finding->object = profile->strings[space->object];
+    finding->name = space->role == ROLE_DRIVER ? "" : site_name(profile, site);
+    finding->op = site_op(profile, site);
+    finding->stack = site_stack(profile, site);
+    finding->long_lived = space->long_lived;
+    return finding;
+}
+
+const char *finding_kind_text(enum finding_kind kind)
+{
+    static const char *const texts[FINDING_KINDS] = {"leak",       "growth", "budget",        "regression",
+                                                     "device",     "kept",   "driver_growth", "helper_leak",
+                                                     "no_verdict", "remark"};
+    return texts[kind];
+}
+
+const char *finding_subject(const struct finding *finding)
+{
+    const char *api = strcmp(finding->api, "opencl") == 0   ? "OpenCL"
+                      : strcmp(finding->api, "vulkan") == 0 ? "Vulkan"
+                                                            : finding->api;
+    g_autofree char *noun =
+        g_strdelimit(g_strdup_printf("%s %s%s", api, finding->object,
+                                     strcmp(finding->object, "memory") == 0 ? " object" : ""),
+                     "_", ' ');
+
+    return text_printf("%s%s", counted_text(finding->count, noun),
+                       *finding->name ? text_printf(" named \"%s\"", finding->name) : "");
+}

@@ -1,0 +1,67 @@
+/* What `memprof check` has to say. */
+#ifndef MEMPROF_ANALYSIS_FINDING_H
+#define MEMPROF_ANALYSIS_FINDING_H
+
+#include "model/profile.h"
+
+enum finding_kind {
+    FINDING_LEAK,
+    FINDING_GROWTH,
+    FINDING_BUDGET,
+    FINDING_REGRESSION,
+    FINDING_DEVICE,
+    /* These never fail a rule. */
+    FINDING_KEPT,
+    FINDING_DRIVER_GROWTH,
+    FINDING_HELPER_LEAK,
+    FINDING_NO_VERDICT,
+    FINDING_REMARK,
+    FINDING_KINDS,
+};
+
+/* Texts that do not apply are empty, and stacks NULL. */
+struct finding {
+    enum finding_kind kind;
+    const char *message; /* one sentence that says it all */
+    const char *api, *object, *name, *op;
+    int64_t count, bytes;
+    const struct stack *stack;
+    const char *process;
+    uint32_t pid;
+    int32_t rank;
+
+    /* A leak. */
+    bool indirect, long_lived;
+    const struct stack *held;  /* where the storage that it keeps alive was made */
+    const struct stack *owner; /* where its unreleased owner was */
+    const char *owner_object;
+    const struct stack *retains[RETAIN_LIMIT];
+    enum { IN_SUBJECT, IN_SYSTEM_PROGRAM, IN_WRAPPER } whose;
+
+    double bytes_per_step, objects_per_step;
+    int64_t limit;
+};
+
+/* `profile` may be NULL, for one that is about the whole run. */
+struct finding *finding_new(enum finding_kind kind, const struct profile *profile, const char *message);
+
+/* One about a site's allocations. */
+struct finding *finding_at_site(enum finding_kind kind, const struct profile *profile, uint32_t site);
+
+const char *finding_kind_text(enum finding_kind kind);
+
+/* "2 OpenCL events", "1 host block named \"x\"". */
+const char *finding_subject(const struct finding *finding);
+
+/* Whether a process runs code from outside the system's folders, or uses a device or a scope.
+ * One that does not is likely a shell or a tool that the program under test relies on. */
+bool profile_is_subject(const struct profile *profile);
+
+/* Each adds findings about one process to an array. */
+void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray *found);
+
+/* The steps that a growth verdict needs. A `warmup` below 0 is the first quarter. */
+uint64_t growth_steps_needed(int64_t warmup);
+void find_growth(const struct profile *profile, int64_t warmup, GPtrArray *found);
+
+#endif

@@ -1,0 +1,144 @@
+/* A site grows if, after warm-up, the least that it holds at a step end rises from each third
+ * of the run to the next. A cache that levels off, a bounded pool and a sawtooth do not. */
+#include "analysis/finding.h"
+#include "analysis/summary.h"
+
+enum { DEFAULT_STEPS_NEEDED = 12, STEPS_NEEDED_AFTER_WARMUP = 6, THIRDS = 3, SIGNIFICANT_ERRORS = 3 };
+enum { BYTES, OBJECTS, QUANTITIES };
+
+/* One site's rows are merged over threads, ops and names, as changes from step to step. */
+struct change {
+    const void *stack;
+    uint32_t space, site;
+    uint64_t step;
+    int64_t by[QUANTITIES];
+};
+
+struct trend {
+    int64_t least[THIRDS][QUANTITIES];
+    int64_t last[QUANTITIES];
+};
+
+uint64_t growth_steps_needed(int64_t warmup)
+{
+    return warmup < 0 ? DEFAULT_STEPS_NEEDED : (uint64_t)warmup + STEPS_NEEDED_AFTER_WARMUP;
+}
+
+static bool same_site(const struct change *a, const struct change *b)
+{
+    return a->stack == b->stack && a->space == b->space;
+}
+
+static int by_site_and_step(gconstpointer first, gconstpointer second)
+{
+    const struct change *a = first;
+    const struct change *b = second;
+
+    if (a->stack != b->stack)
+        return descending((intptr_t)a->stack, (intptr_t)b->stack);
+    return a->space != b->space ? descending(a->space, b->space)
+                                : descending((int64_t)b->step, (int64_t)a->step);
+}
+
+static GArray *list_changes(const struct profile *profile)
+{
+    const Memprof__Growth *rows = profile->data->growth;
+    GArray *changes = g_array_sized_new(false, false, sizeof(struct change), (guint)rows->n_site);
+
+    for (size_t i = 0; i < rows->n_site; i++) {
+        uint32_t site = rows->site[i];
+        bool continues = i && rows->site[i - 1] == site;
+        struct change change = {site_space(profile, site)->role == ROLE_DRIVER
+                                    ? (const void *)site_op(profile, site)
+                                    : site_stack(profile, site),
+                                profile->data->sites->space[site],
+                                site,
+                                rows->first_step[i],
+                                {(int64_t)(rows->bytes[i] - (continues ? rows->bytes[i - 1] : 0)),
+                                 (int64_t)(rows->objects[i] - (continues ? rows->objects[i - 1] : 0))}};
+
+        g_array_append_val(changes, change);
+    }
+    g_array_sort(changes, by_site_and_step);
+    return changes;
+}
+
+/* `bounds` are the first steps of the thirds, and the end. */
+static struct trend trend_of(const struct change *change, const struct change *end,
+                             const uint64_t bounds[THIRDS + 1])
+{
+    struct trend trend = {0};
+
+    for (int third = 0; third < THIRDS; third++) {
+        for (uint64_t step = bounds[third]; step < bounds[third + 1];
+             step = change < end ? change->step : UINT64_MAX) {
+            for (; change < end && change->step <= step; change++)
+                for (int q = 0; q < QUANTITIES; q++)
+                    trend.last[q] += change->by[q];
+            for (int q = 0; q < QUANTITIES; q++)
+                trend.least[third][q] =
+                    step == bounds[third] ? trend.last[q] : MIN(trend.least[third][q], trend.last[q]);
+        }
+    }
+    return trend;
+}
+
+static bool rises(const struct trend *trend, int quantity)
+{
+    return trend->least[0][quantity] < trend->least[1][quantity] &&
+           trend->least[1][quantity] < trend->least[2][quantity];
+}
+
+static bool grows(const struct profile *profile, uint32_t site, const struct trend *trend)
+{
+    uint64_t interval = strcmp(profile->strings[site_space(profile, site)->object], "block") == 0
+                            ? profile->data->process->sample_interval
+                            : 0;
+    int64_t typical = trend->last[BYTES] / MAX(trend->last[OBJECTS], 1);
+
+    if (!interval || (uint64_t)typical >= interval)
+        return rises(trend, BYTES) || rises(trend, OBJECTS);
+    return rises(trend, BYTES) && trend->least[2][BYTES] - trend->least[0][BYTES] >
+                                      SIGNIFICANT_ERRORS * sampling_error(interval, trend->least[2][BYTES]);
+}
+
+static struct finding *report(const struct profile *profile, uint32_t site, const struct trend *trend,
+                              uint64_t steps)
+{
+    bool is_drivers = site_space(profile, site)->role == ROLE_DRIVER;
+    struct finding *finding =
+        finding_at_site(is_drivers ? FINDING_DRIVER_GROWTH : FINDING_GROWTH, profile, site);
+
+    finding->bytes = trend->last[BYTES];
+    finding->count = trend->last[OBJECTS];
+    finding->bytes_per_step = (double)(trend->least[2][BYTES] - trend->least[0][BYTES]) / (double)steps;
+    finding->objects_per_step = (double)(trend->least[2][OBJECTS] - trend->least[0][OBJECTS]) / (double)steps;
+    finding->message = text_printf(
+        "%s%s grows by %s%.3g objects a step, to %s%s.", is_drivers ? "The driver's own memory in " : "",
+        finding->op,
+        finding->bytes
+            ? text_printf("%s and ", size_text((int64_t)CLAMP(finding->bytes_per_step, -0x1p62, 0x1p62)))
+            : "",
+        finding->objects_per_step, finding->bytes ? text_printf("%s in ", size_text(finding->bytes)) : "",
+        finding_subject(finding));
+    return finding;
+}
+
+void find_growth(const struct profile *profile, int64_t warmup, GPtrArray *found)
+{
+    g_autoptr(GArray) changes = list_changes(profile);
+    const struct change *all = (const struct change *)changes->data;
+    uint64_t steps = profile->data->steps->count;
+    uint64_t start = warmup < 0 ? steps / 4 : (uint64_t)warmup;
+    uint64_t bounds[THIRDS + 1] = {start, start + (steps - start) / 3, start + (steps - start) * 2 / 3,
+                                   steps};
+
+    for (guint first = 0, end = 0; first < changes->len; first = end) {
+        while (end < changes->len && same_site(&all[end], &all[first]))
+            end++;
+
+        struct trend trend = trend_of(all + first, all + end, bounds);
+        if (grows(profile, all[end - 1].site, &trend))
+            g_ptr_array_add(found, report(profile, all[end - 1].site, &trend, bounds[2] - bounds[0]));
+    }
+}

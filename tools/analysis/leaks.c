@@ -1,0 +1,97 @@
+/* The shim's list of what was left at exit, grouped by stack. */
+#include "analysis/finding.h"
+
+#include "base/text.h"
+
+// clang-format off
+static const char *const system_folders[] = {"/usr/bin/*", "/usr/sbin/*", "/usr/lib/*", "/usr/lib64/*", "/usr/libexec/*", "/bin/*", "/sbin/*", "/lib/*", "/lib64/*", NULL};
+
+static const char *const wrappers[] = {
+    "sh", "bash", "dash", "zsh", "ksh", "env", "time", "timeout", "nice", "nohup", "xargs", "make", "gmake", "ninja", "ctest",
+    "Xvfb", "xauth", "xkbcomp", "mpirun", "mpiexec", "orterun", "orted", "srun", NULL,
+};
+// clang-format on
+
+bool profile_is_subject(const struct profile *profile)
+{
+    for (size_t i = 1; i < profile->data->n_modules; i++)
+        if (!text_in_list(profile->strings[profile->data->modules[i]->path], system_folders))
+            return true;
+    return profile_used_device_api(profile) || profile->data->n_ops > 1;
+}
+
+static void add_retain(struct finding *finding, const struct stack *stack)
+{
+    size_t i = 0;
+
+    while (i < RETAIN_LIMIT - 1 && finding->retains[i] && finding->retains[i] != stack)
+        i++;
+    finding->retains[i] = stack;
+}
+
+static void merge_leak(struct finding *finding, const struct profile *profile, const Memprof__Leak *leak)
+{
+    finding->count += (int64_t)leak->count;
+    finding->bytes += (int64_t)leak->bytes;
+    finding->indirect = leak->kind == LEAK_INDIRECT;
+    if (!*finding->name)
+        finding->name = site_name(profile, leak->site);
+    if (leak->held_site)
+        finding->held = site_stack(profile, leak->held_site);
+    if (leak->owner_site) {
+        finding->owner = site_stack(profile, leak->owner_site);
+        finding->owner_object = profile->strings[site_space(profile, leak->owner_site)->object];
+    }
+    for (size_t i = 0; i < leak->n_retains; i++)
+        add_retain(finding, profile->stacks[leak->retains[i]]);
+}
+
+static const char *describe(const struct finding *finding)
+{
+    const char *subject = finding_subject(finding);
+    const char *was = finding->count == 1 ? "was" : "were";
+    const char *bytes = counted_text(finding->bytes, "byte");
+
+    if (finding->kind == FINDING_KEPT)
+        return text_printf("%s from %s %s never released; the program still points to %s.", subject,
+                           finding->op, was, finding->count == 1 ? "it" : "them");
+    if (strcmp(finding->object, "block") == 0)
+        return text_printf("%s (%s) from %s %s lost%s.", subject, bytes, finding->op, was,
+                           finding->indirect ? " indirectly: only other lost blocks point there" : "");
+    return text_printf(
+        "%s%s from %s %s %s.", subject,
+        finding->bytes ? text_printf(" (%s %s)", finding->held ? "keeping alive" : "holding", bytes) : "",
+        finding->op, was, finding->retains[0] ? "retained more often than released" : "never released");
+}
+
+void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray *found)
+{
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool is_subject = profile_is_subject(profile);
+    guint first = found->len;
+
+    for (size_t i = 0; i < profile->data->n_leaks; i++) {
+        const Memprof__Leak *leak = profile->data->leaks[i];
+        const Memprof__Space *space = site_space(profile, leak->site);
+        bool on_host =
+            leak->kind <= LEAK_INDIRECT || (space->role == ROLE_PIECE && space->placement == PLACEMENT_HOST);
+
+        if (!(on_host ? host : device))
+            continue;
+
+        char *key = g_strdup_printf("%p %u %u %d", (const void *)site_stack(profile, leak->site), space->api,
+                                    space->object, leak->kind);
+        struct finding *finding = g_hash_table_lookup(groups, key);
+        if (!finding)
+            g_ptr_array_add(found,
+                            finding = finding_at_site(leak->kind == LEAK_KEPT ? FINDING_KEPT : FINDING_LEAK,
+                                                      profile, leak->site));
+        g_hash_table_insert(groups, key, finding);
+        finding->whose = is_subject                                         ? IN_SUBJECT
+                         : text_in_list(profile_program(profile), wrappers) ? IN_WRAPPER
+                                                                            : IN_SYSTEM_PROGRAM;
+        merge_leak(finding, profile, leak);
+    }
+    for (guint i = first; i < found->len; i++)
+        ((struct finding *)found->pdata[i])->message = describe(found->pdata[i]);
+}

@@ -1,0 +1,151 @@
+#include "analysis/notes.h"
+
+enum { NOTE_LIMIT = 40, UNEXPLAINED_RSS = 256 << 20 };
+
+void note_once(GPtrArray *notes, const char *text)
+{
+    text =
+        notes->len < NOTE_LIMIT ? g_intern_string(text) : g_intern_static_string("More notes are left out.");
+    if (!g_ptr_array_find(notes, text, NULL))
+        g_ptr_array_add(notes, (void *)text);
+}
+
+const char *gap_text(unsigned gap)
+{
+    static const char *const texts[] = {
+        [GAP_OWN_MALLOC] = "The program has its own malloc, or the shim was not preloaded first, so its heap "
+                           "is not recorded.",
+        [GAP_HOST_OFF] = "Host memory is not recorded (MEMPROF_HOST=off).",
+        [GAP_NO_MEMORY] =
+            "One of memprof's tables was full or could not get memory, so some allocations are missing.",
+        [GAP_LEDGER_DETACHED] = "The ledger file could not grow, so it lacks the later part of the run.",
+        [GAP_CUT_STACKS] = "Some stacks are cut: they are deeper than 1,024 frames, or pass through code "
+                           "with no unwind table.",
+        [GAP_SCOPES_MERGED] =
+            "There were too many scopes, or they nested too deeply; the rest count as their parents.",
+        [GAP_NAMES_DROPPED] = "There were too many different object and kernel names; the rest are unnamed.",
+        [GAP_THREADS_UNSTOPPED] = "Other threads could not be stopped for the leak scan (ptrace was "
+                                  "refused), so a block held only in a register looks lost.",
+        [GAP_NO_VULKAN_LAYER] = "The Vulkan loader did not load memprof's layer, so Vulkan memory is not "
+                                "recorded. Check that the program keeps "
+                                "XDG_DATA_DIRS, and that layers are not disabled.",
+        [GAP_TIMING_PARTIAL] =
+            "Some device work could not be timed, or its time counts for the label around it.",
+        [GAP_FAILURES_DROPPED] = "Allocations failed at too many places; the later places are not listed.",
+        [GAP_BAD_SETTING] = "A MEMPROF_ setting was not understood, and its default applied.",
+    };
+
+    return gap < G_N_ELEMENTS(texts)
+               ? texts[gap]
+               : "Something was not recorded, of a kind that this memprof does not know.";
+}
+
+const char *ending_text(const struct profile *profile)
+{
+    const Memprof__Process *process = profile->data->process;
+    const char *signal = sigabbrev_np(process->end_code);
+
+    switch (process->ending) {
+    case ENDING_RUNNING:
+        return "is still running";
+    case ENDING_EXIT:
+        return text_printf("exited with status %d", process->end_code);
+    case ENDING_RAW_EXIT:
+        return "ended without running its exit handlers";
+    case ENDING_EXEC:
+        return text_printf("became %s", profile->strings[process->successor]);
+    case ENDING_EXEC_UNSEEN:
+        return text_printf(
+            "became %s, which did not load memprof (it is static or setuid, or LD_PRELOAD was cleared)",
+            profile->strings[process->successor]);
+    case ENDING_SIGNAL:
+        return signal ? text_printf("was killed by SIG%s", signal)
+                      : text_printf("was killed by signal %d", process->end_code);
+    default:
+        return "was killed or crashed";
+    }
+}
+
+const char *steps_text(const struct profile *profile)
+{
+    static const char *const rules[] = {[STEP_WAIT] = "a wait for the device",
+                                        [STEP_PRESENT] = "a present",
+                                        [STEP_MARKER] = "memprof_step()"};
+    const Memprof__Steps *steps = profile->data->steps;
+    const char *rule = steps->rule <= STEP_MARKER
+                           ? rules[steps->rule]
+                           : text_printf("MEMPROF_STEP=%s", profile->strings[steps->setting]);
+
+    if (!steps->count || !rule)
+        return text_printf("no steps%s, so a block is temp if it lived through under half of the run",
+                           rule ? text_printf(" (%s)", rule) : "");
+    return text_printf("%s, ended by %s", counted_text((int64_t)steps->count, "step"), rule);
+}
+
+static bool is_worth_saying(const struct profile *profile, unsigned gap)
+{
+    if (gap == GAP_NO_VULKAN_LAYER)
+        return profile_missed_vulkan(profile);
+    return profile_has_gap(profile, gap) && (gap != GAP_LEDGER_DETACHED || profile->from_ledger);
+}
+
+static void note_aliases(GPtrArray *notes, const struct profile *profile)
+{
+    for (size_t i = 1; i < profile->data->n_spaces; i++) {
+        const Memprof__Space *space = profile->data->spaces[i];
+
+        if (space->role == ROLE_ALIAS && profile->data->devices[space->device]->type == DEVICE_DISCRETE)
+            note_once(notes, "Host memory that a discrete GPU wraps is not in the totals, but the driver may "
+                             "keep a copy of it on the device.");
+    }
+}
+
+void notes_add(GPtrArray *notes, const struct profile *profile)
+{
+    if (!profile->data) {
+        note_once(
+            notes,
+            "A TensorFlow file has sums for each op, and no stacks, run peak, timeline, steps or leaks. "
+            "Its peak column is tfprof's: a sum of the peaks of each execution.");
+        return;
+    }
+
+    const Memprof__Process *process = profile->data->process;
+    if (!profile_is_complete(profile))
+        note_once(notes, text_printf("Incomplete: %s %s. The figures are those recorded until then.",
+                                     profile->label, ending_text(profile)));
+    for (unsigned gap = 0; gap < 32; gap++)
+        if (is_worth_saying(profile, gap))
+            note_once(notes, gap_text(gap));
+    if (process->sample_interval)
+        note_once(notes, text_printf("Host figures are estimates, from one sample in each %s allocated. "
+                                     "Blocks of that size and more, and device memory, are exact.",
+                                     size_text((int64_t)process->sample_interval)));
+    if (process->unwatched_child || (process->ending == ENDING_EXEC_UNSEEN && !process->started))
+        note_once(
+            notes,
+            text_printf(
+                "%s ran without memprof: it is static or setuid, or its environment lacks LD_PRELOAD "
+                "(--follow puts that back).",
+                profile->strings[process->unwatched_child ? process->unwatched_child : process->successor]));
+    note_aliases(notes, profile);
+}
+
+void notes_add_about_memory(GPtrArray *notes, const struct profile *profile)
+{
+    const Memprof__Profile *data = profile->data;
+    uint64_t accounted = data->process->host_and_software_peak;
+    uint64_t rss = 0;
+
+    for (size_t i = 0; i < data->timeline->n_rss; i++)
+        rss = MAX(rss, data->timeline->rss[i]);
+    for (size_t i = 1; i < data->n_spaces; i++)
+        accounted += data->spaces[i]->role == ROLE_DRIVER ? data->spaces[i]->peak : 0;
+    if (rss / 2 > accounted &&
+        rss - accounted > (profile_used_device_api(profile) ? UNEXPLAINED_RSS : UNEXPLAINED_RSS / 4) &&
+        !profile_has_gap(profile, GAP_HOST_OFF))
+        note_once(notes, text_printf("RSS reached %s, far above the %s accounted for. Look at mapped files, "
+                                     "static data, thread stacks, reservations "
+                                     "opened with mprotect, and memory that the allocator keeps.",
+                                     size_text((int64_t)rss), size_text((int64_t)accounted)));
+}

@@ -1,0 +1,23 @@
+/* What a profile could not see, in sentences. Every view shows them. */
+#ifndef MEMPROF_ANALYSIS_NOTES_H
+#define MEMPROF_ANALYSIS_NOTES_H
+
+#include "model/profile.h"
+
+/* Adds a text, unless it is there already. */
+void note_once(GPtrArray *notes, const char *text);
+
+void notes_add(GPtrArray *notes, const struct profile *profile);
+
+/* Those that compare the account with what the system says. */
+void notes_add_about_memory(GPtrArray *notes, const struct profile *profile);
+
+const char *gap_text(unsigned gap);
+
+/* How the process ended, as the rest of a sentence about it: "was killed by SIGKILL". */
+const char *ending_text(const struct profile *profile);
+
+/* "20 steps, each ended by a present". */
+const char *steps_text(const struct profile *profile);
+
+#endif

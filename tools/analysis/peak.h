@@ -1,0 +1,19 @@
+/* Who held the bytes at a peak. */
+#ifndef MEMPROF_ANALYSIS_PEAK_H
+#define MEMPROF_ANALYSIS_PEAK_H
+
+#include "analysis/summary.h"
+
+struct peak {
+    const char *name; /* "host", or a device's */
+    const char *process;
+    unsigned placement;
+    int64_t bytes;
+    GArray *holders; /* struct holder, by op, stack and name, largest first; they sum to `bytes` */
+    GArray *ops;     /* the same by op alone */
+};
+
+/* The host's peak, and each device's. With several processes, those of the highest. */
+GPtrArray *peaks_of(const struct summary *summary);
+
+#endif

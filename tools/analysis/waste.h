@@ -1,0 +1,33 @@
+/* Accelerator memory that a program could do without. */
+#ifndef MEMPROF_ANALYSIS_WASTE_H
+#define MEMPROF_ANALYSIS_WASTE_H
+
+#include "model/profile.h"
+
+enum waste_kind {
+    WASTE_UNUSED,
+    WASTE_UNREAD,
+    WASTE_EARLY,
+    WASTE_LATE,
+    WASTE_CHURN,
+    WASTE_UNKNOWN,
+    WASTE_KINDS
+};
+
+struct waste {
+    enum waste_kind kind;
+    const char *op, *name;
+    const struct stack *stack;
+    int64_t count, bytes;
+    int64_t saving;       /* off the accelerator peak, if this one thing is changed */
+    bool saving_is_bound; /* lifetimes were dropped, so the saving may be less */
+};
+
+/* A GArray of them, the largest saving first, WASTE_UNKNOWN last. */
+GArray *waste_of(const struct profile *profile);
+
+const char *waste_key(enum waste_kind kind);
+const char *waste_title(enum waste_kind kind);
+const char *waste_advice(enum waste_kind kind);
+
+#endif

@@ -1,0 +1,245 @@
+#include "cmd/launch.h"
+#include "render/json.h"
+#include "render/text.h"
+
+#include <sys/stat.h>
+
+enum { DEFAULT_FLOOR = 64 << 10, DEFAULT_TOLERANCE_PERCENT = 5 };
+
+static struct {
+    char *leaks, *max_peak[PLACEMENTS], *warmup, *baseline, *tolerance, *floor, *junit;
+    char **max_op[PLACEMENTS + 1], **require_device, **suppressions;
+    gboolean strict, growth, require_gpu, print_suppressions, json;
+} flags;
+
+#define TEXT(name, field, help, value)                               \
+    {                                                                \
+        name, 0, 0, G_OPTION_ARG_FILENAME, &flags.field, help, value \
+    }
+#define LIST(name, field, help, value)                                     \
+    {                                                                      \
+        name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.field, help, value \
+    }
+#define SWITCH(name, field, help)                               \
+    {                                                           \
+        name, 0, 0, G_OPTION_ARG_NONE, &flags.field, help, NULL \
+    }
+
+static const GOptionEntry check_flags[] = {
+    TEXT("leaks", leaks, "Fail on these leaks; all, if no rule is given", "host|device|all"),
+    SWITCH("strict", strict,
+           "Also fail on a context or device kept until exit, and on leaks in helper processes"),
+    SWITCH("growth", growth, "Fail if a site keeps growing from step to step"),
+    TEXT("warmup", warmup, "Steps that --growth ignores (default: the first quarter)", "STEPS"),
+    TEXT("max-host-peak", max_peak[PLACEMENT_HOST], "Fail if a process's host peak is higher", "SIZE"),
+    TEXT("max-accelerator-peak", max_peak[PLACEMENT_ACCELERATOR], "The same for its accelerator peak",
+         "SIZE"),
+    LIST("max-op-peak", max_op[PLACEMENTS], "Fail if an op, with those under it, holds more at once",
+         "OP=SIZE"),
+    LIST("max-op-host-peak", max_op[PLACEMENT_HOST], "The same for its host memory", "OP=SIZE"),
+    LIST("max-op-accelerator-peak", max_op[PLACEMENT_ACCELERATOR], "The same for its accelerator memory",
+         "OP=SIZE"),
+    TEXT("baseline", baseline, "Fail if memory has risen since this profile", "FILE"),
+    TEXT("tolerance", tolerance, "The rise that --baseline allows (default: 5%)", "PERCENT"),
+    TEXT("floor", floor, "A rise up to this is noise (default: 64 KiB)", "SIZE"),
+    SWITCH("require-gpu", require_gpu, "Fail unless work ran on a GPU; a software device is none"),
+    LIST("require-device", require_device,
+         "Fail unless work ran on a device of this name, UUID, PCI address or type", "PATTERN"),
+    LIST("suppressions", suppressions, "Ignore what these leak:PATTERN rules match", "FILE"),
+    SWITCH("print-suppressions", print_suppressions,
+           "Print rules for today's findings, and the report on standard error"),
+    SWITCH("json", json, "Print JSON"),
+    TEXT("junit", junit, "Also write a JUnit XML report", "FILE"),
+    {0},
+};
+
+static void add_op_limits(GArray *limits, char **given, int placement)
+{
+    for (; given && *given; given++) {
+        const char *equals = strrchr(*given, '=');
+
+        if (!equals || equals == *given)
+            die("\"%s\" is not a limit on an op; write it like MatMul=64M", *given);
+        g_array_append_vals(limits,
+                            &(struct op_limit){text_from_bytes(*given, (size_t)(equals - *given)), placement,
+                                               parse_size("the limit", equals + 1, 0)},
+                            1);
+    }
+}
+
+static void load_suppressions(GPtrArray *rules, const char *path)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = NULL;
+    struct stat status;
+    gsize size;
+
+    if (stat(path, &status) == 0 && (status.st_size > SUPPRESSIONS_SIZE_LIMIT ||
+                                     (S_ISCHR(status.st_mode) && strcmp(path, "/dev/null") != 0)))
+        die("%s is not a file of at most %s", path, size_text(SUPPRESSIONS_SIZE_LIMIT));
+    if (!g_file_get_contents(path, &text, &size, &error) ||
+        !suppressions_parse(rules, path, text, size, &error))
+        die("%s", error->message);
+}
+
+static double parse_tolerance(const char *text)
+{
+    char *end = NULL;
+    double percent = text ? g_ascii_strtod(text, &end) : DEFAULT_TOLERANCE_PERCENT;
+
+    if (end && (end == text || !(percent >= 0 && percent < 1e9) ||
+                (strcmp(end + strspn(end, " "), "%") != 0 && (*end || (percent > 0 && percent < 1)))))
+        die("--tolerance \"%s\" is not a percentage; write it like 5%% or 0.5%%", text);
+    return percent / 100;
+}
+
+static int64_t parse_warmup(const char *text)
+{
+    gint64 steps = -1;
+
+    if (text && !g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &steps, NULL))
+        die("--warmup \"%s\" is not a number of steps", text);
+    return steps;
+}
+
+static struct rules parse_rules(void)
+{
+    enum { LEAKS_HOST, LEAKS_DEVICE, LEAKS_ALL, LEAKS_NONE };
+    struct rules rules = {
+        .strict = flags.strict,
+        .growth = flags.growth || flags.warmup,
+        .warmup = parse_warmup(flags.warmup),
+        .max_peak = {parse_size("--max-host-peak", flags.max_peak[PLACEMENT_HOST], -1),
+                     parse_size("--max-accelerator-peak", flags.max_peak[PLACEMENT_ACCELERATOR], -1)},
+        .op_limits = g_array_new(false, false, sizeof(struct op_limit)),
+        .require_gpu = flags.require_gpu,
+        .required_devices = flags.require_device,
+        .tolerance = parse_tolerance(flags.tolerance),
+        .floor = parse_size("--floor", flags.floor, DEFAULT_FLOOR),
+        .suppressions = suppressions_new(),
+    };
+
+    if ((flags.tolerance || flags.floor) && !flags.baseline)
+        die("--tolerance and --floor go with --baseline");
+    for (int p = 0; p <= PLACEMENTS; p++)
+        add_op_limits(rules.op_limits, flags.max_op[p], p < PLACEMENTS ? p : -1);
+    for (char **path = flags.suppressions; path && *path; path++)
+        load_suppressions(rules.suppressions, *path);
+
+    bool has_rule = rules.growth || flags.max_peak[0] || flags.max_peak[1] || rules.op_limits->len ||
+                    flags.baseline || rules.require_gpu || rules.required_devices;
+    int leaks = parse_choice("--leaks", flags.leaks, (const char *const[]){"host", "device", "all", NULL},
+                             has_rule ? LEAKS_NONE : LEAKS_ALL);
+    rules.host_leaks = leaks == LEAKS_HOST || leaks == LEAKS_ALL;
+    rules.device_leaks = leaks == LEAKS_DEVICE || leaks == LEAKS_ALL;
+    return rules;
+}
+
+static void check_and_store(struct profile *profile, void *check)
+{
+    store_lines(profile);
+    check_add(profile, check);
+}
+
+static void read_into(struct check *check, struct rules *rules, struct inputs inputs)
+{
+    g_autoptr(GError) error = NULL;
+
+    rules->names_processes = inputs.only != NULL;
+    inputs.visit = inputs.run_id ? check_and_store : check_add;
+    inputs.context = check;
+    if (inputs_read(&inputs, &error))
+        return;
+    if (!inputs.missing)
+        die("%s", error->message);
+    check_lacks(check, error->message);
+}
+
+/* Returns the program's status. */
+static int run_and_read(struct check *check, struct rules *rules, char **program)
+{
+    const char *obstacle = launch_obstacle(*program);
+
+    if (obstacle) {
+        check_lacks(check, obstacle);
+        return STATUS_OK;
+    }
+
+    struct launched launched =
+        launch((struct launch_request){program, true, flags.json || flags.print_suppressions});
+    read_into(check, rules, launched_inputs(&launched, check->summary));
+    if (launched.status)
+        check_lacks(check, text_printf("%s failed with status %d, which is this command's too.", *program,
+                                       launched.status));
+    return launched.status;
+}
+
+static void report(const struct check *check)
+{
+    struct terminal terminal = terminal_on(flags.print_suppressions ? stderr : stdout);
+
+    if (flags.junit) {
+        g_autofree char *xml = NULL;
+        size_t size;
+        FILE *out = open_memstream(&xml, &size);
+
+        print_junit(out, check);
+        fclose(out);
+        write_output(flags.junit, xml, size);
+    }
+    if (flags.print_suppressions)
+        print_suppressions(stdout, check);
+    if (flags.json)
+        json_print(terminal.out, json_of_check(check));
+    else
+        print_check(&terminal, check);
+}
+
+static int run_check(const struct command *command, char **arguments)
+{
+    static const int statuses[] = {[OUTCOME_PASS] = STATUS_OK,
+                                   [OUTCOME_FAIL] = STATUS_RULE_FAILED,
+                                   [OUTCOME_INCOMPLETE] = STATUS_NO_VERDICT};
+    static struct rules rules;
+    char **program = NULL;
+    char **paths = parse_arguments(command, arguments, check_flags, WITH_SETTINGS | WITH_READING, &program);
+    g_autoptr(Summary) summary = summary_new();
+    g_autoptr(Summary) baseline = summary_new();
+    struct check check;
+    int status = STATUS_OK;
+
+    rules = parse_rules();
+    if (program && (!*program || *paths))
+        die("give either profiles, or a program after --");
+    /* First, because the run may be about to replace that very file. */
+    if (flags.baseline) {
+        struct inputs inputs = inputs_for((char *[]){flags.baseline, NULL}, baseline);
+
+        inputs.with_descendants = program != NULL;
+        read_summary(inputs, baseline);
+        rules.baseline = baseline;
+    }
+    summary->with_sites = flags.baseline || flags.max_peak[0] || flags.max_peak[1] || rules.op_limits->len;
+    check_start(&check, &rules, summary);
+    if (program)
+        status = run_and_read(&check, &rules, program);
+    else
+        read_into(&check, &rules, inputs_for(paths, summary));
+    check_finish(&check);
+    report(&check);
+    status = status ? status : statuses[check.outcome];
+    check_clear(&check);
+    return status;
+}
+
+const struct command check_command = {
+    "check",
+    "[FILE|FOLDER...] | -- PROGRAM [ARGUMENT...]",
+    "Fail on leaks, growth, a broken budget or the wrong device",
+    "  memprof check -- ./app\n  memprof check --leaks device --growth --max-accelerator-peak 1.5GiB -- "
+    "./app\n"
+    "  memprof check --baseline old.pb --tolerance 5% run_meta.pb\n\n"
+    "Exits with 0 if every rule holds, 23 if one fails, 3 if there is no verdict, 2 on bad usage,\nand with "
+    "the program's own status if that fails.\n",
+    run_check,
+};

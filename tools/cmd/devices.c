@@ -1,0 +1,55 @@
+#include "cmd/command.h"
+#include "render/json.h"
+#include "render/text.h"
+
+/* One for each back end. */
+extern const struct device_survey opencl_survey, vulkan_survey;
+static const struct device_survey *const surveys[] = {&opencl_survey, &vulkan_survey};
+
+static void place_device(const struct device_facts *facts, void *list)
+{
+    device_list_place(list, facts);
+}
+
+static void survey_api(const struct device_survey *survey, struct summary *summary)
+{
+    for (const char *const *name = survey->settings; *name; name++)
+        if (g_getenv(*name))
+            g_ptr_array_add(summary->notes, (void *)text_printf("%s=%s may reorder or hide %s devices.",
+                                                                *name, g_getenv(*name), survey->api));
+
+    const char *missing = survey->run(place_device, &summary->devices);
+    if (missing)
+        g_ptr_array_add(summary->notes, (void *)text_printf("%s: %s.", survey->api, missing));
+}
+
+static int list_devices(const struct command *command, char **arguments)
+{
+    gboolean json = false;
+    char **extra = parse_arguments(
+        command, arguments,
+        (GOptionEntry[]){{"json", 0, 0, G_OPTION_ARG_NONE, &json, "Print JSON", NULL}, {0}}, 0, NULL);
+    struct terminal terminal = terminal_on(stdout);
+    g_autoptr(Summary) summary = summary_new();
+
+    if (*extra)
+        die("devices takes no file; `memprof view --by device %s` shows those of a run", *extra);
+    for (size_t i = 0; i < G_N_ELEMENTS(surveys); i++)
+        survey_api(surveys[i], summary);
+
+    if (json) {
+        json_print(stdout, json_pack("{so so}", "devices", json_of_devices(&summary->devices), "notes",
+                                     json_of_texts(summary->notes)));
+        return STATUS_OK;
+    }
+    if (summary->devices.all->len)
+        print_device_list(&terminal, &summary->devices);
+    else
+        say(&terminal, BOLD, 0, "No devices were found.");
+    print_notes(&terminal, summary->notes);
+    return STATUS_OK;
+}
+
+const struct command devices_command = {"devices", NULL,
+                                        "List this machine's devices, with their index in each API",
+                                        "  memprof devices\n  memprof devices --json\n", list_devices};

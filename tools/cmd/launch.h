@@ -1,0 +1,35 @@
+/* Running a program under the shim, for `run` and `check`. */
+#ifndef MEMPROF_CMD_LAUNCH_H
+#define MEMPROF_CMD_LAUNCH_H
+
+#include "cmd/command.h"
+
+/* A flag for each MEMPROF_ setting. */
+const GOptionEntry *setting_flags(void);
+
+/* Why the shim cannot watch a program, and what to do; NULL if it can. */
+const char *launch_obstacle(const char *program);
+
+struct launch_request {
+    char **program;
+    bool follow;           /* unless the user says otherwise */
+    bool output_to_stderr; /* the program's, because ours is for a machine */
+};
+
+struct launched {
+    int status;     /* as a shell shows it */
+    char *paths[2]; /* the started process's profile, NULL-ended */
+    uint64_t run_id;
+    bool quiet;
+};
+
+/* Runs the program to its end. Exits if a setting is bad or it cannot be started. */
+struct launched launch(struct launch_request request);
+
+/* Inputs for all of the run's processes, and no other run's. */
+struct inputs launched_inputs(struct launched *launched, struct summary *summary);
+
+/* Writes a finished profile back with its source lines, so that it can be read without the binaries. */
+void store_lines(const struct profile *profile);
+
+#endif

@@ -1,0 +1,57 @@
+#include "cmd/launch.h"
+#include "render/text.h"
+
+enum { SUMMARY_ROWS = 10 };
+
+static void add_and_store(struct profile *profile, void *summary)
+{
+    store_lines(profile);
+    summary_add(profile, summary);
+}
+
+static int run(const struct command *command, char **arguments)
+{
+    char **program = NULL;
+    char **words = parse_arguments(command, arguments, (GOptionEntry[]){{0}},
+                                   WITH_SETTINGS | WITH_READING | STOP_AT_ARGUMENT, &program);
+    g_autoptr(Summary) summary = summary_new();
+    g_autoptr(GError) error = NULL;
+
+    program = program ? program : words;
+    if (!*program)
+        die("there is no program to run; try `memprof run -- ./app`");
+
+    const char *obstacle = launch_obstacle(*program);
+    if (obstacle)
+        die("%s", obstacle);
+
+    struct launched launched = launch((struct launch_request){.program = program});
+    struct inputs inputs = launched_inputs(&launched, summary);
+    inputs.visit = add_and_store;
+    if (!inputs_read(&inputs, &error)) {
+        warn("%s", error->message);
+        return launched.status;
+    }
+    if (launched.quiet)
+        return launched.status;
+
+    /* Standard output stays the program's. */
+    struct terminal terminal = terminal_on(stderr);
+    summary_finish(summary);
+    summary_sort(summary, SORT_AT_PEAK);
+    fputc('\n', stderr);
+    print_summary(&terminal, summary, SUMMARY_ROWS);
+    print_notes(&terminal, summary->notes);
+    fputc('\n', stderr);
+    say(&terminal, DIM, 0, "Wrote %s%s.", summary->started->path,
+        summary->processes->len > 1 ? ", and the other processes into its .d folder" : "");
+    return launched.status;
+}
+
+const struct command run_command = {
+    "run",
+    "-- PROGRAM [ARGUMENT...]",
+    "Profile a program and all that it starts, and print the summary",
+    "  memprof run -- ./app input.dat\n  memprof run --timing -o build/%e.pb -- xvfb-run vkcube --c 20\n",
+    run,
+};

@@ -1,0 +1,114 @@
+#include "analysis/notes.h"
+#include "cmd/command.h"
+#include "render/text.h"
+
+#include <unistd.h>
+
+enum { HISTORY = 48, ROWS = 12 };
+
+struct watch {
+    struct summary *previous;
+    gint64 previous_micros;
+    uint64_t history[PLACEMENTS][HISTORY]; /* the latest last */
+};
+
+static int64_t rise_of(const struct row *op, const struct summary *previous)
+{
+    const struct row *before = previous ? rows_find(&previous->ops, op->path, NULL) : op;
+    return both(op->self.live) - (before ? both(before->self.live) : 0);
+}
+
+static int by_rise(gconstpointer first, gconstpointer second, gpointer previous)
+{
+    const struct row *a = *(struct row *const *)first;
+    const struct row *b = *(struct row *const *)second;
+    int order = descending(rise_of(a, previous), rise_of(b, previous));
+
+    return order ? order : descending(both(a->self.live), both(b->self.live));
+}
+
+static const char *rate_text(int64_t bytes, gint64 micros)
+{
+    return bytes ? text_printf("%s%s/s", bytes > 0 ? "+" : "",
+                               size_text((int64_t)((double)bytes * 1e6 / (double)MAX(micros, 1000))))
+                 : "-";
+}
+
+static void print_trend(const struct terminal *terminal, struct watch *watch, const struct summary *now,
+                        unsigned p, gint64 micros)
+{
+    uint64_t *history = watch->history[p];
+    int64_t live = now->root.inclusive.live[p];
+    size_t width = terminal->width ? (size_t)CLAMP(terminal->width - 60, 1, HISTORY) : HISTORY;
+
+    memmove(history, history + 1, (HISTORY - 1) * sizeof *history);
+    history[HISTORY - 1] = (uint64_t)live;
+    say(terminal, PLAIN, 12, "%-11s %9s live, %9s peak %14s  %s", p ? "accelerator" : "host", size_text(live),
+        size_text(summary_peak(now, p)),
+        rate_text(watch->previous ? live - watch->previous->root.inclusive.live[p] : 0, micros),
+        sparkline(history + HISTORY - width, width, width, (uint64_t)summary_peak(now, p)));
+}
+
+static void print_frame(struct watch *watch, struct summary *now)
+{
+    struct terminal terminal = terminal_on(stdout);
+    gint64 micros = g_get_monotonic_time() - watch->previous_micros;
+    struct table table = {0};
+
+    fputs(isatty(STDOUT_FILENO) ? "\033[H\033[2J" : watch->previous ? "\n" : "", stdout);
+    say(&terminal, BOLD, 0, "%s", device_verdict(&now->devices).text);
+    say(&terminal, PLAIN, 0, "%s %s; %s", now->main->label, ending_text(now->main), steps_text(now->main));
+    fputc('\n', stdout);
+    for (unsigned p = 0; p < PLACEMENTS; p++)
+        print_trend(&terminal, watch, now, p, micros);
+
+    heading(&terminal, "Ops, the fastest growing first", NULL);
+    for (int i = 0; i < 4; i++)
+        table_column(&table, "", (const char *[]){"op", "host live", "accel. live", "growth"}[i], 0);
+    g_ptr_array_sort_with_data(now->ops.all, by_rise, watch->previous);
+    EACH_POINTER(struct row, op, now->ops.all)
+        if (op_index < ROWS)
+            table_cells(&table, op->path, size_text(op->self.live[PLACEMENT_HOST]),
+                        size_text(op->self.live[PLACEMENT_ACCELERATOR]),
+                        rate_text(rise_of(op, watch->previous), micros), NULL);
+    table_print(&table, &terminal);
+    fflush(stdout);
+    watch->previous_micros += micros;
+}
+
+static int top(const struct command *command, char **arguments)
+{
+    double interval = 1;
+    int count = 0;
+    const GOptionEntry flags[] = {{"interval", 'd', 0, G_OPTION_ARG_DOUBLE, &interval,
+                                   "Seconds between updates (default: 1)", "SECONDS"},
+                                  {"count", 'n', 0, G_OPTION_ARG_INT, &count,
+                                   "Stop after this many updates (default: when the process ends)", "N"},
+                                  {0}};
+    char **paths = parse_arguments(command, arguments, flags, WITH_READING, NULL);
+    struct watch watch = {0};
+
+    if (!(interval >= 0.01 && interval <= 86400))
+        die("--interval must be from 0.01 to 86400 seconds");
+    for (int shown = 1;; shown++) {
+        struct summary *now = summary_new();
+        struct inputs inputs = inputs_for(paths, now);
+
+        inputs.with_descendants = true;
+        inputs.progress = NULL;
+        read_summary(inputs, now);
+        if (!now->main)
+            die("top watches a running process, and %s is a TensorFlow file", inputs.paths[0]);
+        print_frame(&watch, now);
+        g_clear_pointer(&watch.previous, summary_free);
+        watch.previous = now;
+        if (shown == count || !now->any_running)
+            break;
+        g_usleep((gulong)(interval * G_USEC_PER_SEC));
+    }
+    summary_free(watch.previous);
+    return STATUS_OK;
+}
+
+const struct command top_command = {"top", "[FILE]", "Watch a running program's memory",
+                                    "  memprof top\n  memprof top --interval 5 /var/tmp/server.pb\n", top};

@@ -1,0 +1,44 @@
+/* What all of the tools use. */
+#ifndef MEMPROF_MODEL_COMMON_H
+#define MEMPROF_MODEL_COMMON_H
+
+#include "ledger/layout.h"
+
+#include <glib.h>
+
+#define MEMPROF_ERROR g_quark_from_static_string("memprof")
+
+/* Sets an error, and is false. */
+#define FAIL(error, ...) (g_set_error((error), MEMPROF_ERROR, 0, __VA_ARGS__), false)
+
+/* Loops over the pointers in a GPtrArray. The loop must not remove any. */
+#define EACH_POINTER(type, item, array)                                                               \
+    for (guint item##_index = 0, item##_ended = 0; !item##_ended; item##_ended = 1)                   \
+        for (type * item; item##_index < (array)->len && (item = (array)->pdata[item##_index], true); \
+             item##_index++)
+
+/* Text that lasts for the life of the process. Equal texts are one pointer. */
+const char *text_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The same for bytes from a file, with whatever is not UTF-8 replaced. */
+const char *text_from_bytes(const void *bytes, size_t size);
+
+/* "1.50 MiB", "-12 B". */
+const char *size_text(int64_t bytes);
+
+/* "1,234". */
+const char *count_text(int64_t count);
+
+/* "1 block", "2 blocks". */
+const char *counted_text(int64_t count, const char *noun);
+
+/* "1.50 ms". */
+const char *time_text(int64_t nanos);
+
+/* Orders numbers from the largest down, for sorting. */
+static inline int descending(int64_t a, int64_t b)
+{
+    return (a < b) - (a > b);
+}
+
+#endif

@@ -1,0 +1,222 @@
+#include "model/stacks.h"
+
+#include "base/text.h"
+#include "ledger/naming.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+
+struct frame_entry {
+    struct frame frame;
+    const char *function, *short_function; /* once asked for */
+    enum { UNDECIDED, PLUMBING, OWN } role;
+};
+
+struct stack_entry {
+    struct stack stack;
+    const struct stack *by_name;
+};
+
+static GHashTable *frames, *stacks;
+static GSList *skipped;
+
+static guint hash_frame(gconstpointer key)
+{
+    const struct frame *frame = key;
+    return (guint)hash_mix(hash_pair((uintptr_t)frame->symbol, frame->address),
+                           (uintptr_t)frame->module + frame->line);
+}
+
+static gboolean same_frame(gconstpointer first, gconstpointer second)
+{
+    const struct frame *a = first;
+    const struct frame *b = second;
+
+    return a->symbol == b->symbol && a->module == b->module && a->file == b->file && a->line == b->line &&
+           a->address == b->address && a->function_start == b->function_start && a->inlined == b->inlined &&
+           a->driver == b->driver;
+}
+
+static guint hash_stack(gconstpointer key)
+{
+    const struct stack *stack = key;
+    return (guint)hash_pair((uintptr_t)stack->frame, (uintptr_t)stack->caller);
+}
+
+static gboolean same_stack(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(struct stack)) == 0;
+}
+
+static void *intern(GHashTable *table, const void *entry, size_t size)
+{
+    void *found = g_hash_table_lookup(table, entry);
+
+    if (!found)
+        g_hash_table_add(table, found = g_memdup2(entry, size));
+    return found;
+}
+
+const struct frame *frame_intern(struct frame frame)
+{
+    frames = frames ? frames : g_hash_table_new(hash_frame, same_frame);
+    return intern(frames, &(struct frame_entry){.frame = frame}, sizeof(struct frame_entry));
+}
+
+const struct stack *stack_push(const struct stack *caller, const struct frame *frame)
+{
+    stacks = stacks ? stacks : g_hash_table_new(hash_stack, same_stack);
+    return intern(stacks, &(struct stack_entry){.stack = {frame, caller}}, sizeof(struct stack_entry));
+}
+
+/* A crafted symbol can expand exponentially, so the output is cut off. */
+struct demangling {
+    char text[TEXT_LIMIT];
+    size_t length;
+    jmp_buf too_long;
+};
+
+static void append_demangled(const char *text, size_t length, void *context)
+{
+    struct demangling *out = context;
+
+    if (length >= sizeof out->text - out->length)
+        longjmp(out->too_long, 1);
+    memcpy(out->text + out->length, text, length);
+    out->length += length;
+}
+
+static const char *demangle(const char *symbol, int flags)
+{
+    static struct demangling out;
+
+    out.length = 0;
+    if (setjmp(out.too_long))
+        return symbol;
+    /* Rust's older mangling is also valid as C++, and reads worse that way. */
+    bool is_rust = g_str_has_prefix(symbol, "_ZN") && strstr(symbol, "17h") &&
+                   rust_demangle_callback(symbol, flags, append_demangled, &out);
+    if (!is_rust)
+        out.length = 0;
+    return is_rust || cplus_demangle_v3_callback(symbol, flags, append_demangled, &out)
+               ? text_from_bytes(out.text, out.length)
+               : symbol;
+}
+
+static const char *name_of(const struct frame *frame, int flags)
+{
+    if (g_str_has_prefix(frame->symbol, "_Z"))
+        return demangle(frame->symbol, flags);
+    /* The compiler's clones (f.cold, f.isra.0) and versioned symbols (f@@V2) are all still f. */
+    if (*frame->symbol) {
+        const char *end = frame->symbol + strcspn(frame->symbol, ".@");
+        bool is_suffix = *end == '@' ||
+                         text_in_list(end, (const char *const[]){".cold*", ".part*", ".isra*", ".constprop*",
+                                                                 ".lto_priv*", ".llvm*", NULL});
+
+        return is_suffix && end > frame->symbol
+                   ? text_printf("%.*s", (int)(end - frame->symbol), frame->symbol)
+                   : frame->symbol;
+    }
+    if (!*frame->module)
+        return g_intern_static_string("(generated code)");
+    return frame->function_start ? text_printf("%s+0x%" G_GINT64_MODIFIER "x", text_file_name(frame->module),
+                                               frame->function_start)
+                                 : g_intern_string(text_file_name(frame->module));
+}
+
+const char *frame_function(const struct frame *frame)
+{
+    struct frame_entry *entry = (struct frame_entry *)frame;
+    return entry->function ? entry->function : (entry->function = name_of(frame, DMGL_PARAMS | DMGL_ANSI));
+}
+
+const char *frame_short_function(const struct frame *frame)
+{
+    struct frame_entry *entry = (struct frame_entry *)frame;
+    return entry->short_function ? entry->short_function
+                                 : (entry->short_function = name_of(frame, DMGL_NO_OPTS));
+}
+
+const char *frame_place(const struct frame *frame)
+{
+    return *frame->file ? text_printf("%s:%u", text_file_name(frame->file), frame->line)
+                        : text_file_name(frame->module);
+}
+
+bool pattern_matches(const char *pattern, const char *text)
+{
+    bool anchored = *pattern == '^';
+
+    for (pattern += anchored;; pattern++, anchored = false) {
+        size_t length = strcspn(pattern, "*");
+        size_t left = strlen(text);
+
+        if (!pattern[length] && length && pattern[length - 1] == '$')
+            return left >= length - 1 && (!anchored || left == length - 1) &&
+                   memcmp(text + left - (length - 1), pattern, length - 1) == 0;
+
+        const char *found = memmem(text, anchored ? MIN(left, length) : left, pattern, length);
+        if (!found || !pattern[length])
+            return found != NULL;
+        text = found + length;
+        pattern += length;
+    }
+}
+
+void frames_skip(const char *pattern)
+{
+    skipped = g_slist_prepend(skipped, g_strdup(pattern));
+}
+
+static bool is_plumbing(const struct frame *frame)
+{
+    struct frame_entry *entry = (struct frame_entry *)frame;
+
+    if (entry->role == UNDECIDED) {
+        bool plumbing = naming_is_plumbing(frame->module, frame->symbol) ||
+                        strstr(frame->file, "/include/c++/") ||
+                        (frame->inlined && g_str_has_prefix(frame->file, "/usr/include/") &&
+                         strstr(frame->file, "/bits/")) ||
+                        naming_is_plumbing("", frame_short_function(frame));
+
+        for (const GSList *pattern = skipped; pattern && !plumbing; pattern = pattern->next)
+            plumbing = pattern_matches(pattern->data, frame_short_function(frame)) ||
+                       pattern_matches(pattern->data, text_file_name(frame->module));
+        entry->role = plumbing ? PLUMBING : OWN;
+    }
+    return entry->role == PLUMBING;
+}
+
+const struct frame *stack_allocator(const struct stack *stack)
+{
+    struct op_picker picker = {0};
+
+    while (stack && !op_picker_offer(&picker, (uintptr_t)stack->frame, (uintptr_t)stack->frame->module,
+                                     *stack->frame->symbol, is_plumbing(stack->frame)))
+        stack = stack->caller;
+    return (const struct frame *)picker.frame;
+}
+
+const struct stack *stack_by_name(const struct stack *stack)
+{
+    g_autoptr(GPtrArray) pending = g_ptr_array_new();
+
+    for (; stack && !((const struct stack_entry *)stack)->by_name; stack = stack->caller)
+        g_ptr_array_add(pending, (void *)stack);
+
+    const struct stack *named = stack ? ((const struct stack_entry *)stack)->by_name : NULL;
+    for (guint i = pending->len; i-- > 0;) {
+        struct stack_entry *entry = pending->pdata[i];
+        const struct frame *frame = entry->stack.frame;
+        const char *empty = g_intern_static_string("");
+
+        /* A named function is matched whatever its file is called. */
+        named = entry->by_name = stack_push(
+            named, frame_intern((struct frame){
+                       .symbol = *frame->symbol ? frame_short_function(frame) : empty,
+                       .module = *frame->symbol ? empty : g_intern_string(text_file_name(frame->module)),
+                       .file = empty}));
+    }
+    return named;
+}

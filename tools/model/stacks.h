@@ -1,0 +1,49 @@
+/* Stacks, shared by all profiles and kept for the life of the process. Equal stacks are one
+ * pointer, as equal texts are. */
+#ifndef MEMPROF_MODEL_STACKS_H
+#define MEMPROF_MODEL_STACKS_H
+
+#include "model/common.h"
+
+/* No text is NULL; what is unknown is empty. */
+struct frame {
+    const char *symbol; /* mangled */
+    const char *module; /* a path */
+    const char *file;
+    uint32_t line;
+    uint64_t function_start; /* in the module; the return address if that is unknown */
+    uint64_t address;
+    bool inlined, driver;
+};
+
+/* NULL is the empty stack. */
+struct stack {
+    const struct frame *frame;
+    const struct stack *caller;
+};
+
+const struct frame *frame_intern(struct frame frame);
+const struct stack *stack_push(const struct stack *caller, const struct frame *frame);
+
+/* The demangled name, or module+0xSTART. */
+const char *frame_function(const struct frame *frame);
+
+/* The same without parameter lists, for tables. */
+const char *frame_short_function(const struct frame *frame);
+
+/* "file.c:12", else the module's file name. */
+const char *frame_place(const struct frame *frame);
+
+/* Adds a --skip-frames pattern. Call before any profile is read. */
+void frames_skip(const char *pattern);
+
+/* The frame whose function names the op of an allocation with no scope or kernel; or NULL. */
+const struct frame *stack_allocator(const struct stack *stack);
+
+/* The stack by function and module names alone, so that it survives a rebuild. */
+const struct stack *stack_by_name(const struct stack *stack);
+
+/* As in a sanitizer's suppressions: matches anywhere, `*` is any text, `^` and `$` anchor. */
+bool pattern_matches(const char *pattern, const char *text);
+
+#endif

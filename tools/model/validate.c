@@ -1,0 +1,205 @@
+#include "model/validate.h"
+
+enum { STACK_DEPTH_LIMIT = 1024, OP_DEPTH_LIMIT = 256, INLINE_DEPTH_LIMIT = 64 };
+
+struct checker {
+    const char *problem, *field; /* the first that was found */
+};
+
+static void require(struct checker *checker, bool holds, const char *problem, const char *field)
+{
+    if (!holds && !checker->problem) {
+        checker->problem = problem;
+        checker->field = field;
+    }
+}
+
+static void all_below(struct checker *checker, const uint32_t *indices, size_t count, size_t limit,
+                      const char *field)
+{
+    for (size_t i = 0; i < count; i++)
+        require(checker, indices[i] < limit, "an index is out of range", field);
+}
+
+#define COLUMN(table, column, limit) \
+    all_below(checker, (table)->column, (table)->n_##column, limit, #table "." #column)
+#define ROWS(table, field, limit)                                                                           \
+    for (size_t i = 0; i < data->n_##table; i++)                                                            \
+    require(checker, (size_t)(uint32_t)data->table[i]->field < (size_t)(limit), "an index is out of range", \
+            #table "." #field)
+#define TEXTS(table, field) ROWS(table, field, data->n_strings)
+
+/* Every repeated field of these messages is a column. */
+static void check_columns(struct checker *checker, const void *table, size_t least_rows, const char *name)
+{
+    const ProtobufCMessage *message = table;
+    size_t rows = SIZE_MAX;
+
+    require(checker, message != NULL, "a table is missing", name);
+    for (unsigned i = 0; message && i < message->descriptor->n_fields; i++) {
+        const ProtobufCFieldDescriptor *field = &message->descriptor->fields[i];
+
+        if (field->label != PROTOBUF_C_LABEL_REPEATED)
+            continue;
+
+        size_t count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
+        rows = rows == SIZE_MAX ? count : rows;
+        require(checker, count == rows && count >= least_rows, "its columns differ in length", name);
+    }
+}
+
+static void check_shape(struct checker *checker, const Memprof__Profile *data)
+{
+    require(checker,
+            data->process && data->n_strings && data->n_modules && data->n_devices && data->n_spaces &&
+                data->n_threads && data->n_ops && data->n_queues && data->n_work,
+            "a table is missing", "profile");
+    require(checker,
+            data->n_devices <= 256 && data->n_queues <= 1024 && data->n_failures <= 256 &&
+                data->n_readings <= 256 && data->n_spaces <= 4096 && data->n_lifetimes <= 4096,
+            "a table has a huge count of rows", "profile");
+    check_columns(checker, data->locations, 1, "locations");
+    check_columns(checker, data->frames, 1, "frames");
+    check_columns(checker, data->sites, 1, "sites");
+    check_columns(checker, data->growth, 0, "growth");
+    check_columns(checker, data->steps, 0, "steps");
+    check_columns(checker, data->timeline, 0, "timeline");
+    if (data->lines)
+        check_columns(checker, data->lines, 0, "lines");
+    for (size_t i = 0; i < data->n_failures; i++)
+        check_columns(checker, data->failures[i], 0, "failures");
+    for (size_t i = 0; i < data->n_strings; i++)
+        require(checker, data->strings[i].len < TEXT_LIMIT && (i || !data->strings[i].len),
+                "a string is too long", "strings");
+}
+
+static void check_tree(struct checker *checker, const uint32_t *parents, size_t count, unsigned depth_limit,
+                       const char *name)
+{
+    g_autofree uint32_t *depths = g_new0(uint32_t, count);
+
+    for (size_t i = 1; i < count && !checker->problem; i++) {
+        require(checker, parents[i] < count, "an index is out of range", name);
+        require(checker, parents[i] < i, "there is a cycle", name);
+        depths[i] = checker->problem ? 0 : depths[parents[i]] + 1;
+        require(checker, depths[i] <= depth_limit, "the tree is too deep", name);
+    }
+}
+
+static void check_stacks(struct checker *checker, const Memprof__Profile *data)
+{
+    const Memprof__Locations *locations = data->locations;
+    const Memprof__Frames *frames = data->frames;
+    const Memprof__Lines *lines = data->lines;
+
+    TEXTS(modules, path);
+    COLUMN(locations, module, data->n_modules);
+    COLUMN(locations, function, data->n_strings);
+    COLUMN(frames, location, locations->n_module);
+    check_tree(checker, frames->parent, frames->n_parent, STACK_DEPTH_LIMIT, "frames.parent");
+    if (!lines)
+        return;
+    COLUMN(lines, location, locations->n_module);
+    COLUMN(lines, function, data->n_strings);
+    COLUMN(lines, file, data->n_strings);
+    for (size_t i = 1; i < lines->n_location; i++)
+        require(checker,
+                lines->location[i - 1] <= lines->location[i] &&
+                    (i < INLINE_DEPTH_LIMIT || lines->location[i - INLINE_DEPTH_LIMIT] < lines->location[i]),
+                "its rows are out of order", "lines");
+}
+
+static void check_descriptions(struct checker *checker, const Memprof__Profile *data)
+{
+    const Memprof__Process *process = data->process;
+    uint32_t texts[] = {process->host_name, process->successor, process->unwatched_child,
+                        data->steps->setting};
+    g_autofree uint32_t *parents = g_new(uint32_t, data->n_ops);
+
+    all_below(checker, texts, G_N_ELEMENTS(texts), data->n_strings, "process");
+    require(checker,
+            (unsigned)process->ending <= ENDING_EXEC_UNSEEN && (unsigned)data->steps->rule <= STEP_DISABLED,
+            "a value is unknown", "process");
+    require(checker,
+            process->n_argv <= ARGV_LIMIT && process->n_unwatched_apis <= UNWATCHED_API_LIMIT &&
+                data->steps->count <= UINT32_MAX && data->steps->per_row <= UINT32_MAX &&
+                data->steps->n_end_nanos <= STEP_ROWS && data->timeline->n_host <= SLICES,
+            "there is a huge count", "process");
+    COLUMN(process, argv, data->n_strings);
+    COLUMN(process, unwatched_apis, data->n_strings);
+    TEXTS(devices, name);
+    TEXTS(devices, api);
+    TEXTS(devices, uuid);
+    TEXTS(devices, pci);
+    ROWS(devices, type, DEVICE_SOFTWARE + 1);
+    TEXTS(spaces, name);
+    TEXTS(spaces, api);
+    TEXTS(spaces, object);
+    ROWS(spaces, placement, PLACEMENTS);
+    ROWS(spaces, role, ROLE_PIECE + 1);
+    ROWS(spaces, device, data->n_devices);
+    TEXTS(threads, name);
+    TEXTS(ops, name);
+    ROWS(ops, kind, OP_BORROWED + 1);
+    ROWS(ops, thread, data->n_threads);
+    for (size_t i = 0; i < data->n_ops; i++)
+        parents[i] = data->ops[i]->parent;
+    check_tree(checker, parents, data->n_ops, OP_DEPTH_LIMIT, "ops.parent");
+    TEXTS(queues, name);
+    ROWS(queues, device, data->n_devices);
+    ROWS(queues, kind, QUEUE_TRANSFER + 1);
+    TEXTS(readings, pci);
+    TEXTS(readings, driver);
+    TEXTS(readings, name);
+}
+
+static void check_counters(struct checker *checker, const Memprof__Profile *data)
+{
+    const Memprof__Sites *sites = data->sites;
+    size_t site_count = sites->n_stack;
+
+    COLUMN(sites, stack, data->frames->n_parent);
+    COLUMN(sites, space, data->n_spaces);
+    COLUMN(sites, op, data->n_ops);
+    COLUMN(sites, thread, data->n_threads);
+    COLUMN(sites, name, data->n_strings);
+    for (size_t i = 0; i < site_count; i++)
+        require(checker,
+                sites->persistent_bytes[i] <= sites->bytes[i] && sites->bytes[i] <= INT64_MAX &&
+                    sites->allocs[i] <= INT64_MAX,
+                "a count is impossible", "sites");
+    COLUMN(data->growth, site, site_count);
+    TEXTS(work, kernel);
+    ROWS(work, op, data->n_ops);
+    ROWS(work, queue, data->n_queues);
+    TEXTS(failures, call);
+    ROWS(failures, site, site_count);
+    for (size_t i = 0; i < data->n_failures; i++)
+        COLUMN(data->failures[i], holder_site, site_count);
+    ROWS(leaks, site, site_count);
+    ROWS(leaks, kind, LEAK_KEPT + 1);
+    ROWS(leaks, held_site, site_count);
+    ROWS(leaks, owner_site, site_count);
+    for (size_t i = 0; i < data->n_leaks; i++)
+        COLUMN(data->leaks[i], retains, data->frames->n_parent);
+    ROWS(lifetimes, site, site_count);
+    ROWS(spans, op, data->n_ops);
+    ROWS(spans, work, data->n_work);
+}
+
+bool profile_validate(const Memprof__Profile *data, GError **error)
+{
+    struct checker checker = {0};
+
+    if (data->format > PROFILE_FORMAT)
+        return FAIL(error, "it has format %u, and this memprof reads up to %d; use a newer memprof",
+                    data->format, PROFILE_FORMAT);
+    require(&checker, data->format > 0, "there is no format version", "profile");
+    check_shape(&checker, data);
+    if (!checker.problem) {
+        check_stacks(&checker, data);
+        check_descriptions(&checker, data);
+        check_counters(&checker, data);
+    }
+    return !checker.problem || FAIL(error, "it is damaged (%s, in %s)", checker.problem, checker.field);
+}

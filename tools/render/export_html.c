@@ -1,0 +1,109 @@
+#include "render/exports.h"
+#include "render/json.h"
+
+/* A page with more of these would be slow, and nobody would read them. */
+enum { FINDINGS_SHOWN = 200, OPS_SHOWN = 20000 };
+
+/* tools/report/, put together by the build. The data goes where this mark is. */
+#define DATA_MARK "/*DATA*/"
+__asm__(".pushsection .rodata\nreport_page: .incbin \"" REPORT_PAGE "\"\n.byte 0\n.popsection");
+extern const char report_page[] __attribute__((visibility("hidden")));
+
+/* All stacks as one tree of function names, in columns. */
+struct flames {
+    GHashTable *nodes, *name_indices;
+    json_t *names, *parents, *node_names;
+};
+
+static json_int_t node_for(struct flames *flames, const struct stack *stack)
+{
+    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+
+    for (; stack && !g_hash_table_contains(flames->nodes, stack); stack = stack->caller)
+        g_ptr_array_add(missing, (void *)stack);
+
+    json_int_t node = stack ? GPOINTER_TO_INT(g_hash_table_lookup(flames->nodes, stack)) : -1;
+    for (guint i = missing->len; i-- > 0;) {
+        const char *name = frame_short_function(((const struct stack *)missing->pdata[i])->frame);
+
+        if (!g_hash_table_contains(flames->name_indices, name)) {
+            g_hash_table_insert(flames->name_indices, (void *)name,
+                                GSIZE_TO_POINTER(json_array_size(flames->names)));
+            json_array_append_new(flames->names, json_string(name));
+        }
+        json_array_append_new(flames->parents, json_integer(node));
+        json_array_append_new(flames->node_names,
+                              json_integer(GPOINTER_TO_INT(g_hash_table_lookup(flames->name_indices, name))));
+        node = (json_int_t)json_array_size(flames->parents) - 1;
+        g_hash_table_insert(flames->nodes, missing->pdata[i], GINT_TO_POINTER(node));
+    }
+    return node;
+}
+
+static json_t *json_of_flames(const struct summary *summary)
+{
+    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) name_indices = g_hash_table_new(NULL, NULL);
+    struct flames flames = {nodes, name_indices, json_array(), json_array(), json_array()};
+    json_t *sites = json_array();
+
+    EACH_POINTER(struct row, site, summary->sites.all)
+        if (site->space->role == ROLE_OWNED && site->stack)
+            json_array_append_new(sites,
+                                  json_pack("[IiIII]", node_for(&flames, stack_by_name(site->stack)),
+                                            site->space->placement, NUMBER(both(site->self.at_peak)),
+                                            NUMBER(tally_bytes(&site->self)), NUMBER(site->leaked_bytes)));
+    return json_pack("{so so so so}", "names", flames.names, "parents", flames.parents, "nodeNames",
+                     flames.node_names, "sites", sites);
+}
+
+static json_t *json_of_lifetimes(const struct profile *profile)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; profile && i < profile->data->n_lifetimes; i++) {
+        const Memprof__Lifetime *life = profile->data->lifetimes[i];
+
+        if (site_space(profile, life->site)->role == ROLE_OWNED)
+            json_array_append_new(
+                list,
+                json_pack("{ss ss sI sI sI sI sI sb sb}", "op", site_op(profile, life->site), "name",
+                          site_name(profile, life->site), "bytes", NUMBER(life->bytes), "born",
+                          NUMBER(life->born_nanos / 1000), "firstUse", NUMBER(life->first_use_nanos / 1000),
+                          "lastUse", NUMBER(life->last_use_nanos / 1000), "died",
+                          NUMBER((life->died ? life->died_nanos : profile->data->process->wall_nanos) / 1000),
+                          "used", life->first_use != 0, "unseen", life->unseen_use));
+    }
+    return list;
+}
+
+static void keep_first(json_t *list, size_t count)
+{
+    while (json_array_size(list) > count)
+        json_array_remove(list, json_array_size(list) - 1);
+}
+
+void export_html(FILE *out, const struct check *check)
+{
+    const struct summary *summary = check->summary;
+    const char *mark = strstr(report_page, DATA_MARK);
+    json_t *findings = json_of_check(check);
+    json_t *waste = json_of_waste(summary);
+
+    keep_first(json_object_get(findings, "findings"), FINDINGS_SHOWN);
+    keep_first(json_object_get(findings, "notes"), FINDINGS_SHOWN);
+    keep_first(waste, FINDINGS_SHOWN);
+
+    json_t *data = json_pack("{so so sI sI so so so sI}", "view", json_of_view(summary, OPS_SHOWN), "check",
+                             findings, "findingCount", NUMBER(check->findings->len), "opCount",
+                             NUMBER(summary->ops.all->len), "waste", waste, "flames", json_of_flames(summary),
+                             "lifetimes", json_of_lifetimes(summary->main), "lifetimesDropped",
+                             NUMBER(summary->main ? summary->main->data->process->lifetimes_dropped : 0));
+    g_autofree char *text = json_dumps(data, JSON_COMPACT);
+    /* With no "<" in it, nothing in the data can end its script element. */
+    g_auto(GStrv) parts = g_strsplit(text, "<", -1);
+    g_autofree char *safe = g_strjoinv("\\u003c", parts);
+
+    fprintf(out, "%.*s%s%s", (int)(mark - report_page), report_page, safe, mark + strlen(DATA_MARK));
+    json_decref(data);
+}

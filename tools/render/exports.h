@@ -1,0 +1,30 @@
+/* Files for other tools. */
+#ifndef MEMPROF_RENDER_EXPORTS_H
+#define MEMPROF_RENDER_EXPORTS_H
+
+#include "analysis/check.h"
+
+#include <stdio.h>
+
+enum weight { WEIGHT_BYTES, WEIGHT_AT_PEAK, WEIGHT_LIVE, WEIGHT_LEAKED, WEIGHT_ALLOCS };
+
+/* A row for each op, with its self figures. */
+void export_csv(FILE *out, const struct summary *summary);
+
+/* One line for each stack, under its placement. */
+void export_folded(FILE *out, const struct summary *summary, enum weight weight);
+
+/* pprof and Chrome traces are built up one profile at a time. Each `add` has the type of an
+ * inputs visitor, and each `finish` frees its builder. */
+struct pprof *pprof_new(void);
+void pprof_add(struct profile *profile, void *pprof);
+void pprof_finish(struct pprof *pprof, FILE *out);
+
+struct chrome_trace *chrome_new(FILE *out);
+void chrome_add(struct profile *profile, void *trace);
+void chrome_finish(struct chrome_trace *trace);
+
+/* One page that needs nothing else. `check` holds the summary, with sites, and its findings. */
+void export_html(FILE *out, const struct check *check);
+
+#endif

@@ -1,0 +1,45 @@
+/* The views, as JSON. Keys are a promise to scripts: add to them, and never take one away. */
+#ifndef MEMPROF_RENDER_JSON_H
+#define MEMPROF_RENDER_JSON_H
+
+#include "analysis/check.h"
+#include "analysis/diff.h"
+
+#include <jansson.h>
+
+/* For the "I" of json_pack. */
+#define NUMBER(value) ((json_int_t)(value))
+
+/* json_view.c. `top` limits the ops and sites. */
+
+json_t *json_of_view(const struct summary *summary, size_t top);
+json_t *json_of_sites(const struct summary *summary, size_t top);
+
+/* json_details.c */
+
+json_t *json_of_stack(const struct stack *stack);
+json_t *json_of_texts(const GPtrArray *texts);
+json_t *json_of_devices(const struct device_list *devices);
+json_t *json_of_failures(const struct device_list *devices);
+json_t *json_of_peaks(const struct summary *summary);
+json_t *json_of_waste(const struct summary *summary);
+json_t *json_of_check(const struct check *check);
+json_t *json_of_diff(const struct diff *diff, size_t top);
+
+/* Sets the four columns, as `new` minus `old`. `old` may be NULL. */
+void json_set_columns(json_t *object, const struct tally *old, const struct tally *new);
+
+static inline void set_number(json_t *object, const char *key, int64_t value)
+{
+    json_object_set_new_nocheck(object, key, json_integer(value));
+}
+
+static inline const char *placement_text(unsigned placement)
+{
+    return placement == PLACEMENT_HOST ? "host" : "accelerator";
+}
+
+/* Prints a value, and frees it. */
+void json_print(FILE *out, json_t *value);
+
+#endif
