@@ -4,7 +4,7 @@ PROGRAM_FLAGS := -g -O1 -Wall -Wextra -D_GNU_SOURCE -Ishim/include -Itests/progr
 PYTEST := MEMPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider
 
 PLUGINS := process_first process_second process_interposer process_loader process_unwind own_operators \
-    failing_syscalls opencl_driver vulkan_driver flat_loader
+    failing_syscalls opencl_driver vulkan_driver no_layers
 MAINS := $(filter-out $(PLUGINS) process_answer, \
     $(basename $(notdir $(wildcard tests/programs/*.c tests/programs/*.cc examples/*.c))))
 VARIANTS := vulkan_dlopen opencl_dlopen stacks_framed ops_fixed
@@ -16,7 +16,6 @@ RUNPATH := -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/private'
 $(PROGRAMS)/process_interposer.so: EXTRA = $(RUNPATH) -L$(PROGRAMS)/private -Wl,--no-as-needed -lprocess_answer
 $(PROGRAMS)/process_loader.so: EXTRA = $(RUNPATH)
 $(PROGRAMS)/process_interposer.so $(PROGRAMS)/process_loader.so: $(PROGRAMS)/private/libprocess_answer.so
-$(PROGRAMS)/flat_loader.so: EXTRA = -Wl,-soname,libOpenCL.so.1
 $(PROGRAMS)/sdot: EXTRA = -lclblast
 $(PROGRAMS)/churn $(PROGRAMS)/stacks: EXTRA = -O2 -fomit-frame-pointer
 DEVICE_LIBS = -Wl,--as-needed -lOpenCL -lvulkan

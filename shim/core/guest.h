@@ -61,10 +61,10 @@ struct guest_pause {
 struct guest_pause guest_pause(void);
 void guest_resume(const struct guest_pause *pause);
 
-/* Declares `thread` as the result of guest_enter, and holds the store lock with it until
+/* Declares `name` as the result of guest_enter, and holds the store lock with it until
  * the end of the enclosing block. */
-#define ENTER_LOCKED(thread) \
-    __attribute__((cleanup(guest_leave_locked))) struct thread *thread = guest_enter_locked()
+#define ENTER_LOCKED(name) \
+    __attribute__((cleanup(guest_leave_locked))) struct thread *name = guest_enter_locked()
 
 struct thread *guest_enter_locked(void);
 void guest_leave_locked(struct thread *const *thread);

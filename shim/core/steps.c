@@ -125,6 +125,8 @@ static void extend_history(struct ledger_site *site, uint32_t covered, uint64_t 
         hold(series_row(site->history), site->steady_from, covered, site->steady_bytes, site->steady_objects);
     }
     hold(series_row(site->history), covered, ledger_step_count(store.header), bytes, objects);
+    site->steady_bytes = bytes;
+    site->steady_objects = objects;
 }
 
 void steps_catch_up(struct ledger_site *site)

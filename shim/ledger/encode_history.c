@@ -68,6 +68,7 @@ static void write_site_growth(const struct encoder *encoder, struct growth_write
 
         for (uint64_t bucket = 0; bucket < SERIES_BUCKETS && bucket << shift < covered; bucket++)
             hold_from(writer, bucket << shift, series->bytes[bucket], series->objects[bucket]);
+        hold_from(writer, covered - 1, site->steady_bytes, site->steady_objects);
     } else if (site->steady_from < covered) {
         hold_from(writer, site->steady_from, site->steady_bytes, site->steady_objects);
     }

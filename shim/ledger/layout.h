@@ -133,7 +133,8 @@ struct ledger_site {
 
     uint64_t remote_frees, remote_freed_bytes;
     uint64_t kept_bytes; /* freed, and persistent all the same */
-    /* Until it needs a series, a site held nothing before step `steady_from` and this since. */
+    /* Until it needs a series, a site held nothing before step `steady_from` and this since.
+     * After that, this is what it held at the latest step end. */
     uint64_t steady_bytes;
     uint32_t steady_objects, steady_from;
     uint32_t stack, name;

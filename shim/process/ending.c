@@ -13,10 +13,12 @@
 #include "process/files.h"
 #include "process/leaks.h"
 
+#include <fcntl.h>
+
 enum { POLL_MICROS = 500, INTERRUPTED_LOCK_POLLS = 400 };
 
 int __cxa_at_quick_exit(void (*handler)(void),
-                        void *module); // NOLINT(bugprone-reserved-identifier): glibc's name
+                        void *module);
 
 /* The thread that is writing the profile. It holds the process's pid too, which makes the
  * value a forked child inherits mean "nobody". */
@@ -153,6 +155,28 @@ EXPORT void quick_exit(int status)
     quick_exit_status = status & 0xff;
     NEXT(quick_exit)(status);
     __builtin_unreachable();
+}
+
+/* glibc's ends the parent with an _exit of its own, which we would take for a kill. */
+EXPORT int daemon(int keeps_folder, int keeps_streams)
+{
+    pid_t child = fork();
+
+    if (child > 0)
+        _exit(0);
+    if (child < 0 || setsid() < 0)
+        return -1;
+    if (!keeps_folder)
+        SYS(chdir, "/");
+    if (keeps_streams)
+        return 0;
+
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; null >= 0 && fd <= STDERR_FILENO; fd++)
+        dup2(null, fd);
+    if (null > STDERR_FILENO)
+        sys_close(null);
+    return null < 0 ? -1 : 0;
 }
 
 void ending_before_exec(const char *program)

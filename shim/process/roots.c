@@ -10,7 +10,7 @@
 
 enum { RED_ZONE = 128 };
 
-extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's name
+extern void *__libc_stack_end;
 
 __attribute__((used)) uintptr_t exit_caller[12];
 

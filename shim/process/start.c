@@ -14,7 +14,7 @@
 
 #include <sys/utsname.h>
 
-extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's name
+extern void *__libc_stack_end;
 
 /* Copied at the start, because programs overwrite their arguments to set their title. */
 static struct {

@@ -12,7 +12,7 @@ enum {
     LARGEST_GUESSED_FRAME = 64 << 10,
 };
 
-extern void *__libc_stack_end; // NOLINT(bugprone-reserved-identifier): glibc's name
+extern void *__libc_stack_end;
 
 void stack_forget(struct stack *stack)
 {

@@ -17,7 +17,7 @@ void check_clear(struct check *check)
 
 static void add_note(struct check *check, enum finding_kind kind, const char *text)
 {
-    text = g_intern_string(text);
+    text = text_intern(text);
     EACH_POINTER(struct finding, note, check->notes)
         if (note->message == text)
             return;
@@ -130,7 +130,7 @@ void check_add(struct profile *profile, void *context)
         return;
     }
     check->has_subject |= profile_is_subject(profile);
-    g_hash_table_add(check->programs, (void *)g_intern_string(profile_program(profile)));
+    g_hash_table_add(check->programs, (void *)text_intern(profile_program(profile)));
     require_records(check, profile);
     if (leaks)
         check_leaks(check, profile);

@@ -58,7 +58,7 @@ static bool is_same_device(const struct device_row *device, const struct device_
 
 struct device_row *device_list_place(struct device_list *list, const struct device_facts *facts)
 {
-    struct device_api entry = {g_intern_string(facts->api), text_from_bytes(facts->name, strlen(facts->name)),
+    struct device_api entry = {text_intern(facts->api), text_from_bytes(facts->name, strlen(facts->name)),
                                facts->index};
     struct device_row *device = NULL;
 

@@ -71,7 +71,7 @@ static const char *devices_opened(const struct summary *summary)
     g_ptr_array_add(names, NULL);
 
     g_autofree char *text = g_strjoinv(" and ", (char **)names->pdata);
-    return g_intern_string(*text ? text : "no device");
+    return text_intern(*text ? text : "no device");
 }
 
 struct diff diff_of(const struct summary *old, const struct summary *new)

@@ -5,7 +5,7 @@ enum { NOTE_LIMIT = 40, UNEXPLAINED_RSS = 256 << 20 };
 void note_once(GPtrArray *notes, const char *text)
 {
     text =
-        notes->len < NOTE_LIMIT ? g_intern_string(text) : g_intern_static_string("More notes are left out.");
+        notes->len < NOTE_LIMIT ? text_intern(text) : text_intern("More notes are left out.");
     if (!g_ptr_array_find(notes, text, NULL))
         g_ptr_array_add(notes, (void *)text);
 }

@@ -327,7 +327,7 @@ static struct row *tf_op_for(struct summary *summary, const struct tf_op *op)
          part = slash + 1)
         parent = op_for(summary, parent, text_printf("%.*s", (int)(slash - part), part),
                         text_printf("%.*s", (int)(slash - name), name));
-    return op_for(summary, parent, g_intern_string(part), name);
+    return op_for(summary, parent, text_intern(part), name);
 }
 
 static void add_tensorflow(struct summary *summary, const struct profile *profile)

@@ -41,7 +41,7 @@ static bool take_prefix(char **text, const char *word)
 
 static const char *parse_rule(struct suppression *rule, char *text)
 {
-    rule->text = g_intern_string(text);
+    rule->text = text_intern(text);
 
     bool is_leak = take_prefix(&text, "leak");
     rule->target = take_prefix(&text, "object") ? MATCH_OBJECT
@@ -53,7 +53,7 @@ static const char *parse_rule(struct suppression *rule, char *text)
     char *comment = strstr(text, " #") ? strstr(text, " #") : strstr(text, "\t#");
     if (comment)
         *comment = '\0';
-    rule->pattern = g_intern_string(strip(text));
+    rule->pattern = text_intern(strip(text));
     if (strlen(rule->pattern) >= TEXT_LIMIT)
         return "the pattern is longer than 4,095 bytes";
     return *rule->pattern && *rule->pattern != '#' ? NULL : "the pattern is empty";
@@ -70,7 +70,7 @@ bool suppressions_parse(GPtrArray *rules, const char *file, const char *bytes, s
     unsigned number = 0;
     for (char *line = text, *next; *line; line = next) {
         char *end = line + strcspn(line, "\r\n");
-        struct suppression rule = {.file = g_intern_string(file), .line = ++number};
+        struct suppression rule = {.file = text_intern(file), .line = ++number};
 
         next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
         *end = '\0';

@@ -25,7 +25,7 @@ static const char *names_of(const struct device_list *list, int type, enum use l
         else if (device->type == DEVICE_SOFTWARE)
             g_string_append(names, " (a software device)");
     }
-    return names->len ? g_intern_string(names->str) : NULL;
+    return names->len ? text_intern(names->str) : NULL;
 }
 
 const char *failure_text(const struct failure *failure)

@@ -190,8 +190,8 @@ GArray *waste_of(const struct profile *profile)
     struct replay replay = {.profile = profile, .lifetimes = lifetimes, .orders = orders};
 
     list_moments(&replay);
-    g_autofree int64_t *levels = replay.levels = g_new0(int64_t, orders->len + 1);
-    g_autofree int64_t *changes = replay.changes = g_new0(int64_t, orders->len + 1);
+    replay.levels = g_new0(int64_t, orders->len + 1);
+    replay.changes = g_new0(int64_t, orders->len + 1);
     EACH_POINTER(Memprof__Lifetime, life, lifetimes)
         hold(&replay, moment_of(&replay, life->born), moment_of(&replay, life->died), (int64_t)life->bytes);
     replay.peak = peak_after_changes(&replay, true);
@@ -202,6 +202,8 @@ GArray *waste_of(const struct profile *profile)
             end++;
         judge_site(&replay, lives + first, end - first, found);
     }
+    g_free(replay.levels);
+    g_free(replay.changes);
     g_array_sort(found, by_saving);
     return found;
 }

@@ -269,7 +269,7 @@ struct launched launch(struct launch_request request)
                                 run.id,
                                 options.quiet};
     g_autofree char *path = path_written(&run, child);
-    launched.paths[0] = (char *)g_intern_string(path);
+    launched.paths[0] = (char *)text_intern(path);
     if (WIFSIGNALED(status))
         record_signal(&launched, WTERMSIG(status));
     return launched;

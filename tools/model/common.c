@@ -2,6 +2,14 @@
 
 #include "base/text.h"
 
+const char *text_intern(const char *text)
+{
+    static GStringChunk *texts;
+
+    texts = texts ? texts : g_string_chunk_new(TEXT_LIMIT);
+    return g_string_chunk_insert_const(texts, text);
+}
+
 const char *text_printf(const char *format, ...)
 {
     va_list arguments;
@@ -9,13 +17,13 @@ const char *text_printf(const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return g_intern_string(text);
+    return text_intern(text);
 }
 
 const char *text_from_bytes(const void *bytes, size_t size)
 {
     g_autofree char *text = g_utf8_make_valid(size ? bytes : "", (gssize)size);
-    return g_intern_string(text);
+    return text_intern(text);
 }
 
 static uint64_t magnitude(int64_t value)

@@ -18,6 +18,7 @@
              item##_index++)
 
 /* Text that lasts for the life of the process. Equal texts are one pointer. */
+const char *text_intern(const char *text);
 const char *text_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The same for bytes from a file, with whatever is not UTF-8 replaced. */

@@ -250,7 +250,7 @@ bool profile_missed_vulkan(const struct profile *profile)
 {
     const Memprof__Locations *locations = profile->data->locations;
     const Memprof__Sites *sites = profile->data->sites;
-    const char *creates = g_intern_static_string("vkCreateDevice");
+    const char *creates = text_intern("vkCreateDevice");
 
     for (size_t i = 1; i < profile->data->n_spaces; i++)
         if (strcmp(profile->strings[profile->data->spaces[i]->api], "vulkan") == 0)
@@ -276,7 +276,7 @@ const char *profile_command(const struct profile *profile)
 
     for (size_t i = 0; i < profile->data->process->n_argv; i++)
         g_string_append_printf(command, i ? " %s" : "%s", profile->strings[profile->data->process->argv[i]]);
-    return g_intern_string(command->str);
+    return text_intern(command->str);
 }
 
 /* Without libstdc++'s operator new, so that a stack is the same under any allocator. */
@@ -298,5 +298,5 @@ const char *site_op(const struct profile *profile, uint32_t site)
         return stack ? frame_short_function(stack->frame) : site_name(profile, site);
     if (profile->data->sites->op[site])
         return profile->op_paths[profile->data->sites->op[site]];
-    return stack ? frame_short_function(stack_allocator(stack)) : g_intern_static_string("(unknown)");
+    return stack ? frame_short_function(stack_allocator(stack)) : text_intern("(unknown)");
 }

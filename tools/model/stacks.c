@@ -119,10 +119,10 @@ static const char *name_of(const struct frame *frame, int flags)
                    : frame->symbol;
     }
     if (!*frame->module)
-        return g_intern_static_string("(generated code)");
+        return text_intern("(generated code)");
     return frame->function_start ? text_printf("%s+0x%" G_GINT64_MODIFIER "x", text_file_name(frame->module),
                                                frame->function_start)
-                                 : g_intern_string(text_file_name(frame->module));
+                                 : text_intern(text_file_name(frame->module));
 }
 
 const char *frame_function(const struct frame *frame)
@@ -209,13 +209,13 @@ const struct stack *stack_by_name(const struct stack *stack)
     for (guint i = pending->len; i-- > 0;) {
         struct stack_entry *entry = pending->pdata[i];
         const struct frame *frame = entry->stack.frame;
-        const char *empty = g_intern_static_string("");
+        const char *empty = text_intern("");
 
         /* A named function is matched whatever its file is called. */
         named = entry->by_name = stack_push(
             named, frame_intern((struct frame){
                        .symbol = *frame->symbol ? frame_short_function(frame) : empty,
-                       .module = *frame->symbol ? empty : g_intern_string(text_file_name(frame->module)),
+                       .module = *frame->symbol ? empty : text_intern(text_file_name(frame->module)),
                        .file = empty}));
     }
     return named;

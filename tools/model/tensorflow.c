@@ -30,7 +30,7 @@ static struct tf_op *op_for(struct reader *reader, const char *node_name)
         return op;
     op = g_new0(struct tf_op, 1);
     op->name = name;
-    op->home = g_intern_static_string("");
+    op->home = text_intern("");
     g_ptr_array_add(reader->ops, op);
     g_hash_table_insert(reader->by_name, (void *)name, op);
     return op;
@@ -102,7 +102,7 @@ static void choose_device(struct reader *reader, struct byte_span name)
     g_autofree char *lower = g_ascii_strdown(text_from_bytes(name.bytes, name.size), -1);
 
     reader->is_ours |= strcmp(lower, TF_MARKER_DEVICE) == 0;
-    reader->device = g_intern_string(lower);
+    reader->device = text_intern(lower);
     reader->canonical = is_canonical(lower);
     reader->is_cpu = strstr(lower, "cpu") != NULL;
     reader->is_all_streams = strstr(lower, "stream:all") != NULL;
@@ -140,7 +140,7 @@ static void finish_op(struct tf_op *op, bool old_layout)
         op->sums[TF_PEAK] += op->bytes[p][TEMP] + op->bytes[p][PERSISTENT];
         op->sums[TF_RESIDUAL] += op->bytes[p][PERSISTENT];
     }
-    op->type = op->type ? op->type : g_intern_static_string("(unknown type)");
+    op->type = op->type ? op->type : text_intern("(unknown type)");
 }
 
 GPtrArray *tensorflow_read(struct byte_span bytes, GError **error)

@@ -107,7 +107,7 @@ static void add_sample(struct pprof *pprof, const struct stack *stack, const cha
 
 static void add_tensorflow(struct pprof *pprof, const struct profile *profile)
 {
-    const char *empty = g_intern_static_string("");
+    const char *empty = text_intern("");
 
     EACH_POINTER(struct tf_op, op, profile->tf_ops)
         for (unsigned p = 0; p < PLACEMENTS; p++)

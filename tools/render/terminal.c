@@ -36,7 +36,7 @@ const char *printable(const char *text)
         else
             g_string_append_unichar(safe, character);
     }
-    return g_intern_string(safe->str);
+    return text_intern(safe->str);
 }
 
 static int character_width(const char *at)
@@ -144,7 +144,7 @@ const char *sparkline(const uint64_t *values, size_t count, size_t width, uint64
             high = MAX(high, values[i]);
         g_string_append(line, blocks[high ? 1 + (int)(7 * MIN((double)high / (double)MAX(top, 1), 1)) : 0]);
     }
-    return g_intern_string(line->str);
+    return text_intern(line->str);
 }
 
 void table_column(struct table *table, const char *top, const char *bottom, int spare)

@@ -20,7 +20,7 @@ static const char *identity_of(const struct device_row *device)
         g_string_append_printf(text, ", PCI %s", device->pci);
     if (*device->uuid)
         g_string_append_printf(text, ", UUID %s", device->uuid);
-    return g_intern_string(text->str);
+    return text_intern(text->str);
 }
 
 static void print_queues(const struct terminal *terminal, const struct device_row *device, bool timed)

@@ -1,0 +1,77 @@
+"""Scopes, steps and queries for memprof. Unless libmemprof.so is preloaded, they do nothing."""
+
+from __future__ import annotations
+
+import ctypes
+from contextlib import ContextDecorator
+from typing import Literal, NamedTuple
+
+__all__ = ["Device", "Usage", "active", "device_used", "live", "op", "step"]
+
+_process = ctypes.CDLL(None)
+_ACTIVE = hasattr(_process, "memprof_op_begin")
+_PLACEMENTS = {"host": 0, "accelerator": 1}
+_USES = ("unknown", "none", "idle", "software", "gpu")
+
+
+class Usage(NamedTuple):
+    """What the process holds in one placement."""
+
+    bytes: int
+    objects: int
+    handles: int
+    """Accelerator only: events, kernels and other objects without bytes."""
+
+
+class Device(NamedTuple):
+    """Where work has run so far."""
+
+    use: str
+    """One of unknown, none, idle, software and gpu."""
+    name: str
+
+
+def active() -> bool:
+    """Whether memprof is in this process."""
+    return _ACTIVE
+
+
+class op(ContextDecorator):
+    """A scope, as `with memprof.op("name"):` or `@memprof.op("name")`.
+
+    Scopes belong to a thread, so one must not stay open across an `await` or a `yield`.
+    """
+
+    def __init__(self, name: str) -> None:
+        if not isinstance(name, str):
+            raise TypeError('memprof.op takes a name, as in @memprof.op("load")')
+        self._name = name.encode(errors="replace")
+
+    def __enter__(self) -> None:
+        if _ACTIVE:
+            _process.memprof_op_begin(self._name)
+
+    def __exit__(self, *exception: object) -> None:
+        if _ACTIVE:
+            _process.memprof_op_end()
+
+
+def step() -> None:
+    """End a step: one frame, batch or iteration."""
+    if _ACTIVE:
+        _process.memprof_step()
+
+
+def live(placement: Literal["host", "accelerator"] = "accelerator") -> Usage | None:
+    """What is live now, or None if that placement is not being recorded exactly."""
+    if placement not in _PLACEMENTS:
+        raise ValueError(f"the placement is 'host' or 'accelerator', not {placement!r}")
+    figures = (ctypes.c_uint64 * len(Usage._fields))()
+    return Usage(*figures) if _ACTIVE and _process.memprof_live(_PLACEMENTS[placement], figures) else None
+
+
+def device_used() -> Device:
+    """Say whether work has run on a GPU, and on which."""
+    name = ctypes.create_string_buffer(256)
+    use = _process.memprof_device_used(name, ctypes.c_size_t(len(name))) if _ACTIVE else 0
+    return Device(_USES[use], name.value.decode(errors="replace"))

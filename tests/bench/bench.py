@@ -1,0 +1,178 @@
+"""The speed and memory targets. Each figure is a ratio or a difference within this one run.
+
+Usage: bench.py [WORD...] runs the groups whose names hold one of the words. Exits with 1 on a miss.
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent.parent))
+
+from browser import open_report  # noqa: E402
+from harness import DATA, ENVIRONMENT, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SHIM, command, ffmpeg  # noqa: E402
+
+WORKLOADS = ROOT / "tests/bench/workloads"
+PAIRS = int(os.environ.get("BENCH_PAIRS", 9))
+WATCHED = {"LD_PRELOAD": str(SHIM)}
+CC1PLUS = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
+REAL = {
+    "Python": [PYTHON, WORKLOADS / "work.py"],
+    "SQLite": ["sqlite3", ":memory:", f".read {WORKLOADS}/work.sql"],
+    "cc1plus": [CC1PLUS, "-quiet", "-std=c++17", "-O1", WORKLOADS / "work.cc", "-o", "/dev/null"],
+    "Perl": ["perl", WORKLOADS / "work.pl"],
+}
+LOOPS = {f"churn {mode}": ["churn", mode] for mode in ("1", "2", "live")}
+LSAN = {"LD_PRELOAD": "liblsan.so.0", "LSAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=255:exitcode=0"}
+misses = []
+
+
+def run(words, variables=None):
+    """Seconds until the exit, the output, and the moment of the exit."""
+    environment = {**ENVIRONMENT, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0", **(variables or {})}
+    start = time.monotonic()
+    done = subprocess.run(command(words), env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=True)
+    end = time.monotonic()
+    return end - start, done.stdout, end
+
+
+def peak_rss(words, variables=None):
+    run(["/usr/bin/time", "-f", "%M", "-o", "rss", "env", *(f"{k}={v}" for k, v in (variables or {}).items()), *command(words)])
+    return int(Path("rss").read_text()) * 1024
+
+
+def paired(measure, base, pairs=PAIRS, combine=lambda a, b: a / b):
+    """The median over pairs of runs, which take turns at going first."""
+    results = []
+    for pair in range(pairs):
+        before = base() if pair % 2 else None
+        results.append(combine(measure(), before or base()))
+    return statistics.median(results)
+
+
+def ratio(words, variables, base=None, pairs=PAIRS):
+    return paired(lambda: run(words, variables)[0], lambda: run(words, base)[0], pairs)
+
+
+def report(name, value, target, unit="x", beside=""):
+    missed = value > target
+    print(f"{name:44} {value:8.2f}{unit:4} target {target:g}{unit:4} {'MISS' if missed else 'ok':5} {beside}", flush=True)
+    if missed:
+        misses.append(name)
+    return value
+
+
+def exact(name, words, target):
+    native = min(run(words)[0] for _ in range(3))
+    beside = f"native {native:.2f} s, control {ratio(words, None, pairs=3):.2f}x"
+    if "BENCH_ALONE" not in os.environ:
+        heaptrack = run(["heaptrack", "-o", "heaptrack", *command(words)])[0]
+        beside += f", heaptrack {heaptrack / native:.1f}x, LSan {run(words, LSAN)[0] / native:.1f}x"
+    return report(name, ratio(words, WATCHED), target, beside=beside)
+
+
+def exact_programs():
+    ratios = [exact(name, words, 1.5) for name, words in REAL.items()]
+    report("geometric mean", statistics.geometric_mean(ratios), 1.35)
+
+
+def exact_loops():
+    one, two, _ = (exact(name, words, 2.5) for name, words in LOOPS.items())
+    report("two threads over one", two / one, 1)
+
+
+def cheaper_modes():
+    for mode, target in (("sample", 1.05), ("off", 1.02)):
+        for name, words in REAL.items():
+            report(f"{name}, MEMPROF_HOST={mode}", ratio(words, {**WATCHED, "MEMPROF_HOST": mode}, pairs=2 * PAIRS), target)
+
+
+def device_calls():
+    for name, words in (("clpeak --kernel-latency", "clpeak -p 0 -d 0 --kernel-latency".split()), ("Vulkan small dispatches", ["vulkan_more", "small_dispatches", 20000])):
+        run(words)
+        report(name, ratio(words, WATCHED), 1.05, beside=f"control {ratio(words, None, pairs=5):.2f}x")
+
+
+def device_timing():
+    for words in (ffmpeg("opencl=d:0.0", "avgblur_opencl", seconds=4), ffmpeg("vulkan=d:0", "hflip_vulkan", seconds=10)):
+        run(words)
+        report(f"timing over none, ffmpeg {words[5][:6]}", ratio(words, {**WATCHED, "MEMPROF_TIMING": "1"}, WATCHED), 1.1)
+
+
+def scopes():
+    cost = paired(lambda: float(run(["host", "timed_loop", 1], WATCHED)[1]), lambda: float(run(["host", "timed_loop", 0])[1]), 5)
+    report("a scope over a native malloc and free", cost, 3)
+    wall = run(["host", "all_scopes"], WATCHED)[0]
+    scoped = json.loads(run([MEMPROF, "view", "--json"])[1])["totals"]["cpu_micros"] / 1e6
+    report("wall time outside scopes, all scopes", 100 * abs(wall - scoped) / wall, 2, "%")
+
+
+def footprint():
+    extra = peak_rss(LOOPS["churn live"], WATCHED) - peak_rss(LOOPS["churn live"])
+    report("extra RSS per live block, past 16 MB", (extra - 16e6) / 4e6, 18, " B", f"{extra / 4e6:.1f} B with nothing set aside")
+    added = paired(lambda: run(["/bin/true"], WATCHED)[0], lambda: run(["/bin/true"])[0], 200, lambda a, b: a - b)
+    report("added to /bin/true", 1000 * added, 2, " ms")
+
+    sizes = []
+    for count in (4_000_000, 40_000_000):
+        run(["churn", 1, count], WATCHED)
+        sizes.append(os.path.getsize("run_meta.pb"))
+    report("profile growth, ten times the loop", 100 * (sizes[1] / sizes[0] - 1), 10, "%")
+    short, long = (peak_rss(["host", "steady", steps], WATCHED) for steps in (10_000, 1_000_000))
+    report("RSS with the ledger, 1M steps over 10k", long / short, 1.1, beside="100M allocations")
+
+
+def leak_scan():
+    def exit_seconds(count, variables):
+        results = [run(["host", "hold_list", count], variables) for _ in range(3)]
+        return statistics.median(end - float(output) for _, output, end in results)
+
+    ours = exit_seconds(4_000_000, WATCHED)
+    report("scan of 4M blocks over LSan's", ours / exit_seconds(4_000_000, {"LD_PRELOAD": "liblsan.so.0"}), 1, beside=f"{ours:.2f} s")
+    report("scan of 4M blocks over 1M", ours / exit_seconds(1_000_000, WATCHED), 6)
+
+
+def large_profiles():
+    seconds = {}
+    for sites in (10_000, 100_000, 1_000_000):
+        run(["host", "many_sites", sites], {**WATCHED, "MEMPROF_OUT": f"{sites}.pb"})
+        seconds[sites] = min(run([MEMPROF, "view", "--by", "site", f"{sites}.pb"])[0] for _ in range(3))
+    report("view of 100,000 sites", seconds[100_000], 1, " s")
+    report("view of 1,000,000 sites over that", seconds[1_000_000] / seconds[100_000], 15)
+    run([MEMPROF, "export", "--format", "html", "-o", "report.html", "100000.pb"])
+    with open_report(Path("report.html")) as page:
+        report("its report opens", page.execute_script("return performance.now()") / 1000, 3, " s")
+
+
+def many_files():
+    sample = (DATA / "tensorflow/while_cond.pb").read_bytes()
+    Path("large.pb").write_bytes(sample * (100 * MIB // len(sample)))
+    run(REAL["SQLite"], {**WATCHED, "MEMPROF_OUT": "one.pb"})
+    os.mkdir("ranks")
+    for rank in range(1000):
+        shutil.copy("one.pb", f"ranks/run_meta.rank{rank}.pb")
+    for name, path, seconds, megabytes in (("100 MB of TensorFlow", "large.pb", 3, 1000), ("1,000 rank files", "ranks", 10, 500)):
+        report(name, run([MEMPROF, "view", path])[0], seconds, " s")
+        report(f"{name}, RSS", peak_rss([MEMPROF, "view", path]) / 1e6, megabytes, " MB")
+
+
+def main():
+    groups = [exact_programs, exact_loops, cheaper_modes, device_calls, device_timing, scopes, footprint, leak_scan, large_profiles, many_files]
+    with tempfile.TemporaryDirectory(dir=PROGRAMS.parent) as folder:
+        os.chdir(folder)
+        for group in groups:
+            if not sys.argv[1:] or any(word in group.__name__ for word in sys.argv[1:]):
+                print(f"\n{group.__name__}")
+                group()
+    print(f"\nMissed: {', '.join(misses)}" if misses else "\nEvery target is met.")
+    return bool(misses)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,50 @@
+/* Reads bytes as a profile and, if they are accepted, puts them through every analysis and view. */
+#ifndef FUZZ_READING_H
+#define FUZZ_READING_H
+
+#include "render/exports.h"
+#include "render/json.h"
+#include "render/text.h"
+
+static void render_everything(struct profile *profile, struct check *check)
+{
+    static FILE *nowhere;
+    struct terminal terminal = {nowhere = nowhere ? nowhere : fopen("/dev/null", "we"), 80, false};
+    struct diff diff = diff_of(check->summary, check->summary);
+    struct chrome_trace *trace = chrome_new(nowhere);
+    void (*const views[])(const struct terminal *, const struct summary *, size_t) = {
+        print_summary, print_sites, print_spaces, print_threads, print_steps, print_processes, print_device_use, print_peaks, print_waste,
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
+        views[i](&terminal, check->summary, 5);
+    print_check(&terminal, check);
+    export_html(nowhere, check);
+    chrome_add(profile, trace);
+    chrome_finish(trace);
+    diff_clear(&diff);
+}
+
+static void read_and_render(GBytes *bytes)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile = profile_parse("input", bytes, false, false, &error);
+    g_autoptr(Summary) summary = summary_new();
+    g_autoptr(GArray) no_limits = g_array_new(false, false, sizeof(struct op_limit));
+    g_autoptr(GPtrArray) no_suppressions = suppressions_new();
+    struct rules rules = {.host_leaks = true, .device_leaks = true, .growth = true, .warmup = -1, .op_limits = no_limits, .require_gpu = true, .suppressions = no_suppressions};
+    struct check check;
+
+    g_assert(!profile != !error);
+    if (!profile)
+        return;
+    summary->with_sites = true;
+    check_start(&check, &rules, summary);
+    check_add(profile, &check);
+    check_finish(&check);
+    summary_sort(summary, SORT_AT_PEAK);
+    render_everything(profile, &check);
+    check_clear(&check);
+}
+
+#endif

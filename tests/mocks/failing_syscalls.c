@@ -1,0 +1,34 @@
+/* Preloaded behind the shim, makes the Nth system call of the shim's fail, and with FAIL_REST
+ * all later ones. All of the shim's memory comes from such calls too. */
+#include "testing.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+
+static long calls;
+
+long syscall(long number, ...)
+{
+    static long (*real)(long, ...);
+    long first = strtol(getenv("FAIL_NTH"), NULL, 10);
+    long values[6];
+    va_list rest;
+
+    va_start(rest, number);
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        values[i] = va_arg(rest, long);
+    va_end(rest);
+    real = real ? real : dlvsym(RTLD_NEXT, "syscall", "GLIBC_2.2.5");
+
+    /* These cannot fail for want of anything. */
+    long call = number == SYS_futex || number == SYS_close || number == SYS_nanosleep ? 0 : __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED);
+    if (call == first)
+        REQUIRE(write(STDERR_FILENO, "injected\n", 9) == 9);
+    if (call == first || (call > first && getenv("FAIL_REST"))) {
+        errno = number == SYS_fallocate || number == SYS_write ? ENOSPC : ENOMEM;
+        return -1;
+    }
+    return real(number, values[0], values[1], values[2], values[3], values[4], values[5]);
+}

@@ -1,0 +1,154 @@
+/* Lost and reachable blocks. Each mode but `clean` loses some; valgrind says how much. */
+#include "testing.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+
+struct node {
+    struct node *next;
+    char payload[32];
+};
+
+static void *volatile global;
+static __thread void *volatile in_tls;
+static sem_t ready;
+
+static SITE void *chain(int length, int closed)
+{
+    struct node *first = calloc(1, sizeof *first);
+    struct node *last = first;
+
+    while (--length)
+        last = last->next = calloc(1, sizeof *last);
+    last->next = closed ? first : NULL;
+    return kept(first);
+}
+
+static SITE void lose(size_t size)
+{
+    KEEP(calloc(1, size));
+}
+
+static void list(void)
+{
+    chain(5, 0);
+    global = chain(3, 0);
+}
+
+static void cycle(void)
+{
+    chain(4, 1);
+    chain(1, 1);
+    global = chain(3, 1);
+}
+
+static void interior(void)
+{
+    static char *volatile inside[4];
+    static const size_t sizes[] = {24, 300, 5000, 1 << 20};
+
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        inside[i] = (char *)calloc(1, sizes[i]) + sizes[i] - 1;
+        lose(sizes[i]);
+    }
+    KEEP(inside);
+}
+
+/* The last block borders glibc's top chunk, whose header lies inside it. */
+static void last_block(void)
+{
+    lose(24);
+}
+
+static void own_mapping(void)
+{
+    void **reserved = mmap(NULL, (size_t)1 << 32, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    REQUIRE(mprotect(reserved, 1 << 24, PROT_READ | PROT_WRITE) == 0);
+    reserved[1 << 20] = chain(2, 0);
+    lose(11);
+}
+
+static void *hold_and_wait(void *unused)
+{
+    void *on_stack = chain(2, 0);
+    struct epoll_event event;
+    int poller = epoll_create1(0);
+
+    in_tls = chain(2, 0);
+    lose(77);
+    wipe_stack();
+    sem_post(&ready);
+    epoll_wait(poller, &event, 1, -1);
+    REQUIRE(!"the scan interrupted a system call");
+    KEEP(on_stack);
+    return unused;
+}
+
+static void *hold_and_spin(void *unused)
+{
+    void *in_register = calloc(1, 99);
+
+    wipe_stack();
+    sem_post(&ready);
+    for (;;)
+        KEEP(in_register);
+    return unused;
+}
+
+static void running_threads(void)
+{
+    pthread_t thread;
+
+    in_tls = chain(2, 0);
+    sem_init(&ready, 0, 0);
+    REQUIRE(pthread_create(&thread, NULL, hold_and_wait, NULL) == 0);
+    REQUIRE(pthread_create(&thread, NULL, hold_and_spin, NULL) == 0);
+    sem_wait(&ready);
+    sem_wait(&ready);
+    usleep(20000);
+}
+
+static void exit_with_locals(void)
+{
+    void *volatile local = chain(2, 0);
+
+    lose(13);
+    KEEP(&local);
+    exit(0);
+}
+
+static void *late;
+
+__attribute__((destructor)) static void free_late(void)
+{
+    free((void *)~(uintptr_t)(late ? late : (void *)~(uintptr_t)0));
+}
+
+static void *grow_forever(void *unused)
+{
+    void **volatile items = NULL;
+
+    for (size_t i = 0;; i++) {
+        items = realloc(items, (i % 2000 + 1) * sizeof *items);
+        if (i)
+            free(items[0]);
+        items[0] = malloc(50);
+    }
+    return unused;
+}
+
+/* A block that only a destructor can find, and threads that are in mid-realloc at the exit. */
+static void clean(void)
+{
+    pthread_t thread;
+
+    late = (void *)~(uintptr_t)malloc(31);
+    for (int i = 0; i < 4; i++)
+        REQUIRE(pthread_create(&thread, NULL, grow_forever, NULL) == 0);
+    usleep(10000);
+}
+
+MODES(MODE(list), MODE(cycle), MODE(interior), MODE(last_block), MODE(own_mapping), MODE(running_threads), MODE(exit_with_locals), MODE(clean))

@@ -1,0 +1,126 @@
+/* Allocates under random stacks, and prints each stack as libunwind sees it.
+ * Usage: stacks SEED. A line is a block's size, which is unique, then the functions. */
+#include "testing.h"
+
+#include <alloca.h>
+#include <dlfcn.h>
+#include <setjmp.h>
+#include <signal.h>
+
+typedef void step_function(int depth);
+
+static int (*oracle)(void **frames, int room);
+static uint64_t state;
+static size_t serial;
+static int pending_depth;
+static sigjmp_buf escape;
+
+static void descend(int depth);
+
+static SITE void allocate(void)
+{
+    void *frames[512];
+    int count = oracle(frames, COUNT_OF(frames));
+    Dl_info module;
+
+    free(kept(malloc(++serial)));
+    printf("%zu", serial);
+    for (int i = 1; i < count; i++)
+        printf(" %lx", dladdr(frames[i], &module) ? (uintptr_t)frames[i] - (uintptr_t)module.dli_fbase : 0);
+    putchar('\n');
+}
+
+static SITE void plain(int depth)
+{
+    descend(depth);
+    KEEP(depth);
+}
+
+static SITE void large(int depth)
+{
+    char locals[3000];
+
+    descend(depth);
+    KEEP(locals);
+}
+
+/* Leaves its area unwritten, so that old return addresses survive in it. */
+static SITE void variable(int depth)
+{
+    void *area = alloca(16 * (next_random(&state) % 8));
+
+    descend(depth);
+    KEEP(area);
+}
+
+static SITE void realigned(int depth)
+{
+    _Alignas(64) char locals[64];
+    void *area = alloca(16 * (next_random(&state) % 3));
+
+    descend(depth);
+    KEEP(locals);
+    KEEP(area);
+}
+
+static SITE void twice(int depth)
+{
+    descend(depth / 2);
+    descend(depth);
+    KEEP(depth);
+}
+
+static int compare(const void *a, const void *b)
+{
+    descend(pending_depth);
+    return a != b;
+}
+
+static SITE void through_libc(int depth)
+{
+    pending_depth = depth;
+    qsort((int[]){1, 2}, 2, sizeof(int), compare);
+    KEEP(depth);
+}
+
+static void on_signal(int number)
+{
+    descend(pending_depth);
+    KEEP(number);
+}
+
+static SITE void through_signal(int depth)
+{
+    pending_depth = depth;
+    raise(SIGUSR1);
+    KEEP(depth);
+}
+
+static SITE void descend(int depth)
+{
+    static step_function *const steps[] = {plain, plain, large, variable, variable, variable, realigned, twice, through_libc};
+    uint64_t choice = next_random(&state);
+
+    if (depth && choice % 97 == 0)
+        through_signal(depth - 1);
+    else if (depth)
+        steps[choice % COUNT_OF(steps)](depth - 1);
+    else
+        allocate();
+    if (choice % 211 == 0)
+        siglongjmp(escape, 1);
+}
+
+int main(int argc, char **argv)
+{
+    void *library = dlopen("libunwind.so.8", RTLD_NOW);
+
+    REQUIRE(argc == 2 && library);
+    oracle = dlsym(library, "unw_backtrace");
+    state = strtoull(argv[1], NULL, 10);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_NODEFER}, NULL);
+    sigsetjmp(escape, 1);
+    while (serial < 3000)
+        descend((int)(next_random(&state) % 12));
+    return 0;
+}

@@ -1,0 +1,183 @@
+"""memprof check."""
+
+import random
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+from harness import MIB, PROGRAMS, PYTHON, functions, total
+
+
+@pytest.mark.parametrize("mode", ["list", "cycle", "interior", "last_block", "own_mapping", "running_threads", "exit_with_locals"])
+def test_lost_blocks_equal_valgrinds(here, mode):
+    summary = here.native("valgrind", "--leak-check=summary", "--fair-sched=yes", PROGRAMS / "leaks", mode).stderr.replace(",", "")
+    findings = here.check("--", "leaks", mode, status=23)["findings"]
+    for word, indirect in (("definitely", False), ("indirectly", True)):
+        expected = tuple(map(int, re.search(rf"{word} lost: (\d+) bytes in (\d+)", summary).groups()))
+        assert (total(findings, "bytes", indirect=indirect), total(findings, "count", indirect=indirect)) == expected
+
+
+def test_late_frees_and_busy_threads_are_no_leak(here):
+    for _ in range(20):
+        here.check("--", "leaks", "clean")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_reference_counting_matches_a_model(here, seed):
+    rng = random.Random(seed)
+    references, sizes, parents, script = {}, {}, {}, []
+    for slot in range(400):
+        held = [s for s, count in references.items() if count]
+        buffers = [s for s in held if s in sizes]
+        action = rng.choice(["create", "event", "view", "retain", "release", "release", "release", "release"]) if buffers else "create"
+        if action in ("retain", "release"):
+            target = rng.choice(held)
+            references[target] += 1 if action == "retain" else -1
+            script.append(f"{action} {target} 0")
+            continue
+        references[slot] = 1
+        if action == "create":
+            sizes[slot] = rng.randrange(64, 100000)
+        elif action == "view":
+            parents[slot] = rng.choice(buffers)
+        script.append(f"{action} {slot} {sizes.get(slot, parents.get(slot, 0))}")
+
+    left = {s for s, count in references.items() if count}
+    memory = left & (sizes.keys() | parents.keys())
+    findings = here.check("--", "opencl_more", "script", input="\n".join(script) + "\n", status=23)["findings"]
+    assert (total(findings, "count", object="memory"), total(findings, "count", object="event")) == (len(memory), len(left - memory))
+    assert total(findings, "bytes") == sum(sizes[s] for s in {parents.get(s, s) for s in memory})
+
+
+def test_a_context_that_is_pointed_to_is_a_note_and_a_lost_one_a_leak(here):
+    result = here.check("--", "opencl_more", "contexts", status=23)
+    assert [(f["object"], f["op"]) for f in result["findings"]] == [("context", "contexts")]
+    assert [n["op"] for n in result["notes"] if n["kind"] == "kept"] == ["open_opencl"]
+    assert total(here.check("--strict", status=23)["findings"], "count") == 2
+
+
+@pytest.mark.parametrize("steps", [12, 60, 5000])
+def test_only_what_keeps_rising_grows(here, steps):
+    (finding,) = here.check("--growth", "--", "host", "growth", steps, 1, status=23)["findings"]
+    assert (finding["op"], finding["bytes"]) == ("unbounded", 100 * steps) and finding["bytes_per_step"] == pytest.approx(100, rel=0.06)
+    here.check("--growth", "--", "host", "growth", steps, 0)
+
+
+@pytest.mark.parametrize(
+    "program, expected",
+    [
+        (["opencl", "grow"], ("create_history_entry", 65536)),
+        (["vulkan", "grow"], ("allocate_history_entry", 131_072)),
+        (["vulkan", "suballoc"], ("bind_pool_slice", 65536)),
+        (["opencl_more", "hoard_events"], ("hoard_events", 0)),
+        (["opencl", "clean"], None),
+        (["vulkan", "clean"], None),
+    ],
+)
+def test_device_growth(here, program, expected):
+    findings = here.check("--growth", "--", *program, status=23 if expected else 0)["findings"]
+    assert [(expected[0] in functions(f), f["bytes_per_step"], f["objects_per_step"]) for f in findings] == ([(True, expected[1], 1)] if expected else [])
+
+
+def test_too_few_steps_is_no_verdict_and_warmup_moves_the_start(here):
+    assert "memprof_step()" in here.tool("check", "--growth", "--", "host", "growth", "11", "1", status=3).stdout
+    here.preloaded("host", "growth", 60, 0)
+    here.check("--warmup", "55", status=3)
+    here.check("--warmup", "30")
+
+
+@pytest.mark.parametrize("size, status", [("9M", 0), ("9 MiB", 0), ("9437183", 23), ("0.008 gb", 23), ("1.5 GiB", 0), ("9 cats", 2), ("-1", 2), ("1,5G", 2)])
+def test_budgets_in_sizes_as_people_type_them(here, size, status):
+    here.preloaded("host", "peak")
+    here.tool("check", f"--max-host-peak={size}", status=status)
+
+
+def test_accelerator_and_op_budgets(here):
+    here.preloaded("ops")
+    here.check("--max-accelerator-peak", "1280K", "--max-op-accelerator-peak", "If=256K", "--max-op-host-peak", "MatMul=7100")
+    (finding,) = here.check("--max-op-host-peak", "If/then=7099", status=23)["findings"]
+    assert (finding["kind"], finding["bytes"], functions(finding)[1]) == ("budget", 7100, "matmul")
+    here.check("--max-accelerator-peak", "1279K", status=23)
+    here.check("--max-op-peak", "Misspelt=1G", status=3)
+
+
+@pytest.mark.parametrize("wrapper", [["sh", "-c", '"$0" "$@"; true'], ["bash", "-c", 'x=$(ls | sort); "$0" "$@"; true'], ["xvfb-run", "-a"], ["env", "-i"], [PYTHON, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], env={})"]])
+def test_a_wrapper_hides_nothing_and_fails_nothing(here, wrapper):
+    assert total(here.check("--", *wrapper, PROGRAMS / "leaks", "last_block", status=23)["findings"], "bytes") == 24
+    here.check("--", *wrapper, PROGRAMS / "host", "peak")
+
+
+def test_choosing_processes(here):
+    here.preloaded("sh", "-c", f"{PROGRAMS}/leaks last_block; {PROGRAMS}/host peak; true")
+    here.check("--skip", "leaks", ".")
+    here.check("--only", "host", ".")
+    here.check("--only", "leaks", ".", status=23)
+    here.check("--only", "nothing", ".", status=3)
+
+
+def test_what_cannot_be_judged_never_passes(here):
+    here.check(status=3)
+    here.check("--", "process", "_exit", status=3)
+    here.check("--", "process", "sigkill", status=137)
+    for rule in ([], ["--max-host-peak", "1G"], ["--growth"], ["--require-gpu"]):
+        here.check(*rule, status=3)
+    here.check("--", "sh", "-c", "exit 7", status=7)
+    here.tool("check", "--", "./absent", status=127)
+    assert "own malloc" in str(here.check("--", "own_malloc", status=3)["notes"]) and "own malloc" in here.tool("view").stdout
+
+
+@pytest.mark.parametrize("flag, word", [("-static", "statically"), ("-fsanitize=address", "sanitizer"), ("setuid", "setuid")])
+def test_programs_that_cannot_be_watched_are_recognised(here, flag, word):
+    (here.path / "app.c").write_text("int main(void) { return 0; }\n")
+    here.native("cc", "app.c", "-o", "app", *([flag] if flag.startswith("-") else []))
+    if flag == "setuid":
+        try:
+            shutil.chown(here.path / "app", "nobody")
+        except PermissionError:
+            pytest.skip("only root can give a file away")
+        (here.path / "app").chmod(0o4755)
+    assert word in here.tool("check", "--", "./app", status=3).stdout and word in here.tool("run", "--", "./app", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "text, status",
+    [
+        ("leak:chain\n", 0),
+        ("\ufeff# ours\r\n\r\n  leak: ^chain$  # known\r\nleak:unused", 0),
+        ("leak:programs/leaks.c", 0),
+        ("leak:object:block", 0),
+        ("leak:op:ch*n", 0),
+        ("leak:lock\nleak:^hain", 23),
+        ("leak:chain\n\nrace:chain\n", 2),
+    ],
+)
+def test_suppressions(here, text, status):
+    (here.path / "rules").write_bytes(text.encode())
+    here.preloaded("leaks", "list")
+    done = here.tool("check", "--suppressions", "rules", status=status)
+    assert status != 2 or "rules:3" in done.stderr
+    assert "unused" not in text or re.search(r"chain.*used for 5 objects.*\n.*leak:unused.*: unused", done.stdout)
+
+
+def test_printed_suppressions_hide_todays_leaks_and_no_new_one(here):
+    numpy = [PYTHON, "-c", "import numpy"]
+    (here.path / "rules").write_text(here.tool("check", "--print-suppressions", "--", *numpy, status=23).stdout)
+    here.check("--suppressions", "rules", "--", *numpy)
+    here.check("--suppressions", "rules", "--", "leaks", "list", status=23)
+
+
+def test_junit_parses_whatever_the_names_hold(here):
+    here.preloaded("host", "named", "a<b>&\"c\"]]>\x01\x1b\udcff\ufffe")
+    here.tool("check", "--junit", "out.xml", status=23)
+    (failure,) = ElementTree.parse(here.path / "out.xml").iter("failure")
+    assert 'a<b>&"c"]]>' in failure.get("message")
+
+
+def test_a_baseline_allows_noise_and_catches_a_rise(here):
+    here.preloaded("opencl", "clean", MEMPROF_OUT="old.pb")
+    here.check("--baseline", "old.pb", "--", "opencl", "clean")
+    findings = here.check("--baseline", "old.pb", "--tolerance", "5%", "--", "opencl", "grow", status=23)["findings"]
+    assert {(f["kind"], f["bytes"]) for f in findings} == {("regression", 1_310_720)}
+    here.check("--baseline", "old.pb", "--floor", str(2 * MIB))
+    assert "different devices" in str(here.check("--baseline", "old.pb", "--floor", "1G", "--", "vulkan", "clean")["notes"])

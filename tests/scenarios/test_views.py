@@ -1,0 +1,163 @@
+"""The viewer, diff, waste and the exports."""
+
+import csv
+import gzip
+import json
+import re
+import shutil
+import unicodedata
+
+import pytest
+from harness import BUILD, COLUMNS, DATA, MEMPROF, MIB, PROGRAMS, ROOT, columns, op, total
+
+HOSTILE = ["=cmd()", "\x1b[31mred\n", "ns::MEMCPY/gpu0", "_SOURCE", "bad\udcff", "漢字" * 40]
+VIEWS = [["--by", by] for by in ("op", "site", "space", "device", "step", "thread", "process")] + [["--peak"], ["--waste"]]
+TF_FILES = sorted((DATA / "tensorflow").glob("*.pb")) + [ROOT.parent / "shared/tensorflow/upstream" / name for name in ("before.pb", "after.pb")]
+
+
+def width(line):
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in line)
+
+
+@pytest.mark.parametrize("program", [["demo"], ["host", "named", *HOSTILE]])
+def test_every_view_fits_and_keeps_text_as_text(here, program):
+    here.preloaded(*program, MEMPROF_TIMING=1)
+    for view in VIEWS:
+        for columns_wide in (40, 80):
+            text = here.tool("view", *view, COLUMNS=columns_wide).stdout
+            assert "\x1b" not in text and max(map(width, text.splitlines())) <= columns_wide
+
+
+@pytest.mark.parametrize("variables, coloured", [({}, True), ({"NO_COLOR": 1}, False)])
+def test_colour_only_on_a_terminal(here, variables, coloured):
+    here.preloaded("host", "peak")
+    assert ("\x1b[" in here.native("script", "-qec", f"{BUILD}/memprof-view run_meta.pb", "/dev/null", TERM="xterm", **variables).stdout) == coloured
+
+
+@pytest.mark.parametrize("column, first", [("at-peak", "spike"), ("live", "cache"), ("name", "cache"), ("host_temp_bytes", "spike"), ("bytes", "spike")])
+def test_sort_and_top(here, column, first):
+    here.preloaded("host", "peak", MEMPROF_STEP="time:1000000")
+    view = here.view("--sort", column, "--top", "1", "--by", "site")
+    assert [row["name"] for row in view["ops"]] == [site["op"] for site in view["sites"]] == [first]
+
+
+@pytest.mark.parametrize("words", [["view", "--by", "colour"], ["view", "--top", "-3"], ["view", "--wrong"], ["frobnicate"], ["diff", "one"], ["export"], ["run"]])
+def test_bad_usage_is_one_line(here, words):
+    here.preloaded("true")
+    assert len(here.tool(*words, status=2).stderr.splitlines()) == 1
+
+
+def test_run_stores_lines_so_the_binary_is_not_needed(here):
+    shutil.copy(PROGRAMS / "host", here.path / "app")
+    done = here.tool("run", "-o", "out.pb", "--", "./app", "queries")
+    assert done.stdout == "1 4242 1 1\n" and "Memory by op" in done.stderr
+    (here.path / "app").unlink()
+    assert here.view("--by", "site", "out.pb")["sites"][0]["stack"][0]["file"].endswith("host.c")
+
+
+def test_files_add_up_and_peaks_do_not(here):
+    for name in ("a.pb", "b.pb"):
+        here.preloaded("host", "peak", MEMPROF_OUT=name)
+    view = here.view("a.pb", "b.pb")
+    assert (sum(columns(view["totals"])), view["peak"]["host_bytes"], view["spaces"][0]["peak_bytes"]) == (22 * MIB, 9 * MIB, 9 * MIB)
+
+
+def test_the_sample_of_format_1_opens_whole(here):
+    view = here.view(DATA / "format-1.pb")
+    assert view["format"] == 1 and columns(op(view, "If/then/MatMul")) == (35000, 500, 1_310_720, 0)
+
+
+def test_each_peaks_holders_sum_to_it(here):
+    here.preloaded("demo")
+    peaks = here.view("--peak")["peaks"]
+    assert sorted(p["bytes"] // MIB for p in peaks) == [8, 19, 20]
+    assert all(total(p["holders"], "bytes") == p["bytes"] and all(h["stack"] for h in p["holders"]) for p in peaks)
+
+
+@pytest.mark.parametrize("kind, saving", [("never_used", 3), ("allocated_early", 3), ("held_late", 3), ("recreated", 0), ("never_read", 3), ("unknown", 0)])
+def test_each_waste_pattern_and_its_twin(here, kind, saving):
+    here.preloaded("opencl_more", kind)
+    assert [(w["kind"], w["saving_bytes"]) for w in here.view("--waste")["waste"]] == [(kind, saving * MIB)]
+    here.preloaded("opencl_more", kind, "twin")
+    assert here.view("--waste")["waste"] == []
+
+
+def test_following_the_advice_saves_what_was_predicted(here):
+    here.preloaded("waste")
+    before = here.view("--waste")
+    after = here.profile("waste", "fixed")
+    assert before["waste"][0]["saving_bytes"] == before["peak"]["accelerator_bytes"] - after["peak"]["accelerator_bytes"] == 32 * MIB
+
+
+def test_diff_matches_by_name_across_a_rebuild(here):
+    here.preloaded("ops", MEMPROF_OUT="old.pb")
+    here.preloaded("ops_fixed", MEMPROF_OUT="new.pb")
+    same = json.loads(here.tool("diff", "--json", "old.pb", "new.pb").stdout)
+    assert (same["ops"], same["sites"]) == ([], [])
+
+    here.preloaded("host", "named", "a", "b", "c", MEMPROF_OUT="old.pb")
+    here.preloaded("host", "named", "c", "b", "d", MEMPROF_OUT="new.pb")
+    changes = json.loads(here.tool("diff", "--json", "old.pb", "new.pb").stdout)["ops"]
+    assert [(row["name"], row["bytes"]) for row in changes] == [("d", 3000), ("c", -2000), ("a", -1000)]
+    assert "+2.93 KiB" in here.tool("diff", "old.pb", "new.pb").stdout
+
+
+@pytest.mark.parametrize("file", TF_FILES, ids=lambda file: file.stem)
+def test_tensorflow_files_give_tfprofs_figures(here, file):
+    if not file.exists():
+        pytest.skip("TensorFlow's own test data is not at hand")
+    expected = json.loads(file.with_suffix(".expected.json").read_text())
+    view = here.view(file)
+    assert {row["name"]: {key: row[key] for key in expected["totals"]} for row in view["ops"]} == expected["ops"]
+    for grouped in (view, here.view("--by", "type", file), here.view("--by", "scope", file)):
+        assert {key: total(grouped["ops"], key) for key in expected["totals"]} == expected["totals"] == grouped["totals"]
+
+
+def test_other_commands_on_tensorflow_files(here):
+    old, new = DATA / "tensorflow/table_queue.pb", DATA / "tensorflow/temp_two_cpus.pb"
+    assert "no stacks" in here.tool("view", new).stdout and "Changes by op" in here.tool("diff", old, new).stdout
+    here.check("--max-host-peak", "1G", new)
+    here.check("--max-host-peak", "1", new, status=23)
+    here.check(new, status=3)
+
+
+@pytest.mark.parametrize("program", [["demo"], ["host", "named", *HOSTILE], ["process_cxx"]])
+def test_our_step_stats_follow_tensorflows_rules(here, schema, program):
+    totals = here.profile(*program, MEMPROF_TIMING=1)["totals"]
+    message = schema.RunMetadata.FromString((here.path / "run_meta.pb").read_bytes())
+    message.ClearField("profile")
+    del message.step_stats.dev_stats[-1]
+    (here.path / "bare.pb").write_bytes(message.SerializeToString())
+    assert columns(here.view("bare.pb")["totals"]) == columns(totals)
+
+
+def export(here, kind, *more):
+    here.tool("export", "--format", kind, "-o", "out", *more)
+    return here.path / "out"
+
+
+def test_csv_cells_are_never_formulas(here):
+    view = here.profile("host", "named", *HOSTILE, "+1", '@"x",', " -2")
+    rows = list(csv.DictReader(export(here, "csv").open(newline="")))
+    assert not [cell for row in rows for cell in row.values() if cell.strip()[0] in "=+-@"]
+    assert tuple(sum(int(row[key]) for row in rows) for key in COLUMNS) == columns(view["totals"])
+
+
+def test_folded_pprof_and_chrome_exports(here):
+    view = here.profile("demo", MEMPROF_TIMING=1)
+    allocated = sum(columns(view["totals"]))
+    assert sum(int(line.rsplit(" ", 1)[1]) for line in export(here, "folded").read_text().splitlines()) == allocated
+
+    (here.path / "raw").write_bytes(gzip.decompress(export(here, "pprof").read_bytes()))
+    text = here.native("protoc", f"-I{ROOT}/tools/render", "--decode=pprof.Profile", "pprof.proto", stdin=(here.path / "raw").open("rb")).stdout
+    assert sum(map(int, re.findall(r"value: (\d+)", text)[1::4])) == allocated and '"infer/matmul"' in text
+
+    events = json.loads(export(here, "chrome").read_text())["traceEvents"]
+    assert [sum(e.get("cat") == kind for e in events) for kind in ("step", "kernel", "scope")] == [16, 16, 2 + 2 * 16]
+    assert max(sum(e["args"].values()) for e in events if e["name"] == "accelerator bytes") == view["peak"]["accelerator_bytes"]
+
+
+def test_every_command_has_help_with_examples(here):
+    for name in re.findall(r"^  (\w+)  ", here.native(MEMPROF, "--help").stdout, re.M):
+        assert f"  memprof {name}" in here.native(MEMPROF, name, "--help").stdout.split("Examples:")[1]
+    assert (ROOT / "VERSION").read_text() in here.native(MEMPROF, "--version").stdout
