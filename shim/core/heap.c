@@ -10,8 +10,11 @@ void heap_set_spacing(bool at_least_32)
     shadow.small_from = at_least_32 ? 0 : 32;
 }
 
-static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash)
+static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash, const void *frame)
 {
+    if (!guest.driver_call)
+        stack_capture(&thread->stack, frame);
+
     HOLD(&store_lock);
     struct site_key key = site_key_for_host(thread, SPACE_HEAP);
     /* Each stack of the program's has a site of its own, so there is none to look for. */
@@ -19,6 +22,28 @@ static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash)
 
     if (site && !map_put(&thread->sites, hash, site))
         store_note_gap(GAP_NO_MEMORY);
+    return site;
+}
+
+INLINE uint32_t site_by_hash(struct thread *thread, uint64_t hash, const void *frame)
+{
+    uint32_t site = (uint32_t)map_get(&thread->sites, hash);
+    return LIKELY(site) ? site : learn_site(thread, hash, frame);
+}
+
+/* 0 if there is no room for a new one. */
+INLINE uint32_t site_for(struct thread *thread, const void *frame)
+{
+    if (UNLIKELY(guest.driver_call))
+        return site_by_hash(thread, (uintptr_t)guest.driver_call, frame);
+
+    struct stack_identity stack = stack_identify(&thread->stack, frame);
+    if (LIKELY(stack.note && stack.note->value && stack.note->key == thread->op))
+        return stack.note->value;
+
+    uint32_t site = site_by_hash(thread, stack.hash + thread->op, frame);
+    if (stack.note)
+        *stack.note = (struct stack_note){thread->op, site};
     return site;
 }
 
@@ -122,10 +147,9 @@ void heap_allocated(struct thread *thread, void *address, size_t size, const voi
     if (UNLIKELY(--thread->until_pulse <= 0 || size >= PULSE_BYTES || sampling.active))
         timeline_pulse(thread);
 
-    uint64_t hash = UNLIKELY(guest.driver_call) ? (uintptr_t)guest.driver_call
-                                                : stack_capture(&thread->stack, frame) + thread->op;
-    uint32_t index = (uint32_t)map_get(&thread->sites, hash);
-    if (UNLIKELY(!index) && !(index = learn_site(thread, hash)))
+    shadow_prefetch((uintptr_t)address, size < 256 ? LEVEL_SMALL : LEVEL_MEDIUM);
+    uint32_t index = site_for(thread, frame);
+    if (UNLIKELY(!index))
         return;
 
     struct ledger_site *site = site_row(index);
@@ -146,6 +170,9 @@ void heap_freed(struct thread *thread, void *address)
 {
     struct block block;
 
+    /* These misses would otherwise come one after the other, the last in the allocator. */
+    shadow_prefetch((uintptr_t)address, LEVEL_SMALL);
+    __builtin_prefetch((char *)address - sizeof(size_t), 1);
     if (LIKELY(shadow_take((uintptr_t)address, &block)))
         retire(thread, address, block);
 }

@@ -74,6 +74,14 @@ INLINE void open_op(struct thread *thread, uint32_t index, struct ledger_op *op,
     thread->execution = execution;
 }
 
+/* Names are short, and calling strcmp would cost as much as the comparison. */
+INLINE bool is_same_name(const char *a, const char *b)
+{
+    for (; *a && *a == *b; a++)
+        b++;
+    return *a == *b;
+}
+
 void scope_begin(struct thread *thread, const char *name)
 {
     uint32_t *last = thread->op ? &op_row(thread->op)->last_child : &thread->last_top_scope;
@@ -81,7 +89,7 @@ void scope_begin(struct thread *thread, const char *name)
     if (UNLIKELY(!name || !*name))
         name = "(unnamed)";
     if (UNLIKELY(!thread->unrecorded_scopes &&
-                 (!*last || strcmp(store_text_at(op_row(*last)->name), name) != 0)))
+                 (!*last || !is_same_name(store_text_at(op_row(*last)->name), name))))
         *last = find_child(thread, thread->op, name, OP_SCOPE);
     if (UNLIKELY(thread->unrecorded_scopes || !*last)) {
         thread->unrecorded_scopes++;

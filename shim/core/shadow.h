@@ -64,6 +64,14 @@ INLINE uint64_t *shadow_slot(const struct shadow_region *region, enum shadow_lev
                  : NULL;
 }
 
+INLINE void shadow_prefetch(uintptr_t address, enum shadow_level level)
+{
+    const struct shadow_region *region = shadow_region_of(address);
+
+    if (LIKELY(region))
+        __builtin_prefetch(shadow_slot(region, level, address), 1);
+}
+
 INLINE uintptr_t slot_offset(const uint64_t *slot, enum shadow_level level)
 {
     return is_wide(level) ? LOAD(slot[1]) % 4096 : (LOAD(slot[0]) >> 8) % 4 * 8;
@@ -146,8 +154,8 @@ INLINE bool shadow_take(uintptr_t address, struct block *block)
 {
     const struct shadow_region *region = shadow_region_of(address);
 
-    return region && (shadow_take_at(region, LEVEL_SMALL, address, block) ||
-                      shadow_take_at(region, LEVEL_MEDIUM, address, block) ||
+    /* The medium table is a quarter of the small one's size, so a miss in it is cheaper. */
+    return region && (shadow_take_at(region, LEVEL_MEDIUM, address, block) || shadow_take_at(region, LEVEL_SMALL, address, block) ||
                       shadow_take_at(region, LEVEL_LARGE, address, block) ||
                       shadow_take_at(region, LEVEL_TINY, address, block));
 }

@@ -153,6 +153,8 @@ bool store_open(int fd, const char *path)
 
     if (!add_extent(fd, EXTENT_BYTES))
         return false;
+    /* A short process touches few of these pages, and reading ahead would fill them all. */
+    SYS(madvise, backing.extents[0].memory, EXTENT_BYTES, MADV_RANDOM);
     store.header = (struct ledger_header *)backing.extents[0].memory;
     store.header->version = LEDGER_VERSION;
     store.header->header_size = sizeof *store.header;

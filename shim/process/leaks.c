@@ -3,6 +3,7 @@
 #include "core/account.h"
 #include "core/objects.h"
 #include "core/sampling.h"
+#include "core/thread.h"
 #include "ledger/store.h"
 #include "process/roots.h"
 
@@ -87,6 +88,14 @@ static void count_if_lost(struct found_block found, void *unused)
     }
 }
 
+static bool program_threads_run(void)
+{
+    EACH_THREAD(thread)
+        if (thread != guest.thread && thread->tid && !thread->ending && !thread->is_driver)
+            return true;
+    return false;
+}
+
 static void mark_all(const struct stack *own_stack, const struct stopped_world *world)
 {
     struct marking *marking = &scan.marking;
@@ -95,7 +104,7 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
         return;
     marking_start(marking);
     /* Running threads may be between a count and its record, so then the count is not trusted. */
-    marking->wanted = count_losable_blocks() + (world->count || !world->whole);
+    marking->wanted = count_losable_blocks() + program_threads_run();
     objects_each(add_object, NULL);
     roots_add(marking, own_stack, world);
     marking_run(marking);

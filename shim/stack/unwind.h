@@ -6,6 +6,7 @@
 #ifndef MEMPROF_STACK_UNWIND_H
 #define MEMPROF_STACK_UNWIND_H
 
+#include "stack/memo.h"
 #include "stack/places.h"
 
 /* A deeper stack loses its outer frames. */
@@ -43,6 +44,7 @@ struct stack {
     struct stack_frame frames[STACK_DEPTH_LIMIT + 1];
     struct fresh_frame fresh[STACK_DEPTH_LIMIT];
     struct watched_word watched[STACK_DEPTH_LIMIT];
+    struct memos memos;
 };
 
 /* Prepares `stack` for the calling thread. */
@@ -54,6 +56,9 @@ void stack_forget(struct stack *stack);
 /* Captures the callers of the running function whose __builtin_frame_address(0) is
  * `frame`. Returns a 64-bit hash that stands for the stack. May take the store lock. */
 uint64_t stack_capture(struct stack *stack, const void *frame);
+
+/* The same hash, often sooner, but the frames are then not filled in. */
+struct stack_identity stack_identify(struct stack *stack, const void *frame);
 
 /* The ledger row of the captured stack's outermost `depth` frames, or 0 if there is no
  * room. The caller holds the store lock. */
