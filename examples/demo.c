@@ -25,11 +25,14 @@ static void require(int holds, const char *what)
 
 static void open_opencl(void)
 {
-    const char *source = "kernel void matmul(global float *w, global float *y) { y[get_global_id(0)] = w[0]; }";
+    const char *source =
+        "kernel void matmul(global float *w, global float *y) { y[get_global_id(0)] = w[0]; }";
     cl_platform_id platform;
     cl_device_id device;
 
-    require(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS && clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS, "finding an OpenCL device");
+    require(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS &&
+                clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS,
+            "finding an OpenCL device");
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     queue = clCreateCommandQueue(context, device, 0, NULL);
 
@@ -41,13 +44,19 @@ static void open_opencl(void)
 
 static void open_vulkan(void)
 {
-    VkDeviceQueueCreateInfo queues = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, .queueCount = 1, .pQueuePriorities = &(float){1}};
-    VkDeviceCreateInfo request = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .queueCreateInfoCount = 1, .pQueueCreateInfos = &queues};
+    VkDeviceQueueCreateInfo queues = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                      .queueCount = 1,
+                                      .pQueuePriorities = &(float){1}};
+    VkDeviceCreateInfo request = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
+                                  .queueCreateInfoCount = 1,
+                                  .pQueueCreateInfos = &queues};
     VkPhysicalDevice physical;
     uint32_t count = 1;
 
-    require(vkCreateInstance(&(VkInstanceCreateInfo){.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO}, NULL, &instance) == VK_SUCCESS &&
-                vkEnumeratePhysicalDevices(instance, &count, &physical) >= 0 && count && vkCreateDevice(physical, &request, NULL, &display) == VK_SUCCESS,
+    require(vkCreateInstance(&(VkInstanceCreateInfo){.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO}, NULL,
+                             &instance) == VK_SUCCESS &&
+                vkEnumeratePhysicalDevices(instance, &count, &physical) >= 0 && count &&
+                vkCreateDevice(physical, &request, NULL, &display) == VK_SUCCESS,
             "opening a Vulkan device");
 }
 
@@ -66,7 +75,8 @@ static void matmul(cl_mem weights)
 
     clSetKernelArg(kernel, 0, sizeof(cl_mem), &weights);
     clSetKernelArg(kernel, 1, sizeof(cl_mem), &activations);
-    require(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){MIB}, NULL, 0, NULL, NULL) == CL_SUCCESS, "the launch");
+    require(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){MIB}, NULL, 0, NULL, NULL) == CL_SUCCESS,
+            "the launch");
     clFinish(queue);
     clReleaseMemObject(activations);
 }
@@ -95,7 +105,11 @@ int main(void)
     memprof_op_end();
 
     memprof_op_begin("display");
-    require(vkAllocateMemory(display, &(VkMemoryAllocateInfo){.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, .allocationSize = 8 * MIB}, NULL, &frame) == VK_SUCCESS, "vkAllocateMemory");
+    require(vkAllocateMemory(display,
+                             &(VkMemoryAllocateInfo){.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                                     .allocationSize = 8 * MIB},
+                             NULL, &frame) == VK_SUCCESS,
+            "vkAllocateMemory");
     memprof_op_end();
 
     for (int step = 0; step < STEPS; step++) {

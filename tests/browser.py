@@ -12,7 +12,10 @@ from selenium.webdriver.chrome.service import Service
 def open_report(path):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
-    for flag in "headless disable-gpu no-first-run disable-background-networking disable-component-update window-size=1200,1600".split():
+    for flag in (
+        "headless disable-gpu no-first-run disable-background-networking disable-component-update "
+        "window-size=1200,1600 "
+    ).split():
         options.add_argument(f"--{flag}")
     if os.geteuid() == 0:
         options.add_argument("--no-sandbox")

@@ -13,7 +13,9 @@ def here(tmp_path):
 def pytest_unconfigure(config):
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     if reporter and not hasattr(config, "workerinput"):
-        passed, failed, errors, skipped = (len(reporter.stats.get(k, [])) for k in ("passed", "failed", "error", "skipped"))
+        passed, failed, errors, skipped = (
+            len(reporter.stats.get(k, [])) for k in ("passed", "failed", "error", "skipped")
+        )
         print(f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else ""))
 
 

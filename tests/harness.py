@@ -3,12 +3,14 @@
 import json
 import os
 import subprocess
+import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("MEMPROF_BUILD", ROOT / "build"))
 SHIM = Path(os.environ.get("MEMPROF_TEST_SHIM", BUILD / "libmemprof.so"))
 PROGRAMS = Path(os.environ.get("MEMPROF_TEST_PROGRAMS", BUILD / "programs"))
+EMULATOR = os.environ.get("MEMPROF_TEST_EMULATOR", "").split()
 MEMPROF = BUILD / "memprof"
 SANITIZED = BUILD / "sanitized" / "memprof"
 DATA = ROOT / "tests" / "data"
@@ -26,7 +28,8 @@ ENVIRONMENT = {
 def ffmpeg(device, video_filter, size="320x240", seconds=1):
     return (
         f"ffmpeg -nostdin -v error -init_hw_device {device} -filter_hw_device d -f lavfi "
-        f"-i testsrc=s={size}:r=10:d={seconds} -vf format=yuv420p,hwupload,{video_filter},hwdownload,format=yuv420p -f framemd5 -"
+        f"-i testsrc=s={size}:r=10:d={seconds} "
+        f"-vf format=yuv420p,hwupload,{video_filter},hwdownload,format=yuv420p -f framemd5 -"
     ).split()
 
 
@@ -49,14 +52,22 @@ class Folder:
     def native(self, *words, status=0, **keywords):
         done = subprocess.run(command(words), capture_output=True, **self.options({"timeout": 200, **keywords}))
         shell_status = 128 - done.returncode if done.returncode < 0 else done.returncode
-        assert status is None or shell_status == status, f"status {shell_status}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+        assert status is None or shell_status == status, (
+            f"status {shell_status}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+        )
         return done
 
     def preloaded(self, *words, behind="", **keywords):
+        if EMULATOR:
+            if behind or "exec" in words:
+                raise unittest.SkipTest("this needs another library or program of the emulated kind")
+            return self.native(*EMULATOR, "-E", f"LD_PRELOAD={SHIM}", *command(words), **keywords)
         return self.native(*words, LD_PRELOAD=f"{SHIM} {behind}".strip(), **keywords)
 
     def start(self, *words, **keywords):
-        return subprocess.Popen(command(words), stdout=subprocess.PIPE, **self.options({"LD_PRELOAD": SHIM, **keywords}))
+        return subprocess.Popen(
+            command(words), stdout=subprocess.PIPE, **self.options({"LD_PRELOAD": SHIM, **keywords})
+        )
 
     def tool(self, *words, **keywords):
         """Reading is done by the build under ASan and UBSan; only the plain one can run programs."""

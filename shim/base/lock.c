@@ -2,7 +2,9 @@
 
 #include "base/sys.h"
 
+#include <errno.h>
 #include <linux/futex.h>
+#include <time.h>
 
 enum { CONTENDED = 1, SPINS = 100 };
 
@@ -24,21 +26,29 @@ bool lock_try(struct lock *lock)
     return take(lock, 0);
 }
 
-static COLD void wait_for(struct lock *lock)
+/* `patience` may be NULL, for no limit. */
+static COLD bool wait_for(struct lock *lock, const struct timespec *patience)
 {
     uint32_t contended = incarnation | CONTENDED;
 
     for (int spin = 0; spin < SPINS; spin++)
         if (take(lock, 0))
-            return;
+            return true;
     while ((__atomic_exchange_n(&lock->word, contended, __ATOMIC_ACQUIRE) & ~CONTENDED) == incarnation)
-        SYS(futex, &lock->word, FUTEX_WAIT_PRIVATE, contended, NULL);
+        if (SYS(futex, &lock->word, FUTEX_WAIT_PRIVATE, contended, patience) == -ETIMEDOUT)
+            return false;
+    return true;
+}
+
+bool lock_acquire_within(struct lock *lock, long millis)
+{
+    return take(lock, 0) || wait_for(lock, &(struct timespec){millis / 1000, millis % 1000 * 1000000});
 }
 
 void lock_acquire(struct lock *lock)
 {
     if (UNLIKELY(!take(lock, 0)))
-        wait_for(lock);
+        wait_for(lock, NULL);
 }
 
 void lock_release(struct lock *lock)

@@ -11,6 +11,8 @@ struct lock {
 
 void lock_acquire(struct lock *lock);
 bool lock_try(struct lock *lock);
+/* False if the lock stayed taken for that long. */
+bool lock_acquire_within(struct lock *lock, long millis);
 void lock_release(struct lock *lock);
 
 /* Call in a forked child, before it has other threads: frees every lock at once. */

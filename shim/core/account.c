@@ -77,7 +77,8 @@ static void start(void)
     bool started;
 
     if (state == UNSTARTED) {
-        SYS(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
+        if ((size_t)getpagesize() == sizeof gate)
+            SYS(madvise, &gate, sizeof gate, MADV_WIPEONFORK);
         account.incarnation = 1;
         account.first_descriptor = (uintptr_t)pthread_self();
         started = account_open_ledger(false) && start_tables();
@@ -195,7 +196,9 @@ bool account_is_open(void)
 
 void account_forked(void)
 {
-    gate.generation = 0;
+    /* An earlier child handler may have started the account already. */
+    if (!account_belongs_to_caller())
+        gate.generation = 0;
 }
 
 void account_modules_changed(void)

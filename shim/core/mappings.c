@@ -30,6 +30,20 @@ void mappings_start(void)
     changing = false;
 }
 
+bool mappings_can_record(void)
+{
+    enum { PATIENCE_MILLIS = 1000, PATIENCE_ONCE_KNOWN_MILLIS = 10 };
+    bool happened_before = LOAD(store.header->process.gaps) & 1U << GAP_MAPPING_MISSED;
+    bool is_free =
+        lock_acquire_within(&store_lock, happened_before ? PATIENCE_ONCE_KNOWN_MILLIS : PATIENCE_MILLIS);
+
+    if (is_free)
+        lock_release(&store_lock);
+    else
+        store_note_gap(GAP_MAPPING_MISSED);
+    return is_free;
+}
+
 static uintptr_t page_end(const void *start, size_t size)
 {
     return round_up((uintptr_t)start + size, getauxval(AT_PAGESZ));

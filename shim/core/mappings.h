@@ -9,6 +9,10 @@ enum mapping_use { MAPPING_IGNORED, MAPPING_SCANNED, MAPPING_COUNTED };
 
 void mappings_start(void);
 
+/* A garbage collector suspends threads wherever they are, and then maps memory. False, with
+ * the gap noted, if one of them seems to hold our lock: then call nothing below. */
+bool mappings_can_record(void);
+
 /* Records a mapping, in place of whatever was there. `frame` is __builtin_frame_address(0)
  * of the running hook. Call between guest_enter and guest_leave, like the next two. */
 void mapping_added(struct thread *thread, void *start, size_t size, enum mapping_use use, const void *frame);

@@ -68,8 +68,12 @@ INLINE bool find_at_level(uintptr_t address, enum shadow_level level, struct fou
             continue;
 
         uintptr_t start = at + slot_offset(slot, level);
+        size_t size = slot_block(slot, level).size;
+
+        /* new T[0] is only its count, and gives the program the address just past that. */
         *found = (struct found_block){start, slot, level};
-        return address == start || address - start < slot_block(slot, level).size;
+        return address == start || address - start < size ||
+               (size == sizeof size && address - start == size && level != LEVEL_TINY);
     }
     return false;
 }

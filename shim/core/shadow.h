@@ -155,7 +155,8 @@ INLINE bool shadow_take(uintptr_t address, struct block *block)
     const struct shadow_region *region = shadow_region_of(address);
 
     /* The medium table is a quarter of the small one's size, so a miss in it is cheaper. */
-    return region && (shadow_take_at(region, LEVEL_MEDIUM, address, block) || shadow_take_at(region, LEVEL_SMALL, address, block) ||
+    return region && (shadow_take_at(region, LEVEL_MEDIUM, address, block) ||
+                      shadow_take_at(region, LEVEL_SMALL, address, block) ||
                       shadow_take_at(region, LEVEL_LARGE, address, block) ||
                       shadow_take_at(region, LEVEL_TINY, address, block));
 }

@@ -18,7 +18,7 @@ struct thread {
     uint64_t allocations; /* likewise, for the run's allocation count */
     uint64_t heap_bytes;  /* allocated so far */
     struct map sites;     /* of the heap, by stack and op */
-    bool moving;          /* in realloc or mremap: a block's contents are at no known address */
+    bool moving;          /* in realloc: a block's contents are at no known address */
 
     bool ending, is_driver;
     bool mixed; /* stands for threads of several names */

@@ -175,7 +175,10 @@ EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
     struct thread *thread = enter_for(size);
     int error = NEXT(posix_memalign)(block, alignment, size);
 
-    finish(thread, "posix_memalign", error ? NULL : *block, requested_size(alignment, size));
+    if (error == EINVAL && thread)
+        guest_leave();
+    else
+        finish(thread, "posix_memalign", error ? NULL : *block, requested_size(alignment, size));
     return error;
 }
 

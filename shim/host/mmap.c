@@ -13,7 +13,7 @@ static struct thread *enter_from(const void *caller)
 {
     struct thread *thread = guest_enter();
 
-    if (!thread || (options.host != HOST_OFF && !host_is_allocator_code(caller)))
+    if (!thread || (options.host != HOST_OFF && !host_is_allocator_code(caller) && mappings_can_record()))
         return thread;
     guest_leave();
     return NULL;

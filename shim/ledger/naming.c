@@ -34,7 +34,7 @@ static const char *const wrapper_functions[] = {
     /* Perl, Ruby, SQLite, OpenSSL, zlib, OpenCV, LLVM, PyTorch */
     "Perl_safesys*", "ruby_xmalloc*", "ruby_xcalloc", "ruby_xrealloc*", "sqlite3_malloc*", "sqlite3_realloc*",
     "sqlite3Malloc*", "sqlite3Realloc", "sqlite3DbMalloc*", "sqlite3DbRealloc*", "sqlite3MemMalloc",
-    "sqlite3MemRealloc", "CRYPTO_malloc", "CRYPTO_zalloc", "CRYPTO_realloc", "zcalloc", "_ZN2cv10fastMalloc*",
+    "sqlite3MemRealloc", "CRYPTO_malloc", "CRYPTO_zalloc", "CRYPTO_realloc", "_ZN2cv10fastMalloc*",
     "_ZN4llvm15allocate_buffer*", "_ZN3c109alloc_cpu*",
     NULL,
 };

@@ -13,6 +13,22 @@ struct pool {
 static struct lock lock;
 static struct map pools;
 
+/* A forked child starts with no pools: the parent's may have been in mid-change, and locked. */
+static struct lock *own_lock(void)
+{
+    static uint32_t incarnation;
+
+    if (guest_enter())
+        guest_leave();
+    if (guest.incarnation > LOAD(incarnation)) {
+        HOLD(&lock);
+        if (guest.incarnation > incarnation)
+            pools = (struct map){0};
+        STORE(incarnation, guest.incarnation);
+    }
+    return &lock;
+}
+
 static uint64_t pool_key(const char *name)
 {
     return hash_text(0, name ? name : "");
@@ -45,7 +61,7 @@ static struct pool *find_or_add_pool(const char *name)
 MARKER(void, pool_alloc, const char *pool_name, int placement, const void *piece, size_t size,
        const char *name)
 {
-    HOLD(&lock);
+    HOLD(own_lock());
     struct pool *pool = find_or_add_pool(pool_name);
     uint64_t id = piece_id(pool_name, piece);
 
@@ -60,7 +76,7 @@ MARKER(void, pool_alloc, const char *pool_name, int placement, const void *piece
 
 MARKER(void, pool_free, const char *pool_name, const void *piece)
 {
-    HOLD(&lock);
+    HOLD(own_lock());
     struct pool *pool = map_get_pointer(&pools, pool_key(pool_name));
 
     if (pool && map_remove(&pool->pieces, piece_id(pool_name, piece)))
@@ -69,7 +85,7 @@ MARKER(void, pool_free, const char *pool_name, const void *piece)
 
 MARKER(void, pool_reset, const char *pool_name)
 {
-    HOLD(&lock);
+    HOLD(own_lock());
     struct pool *pool = map_get_pointer(&pools, pool_key(pool_name));
 
     if (!pool)

@@ -48,7 +48,8 @@ void command_enqueued(api_table api, struct command command)
                        : !command.to ? DOWNLOAD
                                      : DEVICE_COPY,
                        command.bytes);
-    if (command.blocking)
+    /* A blocking write feeds the next piece of work; it does not end the last. */
+    if (command.blocking && (command.from || !command.to))
         host_waited(api, CL_SUCCESS);
 }
 

@@ -92,7 +92,13 @@ static size_t list_devices(api_table api, cl_context context, cl_device_id ids[C
 struct opencl_device *device_of_context(api_table api, cl_context context)
 {
     cl_device_id ids[CONTEXT_DEVICE_LIMIT];
-    return device_of_id(api, list_devices(api, context, ids) ? ids[0] : NULL);
+    size_t count = list_devices(api, context, ids);
+    struct opencl_device *chosen = device_of_id(api, count ? ids[0] : NULL);
+
+    for (size_t i = 1; i < count && chosen->device.facts.type == DEVICE_SOFTWARE; i++)
+        if (device_of_id(api, ids[i])->device.facts.type != DEVICE_SOFTWARE)
+            chosen = device_of_id(api, ids[i]);
+    return chosen;
 }
 
 void context_created(api_table api, cl_context context)

@@ -52,7 +52,7 @@ struct opencl_device {
     unsigned queue_count;
 };
 
-/* The first device of a context. Never NULL. */
+/* The device that a context's memory is charged to: its first GPU, else its first device. Never NULL. */
 struct opencl_device *device_of_context(api_table api, cl_context context);
 struct opencl_device *device_of_id(api_table api, cl_device_id id);
 void context_created(api_table api, cl_context context);

@@ -13,12 +13,9 @@
 #include "process/files.h"
 #include "process/leaks.h"
 
-#include <fcntl.h>
+enum { POLL_MICROS = 500, OWN_LOCK_MILLIS = 100, OTHERS_LOCK_MILLIS = 10000 };
 
-enum { POLL_MICROS = 500, INTERRUPTED_LOCK_POLLS = 400 };
-
-int __cxa_at_quick_exit(void (*handler)(void),
-                        void *module);
+int __cxa_at_quick_exit(void (*handler)(void), void *module);
 
 /* The thread that is writing the profile. It holds the process's pid too, which makes the
  * value a forked child inherits mean "nobody". */
@@ -47,21 +44,6 @@ static bool become_writer(void)
         else if (__atomic_compare_exchange_n(&writer, &seen, own_identity(), false, __ATOMIC_ACQ_REL,
                                              __ATOMIC_RELAXED))
             return true;
-    }
-    return false;
-}
-
-/* A signal handler may end the process while its own thread holds the lock. */
-static bool lock_store(bool interrupted)
-{
-    if (!interrupted) {
-        lock_acquire(&store_lock);
-        return true;
-    }
-    for (int poll = 0; poll < INTERRUPTED_LOCK_POLLS; poll++) {
-        if (lock_try(&store_lock))
-            return true;
-        sys_sleep_micros(POLL_MICROS);
     }
     return false;
 }
@@ -99,7 +81,10 @@ static void finish(unsigned ending, int status)
     if (!become_writer())
         return;
     account_hold_threads();
-    if (lock_store(guest_paused.was_busy)) {
+    /* A signal handler may end the process while its own thread, or a suspended one, holds the lock. */
+    if (!lock_acquire_within(&store_lock, guest_paused.was_busy ? OWN_LOCK_MILLIS : OTHERS_LOCK_MILLIS)) {
+        stack = NULL;
+    } else {
         take_last_readings(guest_paused.was_busy);
         if (stack)
             leaks_find(stack);
@@ -157,28 +142,6 @@ EXPORT void quick_exit(int status)
     __builtin_unreachable();
 }
 
-/* glibc's ends the parent with an _exit of its own, which we would take for a kill. */
-EXPORT int daemon(int keeps_folder, int keeps_streams)
-{
-    pid_t child = fork();
-
-    if (child > 0)
-        _exit(0);
-    if (child < 0 || setsid() < 0)
-        return -1;
-    if (!keeps_folder)
-        SYS(chdir, "/");
-    if (keeps_streams)
-        return 0;
-
-    int null = open("/dev/null", O_RDWR);
-    for (int fd = STDIN_FILENO; null >= 0 && fd <= STDERR_FILENO; fd++)
-        dup2(null, fd);
-    if (null > STDERR_FILENO)
-        sys_close(null);
-    return null < 0 ? -1 : 0;
-}
-
 void ending_before_exec(const char *program)
 {
     UNRECORDED();
@@ -206,24 +169,4 @@ void ending_exec_failed(void)
     if (written_before_exec)
         sys_unlink(written_before_exec);
     PUBLISH(writer, 0);
-}
-
-static bool is_exiting(void)
-{
-    const struct stack *stack = guest_own_stack();
-    uintptr_t real_exit = (uintptr_t)NEXT(exit);
-
-    /* exit is a few instructions around one call. */
-    for (size_t depth = 1; stack && depth <= stack->depth; depth++)
-        if (stack->frames[depth].return_address - real_exit <= 32)
-            return true;
-    return false;
-}
-
-/* The GNU tools close standard error in an exit handler, before we have said our line. */
-EXPORT int fclose(FILE *stream)
-{
-    if (stream == stderr && account_is_open() && files_is_started_process() && is_exiting())
-        log_outlive_stderr();
-    return NEXT(fclose)(stream);
 }

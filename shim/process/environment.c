@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/loaded.h"
 #include "base/options.h"
+#include "base/sys.h"
 #include "base/text.h"
 #include "core/guest.h"
 #include "process/files.h"
@@ -13,7 +14,7 @@
 
 #define DEFAULT_DATA_DIRS "/usr/local/share:/usr/share"
 
-enum { ADDED_LIMIT = OPTION_COUNT + 4 };
+enum { ADDED_LIMIT = OPTION_COUNT + 4, AUXILIARY_BYTES = 1024 };
 
 static struct {
     char library[PATH_SIZE];
@@ -114,7 +115,7 @@ static void keep_for_children(char *const *environment)
 bool environment_export(void)
 {
     struct loaded shim;
-    char **environment = arena_alloc(environment_room(environ) * sizeof *environment);
+    char **environment = arena_alloc(environment_room(environ) * sizeof *environment + AUXILIARY_BYTES);
 
     if (!environment || !loaded_find((uintptr_t)&kept, &shim) || !realpath(shim.link->l_name, kept.library))
         return false;
@@ -127,6 +128,8 @@ bool environment_export(void)
     const char *manifest_folder = vulkan_offer_manifest(kept.library, environment);
     if (manifest_folder)
         prepend(environment, "XDG_DATA_DIRS", manifest_folder, DEFAULT_DATA_DIRS);
+    /* Some programs look for the auxiliary vector where the kernel puts it, after the list. */
+    sys_read_file("/proc/self/auxv", (char *)(environment + count_entries(environment) + 1), AUXILIARY_BYTES);
     environ = environment;
     return manifest_folder != NULL;
 }

@@ -1,4 +1,4 @@
-/* The exec and spawn families, and dlclose. A vforked child may be the caller of an exec, so
+/* The exec and spawn families. A vforked child may be the caller of an exec, so
  * these keep their memory on the stack. */
 #include "base/next.h"
 #include "base/sys.h"
@@ -139,11 +139,3 @@ DEFINE_LIST_FORM(execlp, BY_SEARCH, false)
 
 DEFINE_SPAWN(posix_spawn)
 DEFINE_SPAWN(posix_spawnp)
-
-EXPORT int dlclose(void *library)
-{
-    int result = NEXT(dlclose)(library);
-
-    account_modules_changed();
-    return result;
-}

@@ -91,7 +91,7 @@ static void count_if_lost(struct found_block found, void *unused)
 static bool program_threads_run(void)
 {
     EACH_THREAD(thread)
-        if (thread != guest.thread && thread->tid && !thread->ending && !thread->is_driver)
+        if (thread != guest.thread && thread->tid && !thread->is_driver)
             return true;
     return false;
 }
@@ -104,12 +104,14 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
         return;
     marking_start(marking);
     /* Running threads may be between a count and its record, so then the count is not trusted. */
-    marking->wanted = count_losable_blocks() + program_threads_run();
+    marking->wanted = count_losable_blocks() + ((world->count || !world->whole) && program_threads_run());
     objects_each(add_object, NULL);
     roots_add(marking, own_stack, world);
     marking_run(marking);
 
     if (marking->wanted) {
+        /* The linker's blocks include the thread-locals of plugins. */
+        marking->in_driver_memory = false;
         each_block(add_if_kept_by_others);
         marking_run(marking);
     }

@@ -2,6 +2,7 @@
 
 #include "base/loaded.h"
 #include "base/next.h"
+#include "base/sys.h"
 #include "base/text.h"
 #include "core/account.h"
 #include "core/mappings.h"
@@ -64,6 +65,13 @@ static void add_mapping(uintptr_t start, uintptr_t end, bool driver, void *marki
     marking_add_area(marking, (struct area){start, end, AREA_PLAIN}, driver);
 }
 
+/* The list may be our copy, into which putenv has put the program's strings. */
+static void add_environment(struct marking *marking)
+{
+    for (char **entry = environ; entry && sys_readable((uintptr_t)entry) && *entry; entry++)
+        marking_add_pointer(marking, (uintptr_t)*entry);
+}
+
 static void add_tls(const struct roots *roots, uintptr_t descriptor, bool driver)
 {
 #ifdef __x86_64__
@@ -89,7 +97,7 @@ static void add_thread(const struct roots *roots, uintptr_t descriptor, uintptr_
         marking_add_pointer(roots->marking, sp);
         sp = extent->start;
     }
-    /* Above the first thread's frames is the environment, into which putenv may have written. */
+    /* Above the first thread's frames are the arguments, which the program may have replaced. */
     marking_add_area(roots->marking, (struct area){sp, is_first ? extent->end : top, AREA_PLAIN}, driver);
 }
 
@@ -154,6 +162,7 @@ void roots_add(struct marking *marking, const struct stack *own_stack, const str
     /* The last to be queued is read first, and the scan ends when all is found. */
     mappings_each(add_mapping, marking);
     loaded_each(add_globals, &roots);
+    add_environment(marking);
     add_other_threads(&roots, world);
     add_thread(&roots, (uintptr_t)pthread_self(), own_live_stack(marking, own_stack), false);
     /* The first thread's TLS outlives it. */

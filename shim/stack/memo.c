@@ -51,7 +51,8 @@ void memo_offer(struct memos *memos, size_t slot, const struct stack *stack)
 {
     const struct stack_frame *innermost = &stack->frames[stack->depth];
 
-    if (!stack->reusable || stack->depth + stack->watched_count > CHECKED_WORD_LIMIT || stack->frames[1].sp - innermost->sp >= 8 * UINT16_MAX)
+    if (!stack->reusable || stack->depth + stack->watched_count > CHECKED_WORD_LIMIT ||
+        stack->frames[1].sp - innermost->sp >= 8 * UINT16_MAX)
         return;
     if (memos->slots[slot].candidate == (uint16_t)innermost->hash)
         remember(memos, slot, stack);

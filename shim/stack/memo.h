@@ -61,8 +61,9 @@ INLINE struct memo *memo_recall(struct memos *memos, size_t slot, uintptr_t sp, 
     if (memo->sp != sp || (memo->needed_bp && memo->needed_bp != ~bp))
         return NULL;
     for (const struct memo_group *group = memo->groups; group < memo->groups + memo->group_count; group++)
-        difference |= (words[group->offsets[0]] ^ group->values[0]) | (words[group->offsets[1]] ^ group->values[1]) |
-                      (words[group->offsets[2]] ^ group->values[2]) | (words[group->offsets[3]] ^ group->values[3]);
+        difference |=
+            (words[group->offsets[0]] ^ group->values[0]) | (words[group->offsets[1]] ^ group->values[1]) |
+            (words[group->offsets[2]] ^ group->values[2]) | (words[group->offsets[3]] ^ group->values[3]);
     return difference ? NULL : memo;
 }
 

@@ -35,32 +35,6 @@ void stack_attach(struct stack *stack)
     stack_forget(stack);
 }
 
-/* Whether `sp` is on the thread's own stack: every page up to its top can be read. */
-static COLD bool extend_own_stack(struct stack *stack, uintptr_t sp)
-{
-    if (sp >= stack->high || sp < stack->foreign || stack->low - sp > LARGEST_STACK_GROWTH)
-        return false;
-    for (uintptr_t page = round_up(sp, PAGE); page < stack->low; page += PAGE) {
-        if (!sys_readable(page)) {
-            stack->foreign = page;
-            return false;
-        }
-    }
-    stack->low = sp & ~(uintptr_t)(PAGE - 1);
-    return true;
-}
-
-/* The end of the readable range once it is extended to `end`, or 0. */
-static COLD uintptr_t extend_readable(uintptr_t limit, uintptr_t end)
-{
-    if (end - limit > LARGEST_STACK_GROWTH)
-        return 0;
-    for (limit = round_up(limit, PAGE); limit < end; limit += PAGE)
-        if (!sys_readable(limit))
-            return 0;
-    return limit;
-}
-
 static uintptr_t word_at(uintptr_t address)
 {
     return *(const uintptr_t *)address;
@@ -172,6 +146,32 @@ static COLD uint64_t capture_slowly(struct stack *stack, uintptr_t first_return_
 }
 
 #ifdef __x86_64__
+
+/* Whether `sp` is on the thread's own stack: every page up to its top can be read. */
+static COLD bool extend_own_stack(struct stack *stack, uintptr_t sp)
+{
+    if (sp >= stack->high || sp < stack->foreign || stack->low - sp > LARGEST_STACK_GROWTH)
+        return false;
+    for (uintptr_t page = round_up(sp, PAGE); page < stack->low; page += PAGE) {
+        if (!sys_readable(page)) {
+            stack->foreign = page;
+            return false;
+        }
+    }
+    stack->low = sp & ~(uintptr_t)(PAGE - 1);
+    return true;
+}
+
+/* The end of the readable range once it is extended to `end`, or 0. */
+static COLD uintptr_t extend_readable(uintptr_t limit, uintptr_t end)
+{
+    if (end - limit > LARGEST_STACK_GROWTH)
+        return 0;
+    for (limit = round_up(limit, PAGE); limit < end; limit += PAGE)
+        if (!sys_readable(limit))
+            return 0;
+    return limit;
+}
 
 /* Keeps the innermost frames of a stack that is too deep. */
 static COLD uint64_t capture_deep(struct stack *stack, size_t kept, size_t count)

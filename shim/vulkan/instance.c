@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "vulkan/layer.h"
 
-#include <stdlib.h>
 #include <vulkan/vk_layer.h>
 
 typedef VkResult create_function(VkInstance handle, const void *info, ALLOCATOR, uint64_t *made);
@@ -63,16 +62,17 @@ static VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info, ALL
 }
 
 /* X(name, kind) */
-#define INSTANCE_CREATES(X)                                                                         \
-    X(vkCreateXcbSurfaceKHR, KIND_SURFACE)                                                          \
-    X(vkCreateXlibSurfaceKHR, KIND_SURFACE) X(vkCreateWaylandSurfaceKHR, KIND_SURFACE)              \
-        X(vkCreateDisplayPlaneSurfaceKHR, KIND_SURFACE) X(vkCreateHeadlessSurfaceEXT, KIND_SURFACE) \
-            X(vkCreateDebugUtilsMessengerEXT, KIND_MESSENGER)                                       \
-                X(vkCreateDebugReportCallbackEXT, KIND_REPORT_CALLBACK)
+#define INSTANCE_CREATES(X)                                                                       \
+    X(vkCreateXcbSurfaceKHR, KIND_SURFACE)                                                        \
+    X(vkCreateXlibSurfaceKHR, KIND_SURFACE)                                                       \
+    X(vkCreateWaylandSurfaceKHR, KIND_SURFACE)                                                    \
+    X(vkCreateDisplayPlaneSurfaceKHR, KIND_SURFACE)                                               \
+    X(vkCreateHeadlessSurfaceEXT, KIND_SURFACE) X(vkCreateDebugUtilsMessengerEXT, KIND_MESSENGER) \
+        X(vkCreateDebugReportCallbackEXT, KIND_REPORT_CALLBACK)
 #define INSTANCE_DESTROYS(X)                           \
     X(vkDestroySurfaceKHR, KIND_SURFACE)               \
     X(vkDestroyDebugUtilsMessengerEXT, KIND_MESSENGER) \
-        X(vkDestroyDebugReportCallbackEXT, KIND_REPORT_CALLBACK)
+    X(vkDestroyDebugReportCallbackEXT, KIND_REPORT_CALLBACK)
 
 #define FUNCTION_ID(name, kind) BELOW_##name,
 enum { INSTANCE_CREATES(FUNCTION_ID) INSTANCE_DESTROYS(FUNCTION_ID) BELOW_vkDestroyInstance, BELOW_COUNT };
@@ -87,63 +87,6 @@ static void VKAPI_CALL destroy_instance(VkInstance handle, ALLOCATOR)
     object_released(child_id(&instance->registered, KIND_INSTANCE, (uintptr_t)instance->handle));
     registered_retire(&instance->registered);
     destroy(handle, allocator);
-}
-
-/* The program's debug callbacks go through these, so that what they allocate is the program's.
- * The record is from malloc, inside the API call, so the leak scan finds the user data through it. */
-struct debug_callback {
-    union {
-        PFN_vkDebugUtilsMessengerCallbackEXT message;
-        PFN_vkDebugReportCallbackEXT report;
-    };
-    void *data;
-};
-
-static VkBool32 VKAPI_CALL on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
-                                      VkDebugUtilsMessageTypeFlagsEXT types,
-                                      const VkDebugUtilsMessengerCallbackDataEXT *message, void *wrapped)
-{
-    const struct debug_callback *callback = wrapped;
-
-    IN_CALLBACK();
-    return callback->message(severity, types, message, callback->data);
-}
-
-static VkBool32 VKAPI_CALL on_report(VkDebugReportFlagsEXT flags, VkDebugReportObjectTypeEXT type,
-                                     uint64_t object, size_t location, int32_t code, const char *layer,
-                                     const char *text, void *wrapped)
-{
-    const struct debug_callback *callback = wrapped;
-
-    IN_CALLBACK();
-    return callback->report(flags, type, object, location, code, layer, text, callback->data);
-}
-
-union callback_info {
-    VkDebugUtilsMessengerCreateInfoEXT messenger;
-    VkDebugReportCallbackCreateInfoEXT report;
-};
-
-static const void *wrap_callback(enum kind kind, const void *info, union callback_info *copy)
-{
-    struct debug_callback *callback = kind == KIND_SURFACE ? NULL : malloc(sizeof *callback);
-
-    if (!callback)
-        return info;
-    if (kind == KIND_MESSENGER) {
-        copy->messenger = *(const VkDebugUtilsMessengerCreateInfoEXT *)info;
-        *callback = (struct debug_callback){.message = copy->messenger.pfnUserCallback,
-                                            .data = copy->messenger.pUserData};
-        copy->messenger.pfnUserCallback = on_message;
-        copy->messenger.pUserData = callback;
-    } else {
-        copy->report = *(const VkDebugReportCallbackCreateInfoEXT *)info;
-        *callback =
-            (struct debug_callback){.report = copy->report.pfnCallback, .data = copy->report.pUserData};
-        copy->report.pfnCallback = on_report;
-        copy->report.pUserData = callback;
-    }
-    return copy;
 }
 
 #define DEFINE_CREATE(name, kind)                                                                          \

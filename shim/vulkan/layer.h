@@ -73,11 +73,13 @@ struct session_bind {
 #define VOID_HOOK(name, parameters, ...) void(*name) parameters;
 #define COMMAND(name, parameters, ...) void (*name)(VkCommandBuffer handle, UNPACK parameters);
 #define BARE_COMMAND(name, ...) void (*name)(VkCommandBuffer handle);
-#define CALLED_FUNCTIONS(X)                                                                           \
-    X(vkDestroyDevice)                                                                                \
-    X(vkGetBufferMemoryRequirements) X(vkGetImageMemoryRequirements) X(vkGetImageMemoryRequirements2) \
-        X(vkGetImageMemoryRequirements2KHR) X(vkGetQueryPoolResults) X(vkCmdResetQueryPool)           \
-            X(vkCmdWriteTimestamp) X(vkResetQueryPool) X(vkResetQueryPoolEXT)
+#define CALLED_FUNCTIONS(X)                                                             \
+    X(vkDestroyDevice)                                                                  \
+    X(vkGetBufferMemoryRequirements)                                                    \
+    X(vkGetImageMemoryRequirements)                                                     \
+    X(vkGetImageMemoryRequirements2)                                                    \
+    X(vkGetImageMemoryRequirements2KHR) X(vkGetQueryPoolResults) X(vkCmdResetQueryPool) \
+        X(vkCmdWriteTimestamp) X(vkResetQueryPool) X(vkResetQueryPoolEXT)
 #define CALLED(name) PFN_##name name;
 struct device_api {
 #include "vulkan/hooks.def"
@@ -162,9 +164,21 @@ void registered_retire(struct registered *registered);
 struct instance *instance_of(const void *dispatchable);
 struct logical_device *device_of(const void *dispatchable);
 
+/* gpus.c */
+
 /* Lists all the instance's devices, and returns the record of this one. NULL if there is no memory. */
 struct gpu *gpu_open(struct instance *instance, VkPhysicalDevice physical);
 struct queue *gpu_queue(struct gpu *gpu, uint32_t family, uint32_t index);
+
+/* callbacks.c */
+
+union callback_info {
+    VkDebugUtilsMessengerCreateInfoEXT messenger;
+    VkDebugReportCallbackCreateInfoEXT report;
+};
+
+/* The create info to pass down for an object of an instance: `info`, or `copy` with our callback. */
+const void *wrap_callback(enum kind kind, const void *info, union callback_info *copy);
 
 /* device.c and dispatch.c */
 

@@ -56,8 +56,9 @@ static void report_intervals(struct recording *recording)
             return;
         }
 
-        uint64_t now = ticks[interval->query % POOL_QUERIES] & mask; // NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult):
-                                                                     // a pool's first query comes first
+        uint64_t now = ticks[interval->query % POOL_QUERIES] &
+                       mask; // NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult):
+                             // a pool's first query comes first
         uint64_t elapsed = (now - previous) & mask;
         uint64_t start = (uint64_t)((long double)previous * device->gpu->nanos_per_tick);
         if (interval != stamps->intervals.items && elapsed <= mask / 2)

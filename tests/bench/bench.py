@@ -37,13 +37,26 @@ def run(words, variables=None):
     """Seconds until the exit, the output, and the moment of the exit."""
     environment = {**ENVIRONMENT, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0", **(variables or {})}
     start = time.monotonic()
-    done = subprocess.run(command(words), env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=True)
+    done = subprocess.run(
+        command(words), env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=True
+    )
     end = time.monotonic()
     return end - start, done.stdout, end
 
 
 def peak_rss(words, variables=None):
-    run(["/usr/bin/time", "-f", "%M", "-o", "rss", "env", *(f"{k}={v}" for k, v in (variables or {}).items()), *command(words)])
+    run(
+        [
+            "/usr/bin/time",
+            "-f",
+            "%M",
+            "-o",
+            "rss",
+            "env",
+            *(f"{k}={v}" for k, v in (variables or {}).items()),
+            *command(words),
+        ]
+    )
     return int(Path("rss").read_text()) * 1024
 
 
@@ -62,7 +75,9 @@ def ratio(words, variables, base=None, pairs=PAIRS):
 
 def report(name, value, target, unit="x", beside=""):
     missed = value > target
-    print(f"{name:44} {value:8.2f}{unit:4} target {target:g}{unit:4} {'MISS' if missed else 'ok':5} {beside}", flush=True)
+    print(
+        f"{name:44} {value:8.2f}{unit:4} target {target:g}{unit:4} {'MISS' if missed else 'ok':5} {beside}", flush=True
+    )
     if missed:
         misses.append(name)
     return value
@@ -90,23 +105,35 @@ def exact_loops():
 def cheaper_modes():
     for mode, target in (("sample", 1.05), ("off", 1.02)):
         for name, words in REAL.items():
-            report(f"{name}, MEMPROF_HOST={mode}", ratio(words, {**WATCHED, "MEMPROF_HOST": mode}, pairs=2 * PAIRS), target)
+            report(
+                f"{name}, MEMPROF_HOST={mode}", ratio(words, {**WATCHED, "MEMPROF_HOST": mode}, pairs=2 * PAIRS), target
+            )
 
 
 def device_calls():
-    for name, words in (("clpeak --kernel-latency", "clpeak -p 0 -d 0 --kernel-latency".split()), ("Vulkan small dispatches", ["vulkan_more", "small_dispatches", 20000])):
+    for name, words in (
+        ("clpeak --kernel-latency", "clpeak -p 0 -d 0 --kernel-latency".split()),
+        ("Vulkan small dispatches", ["vulkan_more", "small_dispatches", 20000]),
+    ):
         run(words)
         report(name, ratio(words, WATCHED), 1.05, beside=f"control {ratio(words, None, pairs=5):.2f}x")
 
 
 def device_timing():
-    for words in (ffmpeg("opencl=d:0.0", "avgblur_opencl", seconds=4), ffmpeg("vulkan=d:0", "hflip_vulkan", seconds=10)):
+    for words in (
+        ffmpeg("opencl=d:0.0", "avgblur_opencl", seconds=4),
+        ffmpeg("vulkan=d:0", "hflip_vulkan", seconds=10),
+    ):
         run(words)
-        report(f"timing over none, ffmpeg {words[5][:6]}", ratio(words, {**WATCHED, "MEMPROF_TIMING": "1"}, WATCHED), 1.1)
+        report(
+            f"timing over none, ffmpeg {words[5][:6]}", ratio(words, {**WATCHED, "MEMPROF_TIMING": "1"}, WATCHED), 1.1
+        )
 
 
 def scopes():
-    cost = paired(lambda: float(run(["host", "timed_loop", 1], WATCHED)[1]), lambda: float(run(["host", "timed_loop", 0])[1]), 5)
+    cost = paired(
+        lambda: float(run(["host", "timed_loop", 1], WATCHED)[1]), lambda: float(run(["host", "timed_loop", 0])[1]), 5
+    )
     report("a scope over a native malloc and free", cost, 3)
     wall = run(["host", "all_scopes"], WATCHED)[0]
     scoped = json.loads(run([MEMPROF, "view", "--json"])[1])["totals"]["cpu_micros"] / 1e6
@@ -115,7 +142,13 @@ def scopes():
 
 def footprint():
     extra = peak_rss(LOOPS["churn live"], WATCHED) - peak_rss(LOOPS["churn live"])
-    report("extra RSS per live block, past 16 MB", (extra - 16e6) / 4e6, 18, " B", f"{extra / 4e6:.1f} B with nothing set aside")
+    report(
+        "extra RSS per live block, past 16 MB",
+        (extra - 16e6) / 4e6,
+        18,
+        " B",
+        f"{extra / 4e6:.1f} B with nothing set aside",
+    )
     added = paired(lambda: run(["/bin/true"], WATCHED)[0], lambda: run(["/bin/true"])[0], 200, lambda a, b: a - b)
     report("added to /bin/true", 1000 * added, 2, " ms")
 
@@ -134,7 +167,12 @@ def leak_scan():
         return statistics.median(end - float(output) for _, output, end in results)
 
     ours = exit_seconds(4_000_000, WATCHED)
-    report("scan of 4M blocks over LSan's", ours / exit_seconds(4_000_000, {"LD_PRELOAD": "liblsan.so.0"}), 1, beside=f"{ours:.2f} s")
+    report(
+        "scan of 4M blocks over LSan's",
+        ours / exit_seconds(4_000_000, {"LD_PRELOAD": "liblsan.so.0"}),
+        1,
+        beside=f"{ours:.2f} s",
+    )
     report("scan of 4M blocks over 1M", ours / exit_seconds(1_000_000, WATCHED), 6)
 
 
@@ -157,13 +195,27 @@ def many_files():
     os.mkdir("ranks")
     for rank in range(1000):
         shutil.copy("one.pb", f"ranks/run_meta.rank{rank}.pb")
-    for name, path, seconds, megabytes in (("100 MB of TensorFlow", "large.pb", 3, 1000), ("1,000 rank files", "ranks", 10, 500)):
+    for name, path, seconds, megabytes in (
+        ("100 MB of TensorFlow", "large.pb", 3, 1000),
+        ("1,000 rank files", "ranks", 10, 500),
+    ):
         report(name, run([MEMPROF, "view", path])[0], seconds, " s")
         report(f"{name}, RSS", peak_rss([MEMPROF, "view", path]) / 1e6, megabytes, " MB")
 
 
 def main():
-    groups = [exact_programs, exact_loops, cheaper_modes, device_calls, device_timing, scopes, footprint, leak_scan, large_profiles, many_files]
+    groups = [
+        exact_programs,
+        exact_loops,
+        cheaper_modes,
+        device_calls,
+        device_timing,
+        scopes,
+        footprint,
+        leak_scan,
+        large_profiles,
+        many_files,
+    ]
     with tempfile.TemporaryDirectory(dir=PROGRAMS.parent) as folder:
         os.chdir(folder)
         for group in groups:

@@ -13,7 +13,8 @@ static void render_everything(struct profile *profile, struct check *check)
     struct diff diff = diff_of(check->summary, check->summary);
     struct chrome_trace *trace = chrome_new(nowhere);
     void (*const views[])(const struct terminal *, const struct summary *, size_t) = {
-        print_summary, print_sites, print_spaces, print_threads, print_steps, print_processes, print_device_use, print_peaks, print_waste,
+        print_summary,   print_sites,      print_spaces, print_threads, print_steps,
+        print_processes, print_device_use, print_peaks,  print_waste,
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
@@ -32,7 +33,13 @@ static void read_and_render(GBytes *bytes)
     g_autoptr(Summary) summary = summary_new();
     g_autoptr(GArray) no_limits = g_array_new(false, false, sizeof(struct op_limit));
     g_autoptr(GPtrArray) no_suppressions = suppressions_new();
-    struct rules rules = {.host_leaks = true, .device_leaks = true, .growth = true, .warmup = -1, .op_limits = no_limits, .require_gpu = true, .suppressions = no_suppressions};
+    struct rules rules = {.host_leaks = true,
+                          .device_leaks = true,
+                          .growth = true,
+                          .warmup = -1,
+                          .op_limits = no_limits,
+                          .require_gpu = true,
+                          .suppressions = no_suppressions};
     struct check check;
 
     g_assert(!profile != !error);

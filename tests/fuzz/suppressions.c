@@ -8,7 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     finding->object = "event";
     finding->op = "a/b";
-    finding->stack = stack_push(NULL, frame_intern((struct frame){.symbol = "_ZN1a1bEv", .module = "/lib/a.so", .file = "a.cc"}));
+    finding->stack = stack_push(
+        NULL, frame_intern((struct frame){.symbol = "_ZN1a1bEv", .module = "/lib/a.so", .file = "a.cc"}));
     if (suppressions_parse(rules, "input", (const char *)data, size, &error))
         suppressions_apply(rules, finding);
     return 0;

@@ -23,7 +23,9 @@ long syscall(long number, ...)
     real = real ? real : dlvsym(RTLD_NEXT, "syscall", "GLIBC_2.2.5");
 
     /* These cannot fail for want of anything. */
-    long call = number == SYS_futex || number == SYS_close || number == SYS_nanosleep ? 0 : __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED);
+    long call = number == SYS_futex || number == SYS_close || number == SYS_nanosleep
+                    ? 0
+                    : __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED);
     if (call == first)
         REQUIRE(write(STDERR_FILENO, "injected\n", 9) == 9);
     if (call == first || (call > first && getenv("FAIL_REST"))) {

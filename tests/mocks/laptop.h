@@ -12,7 +12,10 @@ static const struct {
     uint32_t bus;
     uint64_t memory;
 } laptop[] = {
-    [INTEGRATED] = {"Mock Integrated", {0x11, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, 0, 2ULL << 30},
+    [INTEGRATED] = {"Mock Integrated",
+                    {0x11, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+                    0,
+                    2ULL << 30},
     [DISCRETE] = {"Mock Discrete", {0xdd, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, 1, 8ULL << 30},
 };
 

@@ -52,10 +52,13 @@ static void *make(struct object *device, size_t size, cl_int *error)
 static cl_int platform_info(void *handle, QUERY)
 {
     (void)handle;
-    return TEXT(query == CL_PLATFORM_EXTENSIONS ? "cl_khr_icd" : query == CL_PLATFORM_VERSION ? "OpenCL 3.0 mock" : "MOCK");
+    return TEXT(query == CL_PLATFORM_EXTENSIONS ? "cl_khr_icd"
+                : query == CL_PLATFORM_VERSION  ? "OpenCL 3.0 mock"
+                                                : "MOCK");
 }
 
-static cl_int device_ids(void *handle, cl_device_type type, cl_uint room, struct object **found, cl_uint *count)
+static cl_int device_ids(void *handle, cl_device_type type, cl_uint room, struct object **found,
+                         cl_uint *count)
 {
     (void)handle;
     for (cl_uint i = 0; found && i < room && i < 2; i++)
@@ -80,7 +83,8 @@ static cl_int device_info(struct object *device, QUERY)
         return ANSWER(laptop[device->size].uuid);
     case CL_DEVICE_PCI_BUS_INFO_KHR:
         /* The integrated one can be matched only by its UUID. */
-        return device->size == DISCRETE ? ANSWER((cl_uint[]){0, laptop[DISCRETE].bus, 0, 0}) : CL_INVALID_VALUE;
+        return device->size == DISCRETE ? ANSWER((cl_uint[]){0, laptop[DISCRETE].bus, 0, 0})
+                                        : CL_INVALID_VALUE;
     default:
         return CL_INVALID_VALUE;
     }
@@ -90,10 +94,13 @@ static cl_int object_info(struct object *object, QUERY)
 {
     if (query == CL_CONTEXT_DEVICES || query == CL_QUEUE_DEVICE)
         return ANSWER((void *){object->device});
-    return query == CL_MEM_SIZE ? ANSWER(object->size) : query == CL_KERNEL_FUNCTION_NAME ? TEXT("touch") : CL_INVALID_VALUE;
+    return query == CL_MEM_SIZE               ? ANSWER(object->size)
+           : query == CL_KERNEL_FUNCTION_NAME ? TEXT("touch")
+                                              : CL_INVALID_VALUE;
 }
 
-static void *make_context(void *properties, cl_uint count, struct object **list, void *notify, void *data, cl_int *error)
+static void *make_context(void *properties, cl_uint count, struct object **list, void *notify, void *data,
+                          cl_int *error)
 {
     (void)properties, (void)count, (void)notify, (void)data;
     return make(list[0], 0, error);
@@ -111,7 +118,8 @@ static void *make_buffer(struct object *context, cl_mem_flags flags, size_t size
     return make(context->device, size, error);
 }
 
-static void *make_pipe(struct object *context, cl_mem_flags flags, cl_uint packet, cl_uint packets, void *properties, cl_int *error)
+static void *make_pipe(struct object *context, cl_mem_flags flags, cl_uint packet, cl_uint packets,
+                       void *properties, cl_int *error)
 {
     (void)flags, (void)properties;
     return make(context->device, (size_t)packet * packets, error);
@@ -129,7 +137,9 @@ static cl_int list_platforms(cl_uint room, struct object **found, cl_uint *count
 static void *find_extension(void *handle, const char *name)
 {
     (void)handle;
-    return strstr(name, "MemAllocINTEL") ? (void *)make_child : strstr(name, "FreeINTEL") ? (void *)succeed : NULL;
+    return strstr(name, "MemAllocINTEL") ? (void *)make_child
+           : strstr(name, "FreeINTEL")   ? (void *)succeed
+                                         : NULL;
 }
 
 void *clGetExtensionFunctionAddress(const char *name)
@@ -150,5 +160,7 @@ void *clGetExtensionFunctionAddress(const char *name)
     dispatch.clCreateBuffer = (void *)make_buffer;
     dispatch.clCreatePipe = (void *)make_pipe;
     dispatch.clGetExtensionFunctionAddressForPlatform = (void *)find_extension;
-    return strcmp(name, "clIcdGetPlatformIDsKHR") == 0 ? (void *)list_platforms : strcmp(name, "clGetPlatformInfo") == 0 ? (void *)platform_info : NULL;
+    return strcmp(name, "clIcdGetPlatformIDsKHR") == 0 ? (void *)list_platforms
+           : strcmp(name, "clGetPlatformInfo") == 0    ? (void *)platform_info
+                                                       : NULL;
 }

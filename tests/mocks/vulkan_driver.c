@@ -46,14 +46,16 @@ static VkResult create_instance(const void *info, const void *allocator, struct 
     return VK_SUCCESS;
 }
 
-static VkResult create(struct object *parent, const VkBufferCreateInfo *info, const void *allocator, struct object **made)
+static VkResult create(struct object *parent, const VkBufferCreateInfo *info, const void *allocator,
+                       struct object **made)
 {
     (void)allocator;
     *made = make(info->sType == VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO ? info->size : parent->value);
     return VK_SUCCESS;
 }
 
-static VkResult create_pipeline(struct object *device, void *cache, uint32_t count, const void *info, const void *allocator, struct object **made)
+static VkResult create_pipeline(struct object *device, void *cache, uint32_t count, const void *info,
+                                const void *allocator, struct object **made)
 {
     (void)cache, (void)count;
     return create(device, info, allocator, made);
@@ -64,9 +66,12 @@ static VkResult allocate_one(struct object *device, const void *info, struct obj
     return create(device, info, NULL, made);
 }
 
-static VkResult allocate_memory(struct object *device, const VkMemoryAllocateInfo *info, const void *allocator, struct object **made)
+static VkResult allocate_memory(struct object *device, const VkMemoryAllocateInfo *info,
+                                const void *allocator, struct object **made)
 {
-    return info->allocationSize > laptop[device->value].memory ? VK_ERROR_OUT_OF_DEVICE_MEMORY : create(device, (const void *)info, allocator, made);
+    return info->allocationSize > laptop[device->value].memory
+               ? VK_ERROR_OUT_OF_DEVICE_MEMORY
+               : create(device, (const void *)info, allocator, made);
 }
 
 static VkResult instance_version(uint32_t *version)
@@ -83,7 +88,9 @@ static VkResult instance_extensions(const char *layer, uint32_t *count, void *ou
 
 static VkResult device_extensions(void *gpu, const char *layer, uint32_t *count, void *out)
 {
-    static const VkExtensionProperties all[] = {{VK_EXT_PCI_BUS_INFO_EXTENSION_NAME, 1}, {VK_EXT_MEMORY_BUDGET_EXTENSION_NAME, 1}, {VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, 1}};
+    static const VkExtensionProperties all[] = {{VK_EXT_PCI_BUS_INFO_EXTENSION_NAME, 1},
+                                                {VK_EXT_MEMORY_BUDGET_EXTENSION_NAME, 1},
+                                                {VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, 1}};
 
     (void)gpu, (void)layer;
     return list(all, sizeof *all, 3, count, out);
@@ -97,7 +104,10 @@ static VkResult physical_devices(void *instance, uint32_t *count, void *out)
 
 static void families(void *gpu, uint32_t *count, void *out)
 {
-    static const VkQueueFamilyProperties all[] = {{VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}}, {VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}}, {VK_QUEUE_TRANSFER_BIT, 1, 36, {1, 1, 1}}};
+    static const VkQueueFamilyProperties all[] = {
+        {VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}},
+        {VK_QUEUE_COMPUTE_BIT, 1, 64, {1, 1, 1}},
+        {VK_QUEUE_TRANSFER_BIT, 1, 36, {1, 1, 1}}};
 
     (void)gpu;
     list(all, sizeof *all, 3, count, out);
@@ -105,8 +115,11 @@ static void families(void *gpu, uint32_t *count, void *out)
 
 static void properties(struct object *gpu, VkPhysicalDeviceProperties *out)
 {
-    *out = (VkPhysicalDeviceProperties){.apiVersion = VK_API_VERSION_1_1, .limits.timestampPeriod = NANOS_PER_TICK,
-                                        .deviceType = gpu->value == DISCRETE ? VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU : VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU};
+    *out = (VkPhysicalDeviceProperties){.apiVersion = VK_API_VERSION_1_1,
+                                        .limits.timestampPeriod = NANOS_PER_TICK,
+                                        .deviceType = gpu->value == DISCRETE
+                                                          ? VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU
+                                                          : VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU};
     memcpy(out->deviceName, laptop[gpu->value].name, strlen(laptop[gpu->value].name));
 }
 
@@ -124,8 +137,12 @@ static void properties2(struct object *gpu, VkPhysicalDeviceProperties2 *out)
 static void memory(struct object *gpu, VkPhysicalDeviceMemoryProperties *out)
 {
     *out = (VkPhysicalDeviceMemoryProperties){
-        3, {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0}, {VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT, 1}, {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT, 0}},
-        2, {{laptop[gpu->value].memory, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {16ULL << 30, 0}}};
+        3,
+        {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
+         {VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT, 1},
+         {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT, 0}},
+        2,
+        {{laptop[gpu->value].memory, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {16ULL << 30, 0}}};
 }
 
 static void memory2(struct object *gpu, VkPhysicalDeviceMemoryProperties2 *out)
@@ -165,7 +182,8 @@ static void stamp(struct object *commands, VkFlags stage, struct object *pool, u
     pool->stamps[query] = commands->value;
 }
 
-static VkResult results(void *device, struct object *pool, uint32_t first, uint32_t count, size_t size, void *out)
+static VkResult results(void *device, struct object *pool, uint32_t first, uint32_t count, size_t size,
+                        void *out)
 {
     (void)device, (void)size;
     memcpy(out, pool->stamps + first, count * sizeof *pool->stamps);
@@ -178,13 +196,29 @@ PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance instance, const char *na
         const char *name;
         void *function;
     } functions[] = {
-        {"vkCreateInstance", create_instance}, {"vkEnumerateInstanceVersion", instance_version}, {"vkEnumerateInstanceExtensionProperties", instance_extensions},
-        {"vkEnumerateDeviceExtensionProperties", device_extensions}, {"vkEnumeratePhysicalDevices", physical_devices},
-        {"vkGetPhysicalDeviceQueueFamilyProperties", families}, {"vkGetPhysicalDeviceProperties", properties}, {"vkGetPhysicalDeviceProperties2", properties2},
-        {"vkGetPhysicalDeviceMemoryProperties", memory}, {"vkGetPhysicalDeviceMemoryProperties2", memory2}, {"vkGetDeviceProcAddr", vk_icdGetInstanceProcAddr},
-        {"vkGetDeviceQueue", get_queue}, {"vkAllocateMemory", allocate_memory}, {"vkAllocateCommandBuffers", allocate_one}, {"vkAllocateDescriptorSets", allocate_one},
-        {"vkCreateComputePipelines", create_pipeline}, {"vkGetBufferMemoryRequirements", buffer_needs}, {"vkCmdDispatch", dispatch}, {"vkCmdCopyBuffer", copy},
-        {"vkCmdWriteTimestamp", stamp}, {"vkGetQueryPoolResults", results}, {"vkEnumeratePhysicalDeviceGroups", NULL}, {"vkEnumeratePhysicalDeviceGroupsKHR", NULL},
+        {"vkCreateInstance", create_instance},
+        {"vkEnumerateInstanceVersion", instance_version},
+        {"vkEnumerateInstanceExtensionProperties", instance_extensions},
+        {"vkEnumerateDeviceExtensionProperties", device_extensions},
+        {"vkEnumeratePhysicalDevices", physical_devices},
+        {"vkGetPhysicalDeviceQueueFamilyProperties", families},
+        {"vkGetPhysicalDeviceProperties", properties},
+        {"vkGetPhysicalDeviceProperties2", properties2},
+        {"vkGetPhysicalDeviceMemoryProperties", memory},
+        {"vkGetPhysicalDeviceMemoryProperties2", memory2},
+        {"vkGetDeviceProcAddr", vk_icdGetInstanceProcAddr},
+        {"vkGetDeviceQueue", get_queue},
+        {"vkAllocateMemory", allocate_memory},
+        {"vkAllocateCommandBuffers", allocate_one},
+        {"vkAllocateDescriptorSets", allocate_one},
+        {"vkCreateComputePipelines", create_pipeline},
+        {"vkGetBufferMemoryRequirements", buffer_needs},
+        {"vkCmdDispatch", dispatch},
+        {"vkCmdCopyBuffer", copy},
+        {"vkCmdWriteTimestamp", stamp},
+        {"vkGetQueryPoolResults", results},
+        {"vkEnumeratePhysicalDeviceGroups", NULL},
+        {"vkEnumeratePhysicalDeviceGroupsKHR", NULL},
     };
 
     (void)instance;

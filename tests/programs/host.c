@@ -52,14 +52,17 @@ SITE void failures(void)
 }
 
 /* Each has a name of its own, so each is an op. */
-#define MAKER(name) \
-    SITE void *name(size_t size) \
-    { \
+#define MAKER(name)                \
+    SITE void *name(size_t size)   \
+    {                              \
         return kept(malloc(size)); \
     }
-MAKER(model) MAKER(brief) MAKER(third) MAKER(one_step) MAKER(two_steps) MAKER(spike) MAKER(unbounded) MAKER(cache) MAKER(pool) MAKER(sawtooth)
+MAKER(model)
+MAKER(brief)
+MAKER(third)
+MAKER(one_step) MAKER(two_steps) MAKER(spike) MAKER(unbounded) MAKER(cache) MAKER(pool) MAKER(sawtooth)
 
-static void without_steps(void)
+    static void without_steps(void)
 {
     void *whole = model(5000);
     void *early = third(700);
@@ -140,7 +143,8 @@ SITE void *swap_blocks(void *seed)
     uint64_t state = (uintptr_t)seed;
 
     for (int i = 0; i < 20000; i++)
-        free(atomic_exchange(&exchange[next_random(&state) % COUNT_OF(exchange)], malloc(1 + (size_t)i % 5000)));
+        free(atomic_exchange(&exchange[next_random(&state) % COUNT_OF(exchange)],
+                             malloc(1 + (size_t)i % 5000)));
     return NULL;
 }
 
@@ -197,7 +201,8 @@ static void queries(void)
 
     held[0] = malloc(4242);
     memprof_live(MEMPROF_HOST, &after);
-    printf("%d %d %d %d\n", profiled, (int)(after.bytes - before.bytes), (int)(after.objects - before.objects), memprof_device_used(NULL, 0));
+    printf("%d %d %d %d\n", profiled, (int)(after.bytes - before.bytes),
+           (int)(after.objects - before.objects), memprof_device_used(NULL, 0));
 }
 
 SITE void arena(void)
@@ -287,5 +292,6 @@ static void keep_growing(void)
     }
 }
 
-MODES(MODE(every_allocator), MODE(mappings), MODE(failures), MODE(without_steps), MODE(with_steps), MODE(peak), MODE(growth), MODE(steady), MODE(threads),
-      MODE(handover), MODE(named), MODE(queries), MODE(arena), MODE(all_scopes), MODE(timed_loop), MODE(many_sites), MODE(hold_list), MODE(keep_growing))
+MODES(MODE(every_allocator), MODE(mappings), MODE(failures), MODE(without_steps), MODE(with_steps),
+      MODE(peak), MODE(growth), MODE(steady), MODE(threads), MODE(handover), MODE(named), MODE(queries),
+      MODE(arena), MODE(all_scopes), MODE(timed_loop), MODE(many_sites), MODE(hold_list), MODE(keep_growing))

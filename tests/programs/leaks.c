@@ -146,9 +146,12 @@ static void clean(void)
     pthread_t thread;
 
     late = (void *)~(uintptr_t)malloc(31);
+    putenv(strdup("PATH=/replaced"));
+    global = (char *)calloc(1, 8) + 8; /* as new T[0] gives */
     for (int i = 0; i < 4; i++)
         REQUIRE(pthread_create(&thread, NULL, grow_forever, NULL) == 0);
     usleep(10000);
 }
 
-MODES(MODE(list), MODE(cycle), MODE(interior), MODE(last_block), MODE(own_mapping), MODE(running_threads), MODE(exit_with_locals), MODE(clean))
+MODES(MODE(list), MODE(cycle), MODE(interior), MODE(last_block), MODE(own_mapping), MODE(running_threads),
+      MODE(exit_with_locals), MODE(clean))

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -186,9 +187,17 @@ static void untouched(void)
     for (int fd = 3; fd < 64; fd++)
         REQUIRE(fcntl(fd, F_GETFD) == -1);
     for (int number = 1; number < 32; number++)
-        REQUIRE(sigaction(number, NULL, &action) == 0 && (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN));
+        REQUIRE(sigaction(number, NULL, &action) == 0 &&
+                (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN));
+    char **entry = environ;
+    while (*entry++)
+        continue;
+    REQUIRE(((const uintptr_t *)entry)[0] &&
+            ((const uintptr_t *)entry)[1] == getauxval(((const uintptr_t *)entry)[0]));
     REQUIRE(!dlerror());
-    for (const char *const *name = (const char *const[]){"clCreateBuffer", "_Znwm", "unw_backtrace", "protobuf_c_version", NULL}; *name; name++)
+    for (const char *const *name =
+             (const char *const[]){"clCreateBuffer", "_Znwm", "unw_backtrace", "protobuf_c_version", NULL};
+         *name; name++)
         REQUIRE(!dlsym(RTLD_DEFAULT, *name) && dlerror());
     lose(444);
     ok();
@@ -199,6 +208,48 @@ static void plugin_operators(void)
     void *plugin = dlopen(arguments[0], RTLD_NOW);
 
     REQUIRE(plugin && ((int (*)(void))dlsym(plugin, "calls_of_own_new"))() == 1);
+    ok();
+}
+
+static volatile sig_atomic_t parked;
+
+static void park(int number)
+{
+    for (parked = number; parked;)
+        usleep(100);
+}
+
+static void *map_and_pool(void *unused)
+{
+    for (;;) {
+        munmap(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+        memprof_pool_reset("pool");
+    }
+    return unused;
+}
+
+/* As a garbage collector does: suspends a thread wherever it is, and then maps memory. */
+static void stop_the_world(void)
+{
+    pthread_t thread;
+
+    signal(SIGUSR1, park);
+    REQUIRE(pthread_create(&thread, NULL, map_and_pool, NULL) == 0);
+    for (int i = 0; i < 30; i++) {
+        usleep(1000);
+        for (pthread_kill(thread, SIGUSR1); !parked;)
+            usleep(100);
+        munmap(mmap(NULL, 4096, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+
+        pid_t child = fork();
+        if (child == 0) {
+            memprof_pool_reset("pool");
+            _exit(0);
+        }
+        reap(child);
+        parked = 0;
+    }
+    lose(444);
     ok();
 }
 
@@ -217,5 +268,6 @@ static void until_killed(void)
     }
 }
 
-MODES(MODE(fork_storm), MODE(forks), MODE(lose_333), MODE(spawns), MODE(daemonize), MODE(clear_environment), MODE(quick), MODE(main_ends_first),
-      MODE(exit_in_handler), MODE(generated_code), MODE(untouched), MODE(plugin_operators), MODE(until_killed))
+MODES(MODE(fork_storm), MODE(forks), MODE(lose_333), MODE(spawns), MODE(daemonize), MODE(clear_environment),
+      MODE(quick), MODE(main_ends_first), MODE(exit_in_handler), MODE(generated_code), MODE(untouched),
+      MODE(plugin_operators), MODE(stop_the_world), MODE(until_killed))

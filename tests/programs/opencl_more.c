@@ -15,8 +15,14 @@ static void kinds(void)
     cl_mem parent = buffer_of(65536);
     cl_mem all[] = {
         clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 4096}, NULL),
-        clCreateImage(context, 0, &format, &(cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 64, .buffer = parent}, NULL, NULL),
-        clCreateImage(context, 0, &format, &(cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 64, .image_height = 32}, NULL, NULL),
+        clCreateImage(
+            context, 0, &format,
+            &(cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 64, .buffer = parent},
+            NULL, NULL),
+        clCreateImage(
+            context, 0, &format,
+            &(cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 64, .image_height = 32},
+            NULL, NULL),
         clCreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, 3000, NULL, NULL),
         clCreateBuffer(context, CL_MEM_USE_HOST_PTR, sizeof host, host, NULL),
         parent,
@@ -41,7 +47,8 @@ SITE void usm_and_pipes(void)
 {
     open_opencl(0);
     OK(EXTENSION(clMemFreeINTEL)(context, EXTENSION(clHostMemAllocINTEL)(context, NULL, 100, 0, NULL)));
-    OK(EXTENSION(clMemBlockingFreeINTEL)(context, EXTENSION(clDeviceMemAllocINTEL)(context, device, NULL, 2000, 0, NULL)));
+    OK(EXTENSION(clMemBlockingFreeINTEL)(
+        context, EXTENSION(clDeviceMemAllocINTEL)(context, device, NULL, 2000, 0, NULL)));
     REQUIRE(EXTENSION(clSharedMemAllocINTEL)(context, device, NULL, 30000, 0, NULL));
     OK(clReleaseMemObject(clCreatePipe(context, 0, 4, 100000, NULL, NULL)));
     close_opencl();
@@ -120,15 +127,18 @@ static void snoop(void)
 
     open_opencl(0);
     cl_mem memory = buffer_of(MIB);
-    cl_command_queue queues[] = {queue, clCreateCommandQueueWithProperties(context, device, NULL, NULL),
-                                 clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 0, 0}, NULL)};
+    cl_command_queue queues[] = {
+        queue, clCreateCommandQueueWithProperties(context, device, NULL, NULL),
+        clCreateCommandQueueWithProperties(context, device,
+                                           (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 0, 0}, NULL)};
     for (size_t i = 0; i < COUNT_OF(queues); i++) {
         queue = queues[i];
         launch_on(memory, &event);
         OK(clFinish(queue));
         OK(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof flags, &flags, NULL));
         OK(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES_ARRAY, sizeof list, list, &size));
-        printf("%d %zu %d %d\n", (int)flags, size, (int)list[1], clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, NULL));
+        printf("%d %zu %d %d\n", (int)flags, size, (int)list[1],
+               clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, NULL));
     }
 }
 
@@ -165,6 +175,8 @@ static void restart_steps(void)
     cl_mem memory = buffer_of(MIB);
     for (int i = 0; i < 5; i++) {
         launch_on(memory, NULL);
+        OK(clEnqueueWriteBuffer(queue, memory, CL_TRUE, 0, sizeof i, &i, 0, NULL, NULL));
+        launch_on(memory, NULL);
         OK(clFinish(queue));
     }
     OK(clReleaseMemObject(memory));
@@ -192,7 +204,8 @@ static void script(void)
         else if (*line == 'c')
             slots[slot] = buffer_of(number);
         else if (*line == 'v')
-            slots[slot] = clCreateSubBuffer(slots[number], 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 8}, NULL);
+            slots[slot] = clCreateSubBuffer(slots[number], 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                            &(cl_buffer_region){0, 8}, NULL);
         else if (line[2] == 't')
             OK(is_event[slot] ? clRetainEvent(slots[slot]) : clRetainMemObject(slots[slot]));
         else
@@ -274,5 +287,6 @@ static void unknown(void)
     close_opencl();
 }
 
-MODES(MODE(kinds), MODE(usm_and_pipes), MODE(work), MODE(control_flow), MODE(snoop), MODE(hoard_events), MODE(contexts), MODE(restart_steps), MODE(script),
-      MODE(never_used), MODE(allocated_early), MODE(held_late), MODE(recreated), MODE(never_read), MODE(unknown))
+MODES(MODE(kinds), MODE(usm_and_pipes), MODE(work), MODE(control_flow), MODE(snoop), MODE(hoard_events),
+      MODE(contexts), MODE(restart_steps), MODE(script), MODE(never_used), MODE(allocated_early),
+      MODE(held_late), MODE(recreated), MODE(never_read), MODE(unknown))

@@ -98,7 +98,8 @@ static SITE void through_signal(int depth)
 
 static SITE void descend(int depth)
 {
-    static step_function *const steps[] = {plain, plain, large, variable, variable, variable, realigned, twice, through_libc};
+    static step_function *const steps[] = {plain,    plain,     large, variable,    variable,
+                                           variable, realigned, twice, through_libc};
     uint64_t choice = next_random(&state);
 
     if (depth && choice % 97 == 0)

@@ -11,14 +11,18 @@
 #define SITE __attribute__((noinline))
 /* Keeps an allocation from being optimised away, or a call from becoming a jump. */
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
-#define REQUIRE(condition) ((condition) ? (void)0 : (fprintf(stderr, "FAILED: line %d: %s\n", __LINE__, #condition), _exit(1)))
+#define REQUIRE(condition) \
+    ((condition) ? (void)0 : (fprintf(stderr, "FAILED: line %d: %s\n", __LINE__, #condition), _exit(1)))
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 struct mode {
     const char *name;
     void (*run)(void);
 };
-#define MODE(name) {#name, name}
+#define MODE(name)  \
+    {               \
+#name, name \
+    }
 
 /* What follows the mode. */
 static char **arguments;
@@ -41,10 +45,10 @@ static inline int run_mode(char **argv, const struct mode *modes, size_t count)
     return 2;
 }
 
-#define MODES(...) \
-    int main(int argc, char **argv) \
-    { \
-        static const struct mode modes[] = {__VA_ARGS__}; \
+#define MODES(...)                                                    \
+    int main(int argc, char **argv)                                   \
+    {                                                                 \
+        static const struct mode modes[] = {__VA_ARGS__};             \
         return argc > 1 ? run_mode(argv, modes, COUNT_OF(modes)) : 2; \
     }
 

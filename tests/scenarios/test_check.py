@@ -9,9 +9,13 @@ import pytest
 from harness import MIB, PROGRAMS, PYTHON, functions, total
 
 
-@pytest.mark.parametrize("mode", ["list", "cycle", "interior", "last_block", "own_mapping", "running_threads", "exit_with_locals"])
+@pytest.mark.parametrize(
+    "mode", ["list", "cycle", "interior", "last_block", "own_mapping", "running_threads", "exit_with_locals"]
+)
 def test_lost_blocks_equal_valgrinds(here, mode):
-    summary = here.native("valgrind", "--leak-check=summary", "--fair-sched=yes", PROGRAMS / "leaks", mode).stderr.replace(",", "")
+    summary = here.native(
+        "valgrind", "--leak-check=summary", "--fair-sched=yes", PROGRAMS / "leaks", mode
+    ).stderr.replace(",", "")
     findings = here.check("--", "leaks", mode, status=23)["findings"]
     for word, indirect in (("definitely", False), ("indirectly", True)):
         expected = tuple(map(int, re.search(rf"{word} lost: (\d+) bytes in (\d+)", summary).groups()))
@@ -30,7 +34,11 @@ def test_random_reference_counting_matches_a_model(here, seed):
     for slot in range(400):
         held = [s for s, count in references.items() if count]
         buffers = [s for s in held if s in sizes]
-        action = rng.choice(["create", "event", "view", "retain", "release", "release", "release", "release"]) if buffers else "create"
+        action = (
+            rng.choice(["create", "event", "view", "retain", "release", "release", "release", "release"])
+            if buffers
+            else "create"
+        )
         if action in ("retain", "release"):
             target = rng.choice(held)
             references[target] += 1 if action == "retain" else -1
@@ -46,7 +54,10 @@ def test_random_reference_counting_matches_a_model(here, seed):
     left = {s for s, count in references.items() if count}
     memory = left & (sizes.keys() | parents.keys())
     findings = here.check("--", "opencl_more", "script", input="\n".join(script) + "\n", status=23)["findings"]
-    assert (total(findings, "count", object="memory"), total(findings, "count", object="event")) == (len(memory), len(left - memory))
+    assert (total(findings, "count", object="memory"), total(findings, "count", object="event")) == (
+        len(memory),
+        len(left - memory),
+    )
     assert total(findings, "bytes") == sum(sizes[s] for s in {parents.get(s, s) for s in memory})
 
 
@@ -60,7 +71,9 @@ def test_a_context_that_is_pointed_to_is_a_note_and_a_lost_one_a_leak(here):
 @pytest.mark.parametrize("steps", [12, 60, 5000])
 def test_only_what_keeps_rising_grows(here, steps):
     (finding,) = here.check("--growth", "--", "host", "growth", steps, 1, status=23)["findings"]
-    assert (finding["op"], finding["bytes"]) == ("unbounded", 100 * steps) and finding["bytes_per_step"] == pytest.approx(100, rel=0.06)
+    assert (finding["op"], finding["bytes"]) == ("unbounded", 100 * steps) and finding[
+        "bytes_per_step"
+    ] == pytest.approx(100, rel=0.06)
     here.check("--growth", "--", "host", "growth", steps, 0)
 
 
@@ -77,7 +90,9 @@ def test_only_what_keeps_rising_grows(here, steps):
 )
 def test_device_growth(here, program, expected):
     findings = here.check("--growth", "--", *program, status=23 if expected else 0)["findings"]
-    assert [(expected[0] in functions(f), f["bytes_per_step"], f["objects_per_step"]) for f in findings] == ([(True, expected[1], 1)] if expected else [])
+    assert [(expected[0] in functions(f), f["bytes_per_step"], f["objects_per_step"]) for f in findings] == (
+        [(True, expected[1], 1)] if expected else []
+    )
 
 
 def test_too_few_steps_is_no_verdict_and_warmup_moves_the_start(here):
@@ -87,7 +102,10 @@ def test_too_few_steps_is_no_verdict_and_warmup_moves_the_start(here):
     here.check("--warmup", "30")
 
 
-@pytest.mark.parametrize("size, status", [("9M", 0), ("9 MiB", 0), ("9437183", 23), ("0.008 gb", 23), ("1.5 GiB", 0), ("9 cats", 2), ("-1", 2), ("1,5G", 2)])
+@pytest.mark.parametrize(
+    "size, status",
+    [("9M", 0), ("9 MiB", 0), ("9437183", 23), ("0.008 gb", 23), ("1.5 GiB", 0), ("9 cats", 2), ("-1", 2), ("1,5G", 2)],
+)
 def test_budgets_in_sizes_as_people_type_them(here, size, status):
     here.preloaded("host", "peak")
     here.tool("check", f"--max-host-peak={size}", status=status)
@@ -95,14 +113,25 @@ def test_budgets_in_sizes_as_people_type_them(here, size, status):
 
 def test_accelerator_and_op_budgets(here):
     here.preloaded("ops")
-    here.check("--max-accelerator-peak", "1280K", "--max-op-accelerator-peak", "If=256K", "--max-op-host-peak", "MatMul=7100")
+    here.check(
+        "--max-accelerator-peak", "1280K", "--max-op-accelerator-peak", "If=256K", "--max-op-host-peak", "MatMul=7100"
+    )
     (finding,) = here.check("--max-op-host-peak", "If/then=7099", status=23)["findings"]
     assert (finding["kind"], finding["bytes"], functions(finding)[1]) == ("budget", 7100, "matmul")
     here.check("--max-accelerator-peak", "1279K", status=23)
     here.check("--max-op-peak", "Misspelt=1G", status=3)
 
 
-@pytest.mark.parametrize("wrapper", [["sh", "-c", '"$0" "$@"; true'], ["bash", "-c", 'x=$(ls | sort); "$0" "$@"; true'], ["xvfb-run", "-a"], ["env", "-i"], [PYTHON, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], env={})"]])
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        ["sh", "-c", '"$0" "$@"; true'],
+        ["bash", "-c", 'x=$(ls | sort); "$0" "$@"; true'],
+        ["xvfb-run", "-a"],
+        ["env", "-i"],
+        [PYTHON, "-c", "import subprocess, sys; subprocess.run(sys.argv[1:], env={})"],
+    ],
+)
 def test_a_wrapper_hides_nothing_and_fails_nothing(here, wrapper):
     assert total(here.check("--", *wrapper, PROGRAMS / "leaks", "last_block", status=23)["findings"], "bytes") == 24
     here.check("--", *wrapper, PROGRAMS / "host", "peak")
@@ -124,10 +153,15 @@ def test_what_cannot_be_judged_never_passes(here):
         here.check(*rule, status=3)
     here.check("--", "sh", "-c", "exit 7", status=7)
     here.tool("check", "--", "./absent", status=127)
-    assert "own malloc" in str(here.check("--", "own_malloc", status=3)["notes"]) and "own malloc" in here.tool("view").stdout
+    assert (
+        "own malloc" in str(here.check("--", "own_malloc", status=3)["notes"])
+        and "own malloc" in here.tool("view").stdout
+    )
 
 
-@pytest.mark.parametrize("flag, word", [("-static", "statically"), ("-fsanitize=address", "sanitizer"), ("setuid", "setuid")])
+@pytest.mark.parametrize(
+    "flag, word", [("-static", "statically"), ("-fsanitize=address", "sanitizer"), ("setuid", "setuid")]
+)
 def test_programs_that_cannot_be_watched_are_recognised(here, flag, word):
     (here.path / "app.c").write_text("int main(void) { return 0; }\n")
     here.native("cc", "app.c", "-o", "app", *([flag] if flag.startswith("-") else []))
@@ -137,7 +171,10 @@ def test_programs_that_cannot_be_watched_are_recognised(here, flag, word):
         except PermissionError:
             pytest.skip("only root can give a file away")
         (here.path / "app").chmod(0o4755)
-    assert word in here.tool("check", "--", "./app", status=3).stdout and word in here.tool("run", "--", "./app", status=2).stderr
+    assert (
+        word in here.tool("check", "--", "./app", status=3).stdout
+        and word in here.tool("run", "--", "./app", status=2).stderr
+    )
 
 
 @pytest.mark.parametrize(
@@ -168,7 +205,7 @@ def test_printed_suppressions_hide_todays_leaks_and_no_new_one(here):
 
 
 def test_junit_parses_whatever_the_names_hold(here):
-    here.preloaded("host", "named", "a<b>&\"c\"]]>\x01\x1b\udcff\ufffe")
+    here.preloaded("host", "named", 'a<b>&"c"]]>\x01\x1b\udcff\ufffe')
     here.tool("check", "--junit", "out.xml", status=23)
     (failure,) = ElementTree.parse(here.path / "out.xml").iter("failure")
     assert 'a<b>&"c"]]>' in failure.get("message")
@@ -180,4 +217,6 @@ def test_a_baseline_allows_noise_and_catches_a_rise(here):
     findings = here.check("--baseline", "old.pb", "--tolerance", "5%", "--", "opencl", "grow", status=23)["findings"]
     assert {(f["kind"], f["bytes"]) for f in findings} == {("regression", 1_310_720)}
     here.check("--baseline", "old.pb", "--floor", str(2 * MIB))
-    assert "different devices" in str(here.check("--baseline", "old.pb", "--floor", "1G", "--", "vulkan", "clean")["notes"])
+    assert "different devices" in str(
+        here.check("--baseline", "old.pb", "--floor", "1G", "--", "vulkan", "clean")["notes"]
+    )

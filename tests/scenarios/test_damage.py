@@ -65,4 +65,13 @@ def test_fuzzing(here, reader):
     else:
         (corpus / "seed").write_text("# a\nleak:^a*b$\r\nleak:object:event\nop: x # y\n")
     length = f"-max_total_time={os.environ['FUZZ_SECONDS']}" if "FUZZ_SECONDS" in os.environ else "-runs=5000"
-    here.native(BUILD / "sanitized" / f"fuzz-{reader}", "-seed=1", length, "-timeout=20", "-rss_limit_mb=4096", "-malloc_limit_mb=512", "corpus", timeout=None)
+    here.native(
+        BUILD / "sanitized" / f"fuzz-{reader}",
+        "-seed=1",
+        length,
+        "-timeout=20",
+        "-rss_limit_mb=4096",
+        "-malloc_limit_mb=512",
+        "corpus",
+        timeout=None,
+    )

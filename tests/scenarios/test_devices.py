@@ -6,7 +6,11 @@ import pytest
 from harness import MIB, PROGRAMS, PYTHON, ROOT, SHIM, columns, ffmpeg, functions, op, total
 
 VALIDATION = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"}
-DOORS = {"linked": ("opencl", ""), "dlopen": ("opencl_dlopen", ""), "dlsym only": ("opencl_dlopen", PROGRAMS / "no_layers.so")}
+DOORS = {
+    "linked": ("opencl", ""),
+    "dlopen": ("opencl_dlopen", ""),
+    "dlsym only": ("opencl_dlopen", PROGRAMS / "no_layers.so"),
+}
 
 OPENCL = {
     "clean": (22, 7_340_032, 2_359_296, 20, None),
@@ -21,7 +25,13 @@ OPENCL = {
     "failed": (22, 7_340_032, 2_359_296, 20, None),
     "no-launch": (1, 40_960, 40_960, 0, None),
 }
-VULKAN = {"clean": (2, 5_242_880, 2, 0), "leak-memory": (3, 5_586_944, 2, 344_064), "leak-device": (2, 5_242_880, 2, 5_242_880), "grow": (22, 7_864_320, 2, 0), "suballoc": (3, 22_020_096, 22, 0)}
+VULKAN = {
+    "clean": (2, 5_242_880, 2, 0),
+    "leak-memory": (3, 5_586_944, 2, 344_064),
+    "leak-device": (2, 5_242_880, 2, 5_242_880),
+    "grow": (22, 7_864_320, 2, 0),
+    "suballoc": (3, 22_020_096, 22, 0),
+}
 
 
 def figures(view, api):
@@ -67,11 +77,21 @@ def test_vulkan_modes(here, program, mode):
     if mode == "leak-memory":
         assert [(f["name"], functions(f)[0]) for f in result["findings"]] == [("lost", "allocate_lost_memory")]
     if mode == "leak-device":
-        assert {f["object"] for f in result["findings"]} == {"memory", "buffer", "pipeline", "pipeline_layout", "descriptor_set_layout", "descriptor_pool", "command_pool"}
+        assert {f["object"] for f in result["findings"]} == {
+            "memory",
+            "buffer",
+            "pipeline",
+            "pipeline_layout",
+            "descriptor_set_layout",
+            "descriptor_pool",
+            "command_pool",
+        }
         assert here.check("--strict", status=23)["findings"][0]["object"] == "device"
         assert "Root cause: a device was never destroyed" in here.tool("check", status=23).stdout
     if mode == "suballoc":
-        assert [(b["bound_bytes"], b["largest_free_bytes"]) for b in view["blocks"] if b["name"] == "pool"] == [(1_310_720, 16 * MIB - 1_310_720)]
+        assert [(b["bound_bytes"], b["largest_free_bytes"]) for b in view["blocks"] if b["name"] == "pool"] == [
+            (1_310_720, 16 * MIB - 1_310_720)
+        ]
 
 
 @pytest.mark.parametrize("program", ["opencl", "vulkan"])
@@ -84,14 +104,25 @@ def test_clean_runs_pass_twenty_times_from_a_cold_cache(here, program):
 def test_kernels_name_memory_and_software_devices_can_count_as_host(here):
     view = here.profile("opencl", "clean")
     assert (columns(op(view, "scale")), op(view, "scale")["calls"]) == ((0, 0, 20 * 262_144, 2 * MIB), 20)
-    assert op(view, "scale")["at_peak_bytes"] == 2_359_296 and view["driver"]["peak_bytes"] > 10 * view["peak"]["host_bytes"]
+    assert (
+        op(view, "scale")["at_peak_bytes"] == 2_359_296
+        and view["driver"]["peak_bytes"] > 10 * view["peak"]["host_bytes"]
+    )
     assert columns(op(here.view("--cpu-devices", "host"), "scale")) == (20 * 262_144, 2 * MIB, 0, 0)
 
 
 def test_images_views_svm_pinned_and_aliases(here):
     view = here.profile("opencl_more", "kinds")
-    spaces = {(s["placement"], s["alias"]): (s["allocs"], s["bytes"], s["live_allocs"]) for s in view["spaces"] if s["api"] == "opencl"}
-    assert spaces == {("accelerator", False): (3, 65536 + 8192 + 20000, 0), ("host", False): (1, 3000, 0), ("host", True): (1, 8192, 0)}
+    spaces = {
+        (s["placement"], s["alias"]): (s["allocs"], s["bytes"], s["live_allocs"])
+        for s in view["spaces"]
+        if s["api"] == "opencl"
+    }
+    assert spaces == {
+        ("accelerator", False): (3, 65536 + 8192 + 20000, 0),
+        ("host", False): (1, 3000, 0),
+        ("host", True): (1, 8192, 0),
+    }
     assert sum(columns(op(view, "touch"))) == 65536 + 20000
     transfers = view["devices"][0]["transfers"]
     assert (transfers["to_device"], transfers["from_device"]) == ({"count": 1, "bytes": 700}, {"count": 1, "bytes": 50})
@@ -105,12 +136,17 @@ def test_a_higher_boundary_restarts_the_history(here, markers, rule, steps, tags
 
 def test_labels_name_memory_and_nest(here):
     view = here.profile("vulkan_more", "labels")
-    assert [(op(view, path)["calls"], op(view, path)["launches"]) for path in ("frame", "frame/blur")] == [(2, 2), (2, 6)]
+    assert [(op(view, path)["calls"], op(view, path)["launches"]) for path in ("frame", "frame/blur")] == [
+        (2, 2),
+        (2, 6),
+    ]
     assert op(view, "frame/blur")["accelerator_persistent_bytes"] == 65536
 
 
 @pytest.mark.parametrize("timing", [0, 1])
-@pytest.mark.parametrize("program", [["vulkan", "suballoc"], ["vulkan_more", "labels"], ["xvfb-run", "-a", "vkcube", "--c", "5"]])
+@pytest.mark.parametrize(
+    "program", [["vulkan", "suballoc"], ["vulkan_more", "labels"], ["xvfb-run", "-a", "vkcube", "--c", "5"]]
+)
 def test_the_validation_layer_has_no_complaint(here, program, timing):
     watched = here.preloaded(*program, MEMPROF_TIMING=timing, MEMPROF_QUIET=1, **VALIDATION)
     assert "VUID" not in watched.stdout + watched.stderr
@@ -127,18 +163,29 @@ def test_a_library_copied_alone_still_sees_vulkan(here):
 
 
 def test_a_layer_that_is_shut_out_gives_no_verdict(here):
-    assert "did not load memprof's layer" in str(here.check("--", "vulkan", "leak-memory", MEMPROF_NO_VULKAN=1, status=3)["notes"])
+    assert "did not load memprof's layer" in str(
+        here.check("--", "vulkan", "leak-memory", MEMPROF_NO_VULKAN=1, status=3)["notes"]
+    )
 
 
 def test_device_only_recording(here):
-    assert total(here.check("--leaks", "device", "--host", "off", "--", "opencl", "leak-buffer", status=23)["findings"], "bytes") == 123_456
+    assert (
+        total(
+            here.check("--leaks", "device", "--host", "off", "--", "opencl", "leak-buffer", status=23)["findings"],
+            "bytes",
+        )
+        == 123_456
+    )
     here.check("--host", "off", "--", "opencl", "clean", status=3)
 
 
 def test_control_flow_reports_the_programs_own_event_times(here):
     branch, loop = map(int, here.preloaded("opencl_more", "control_flow", MEMPROF_TIMING=1).stdout.split())
     view = here.view()
-    assert [op(view, path)["inclusive"]["accelerator_micros"] for path in ("If", "Loop")] == [branch // 1000, loop // 1000]
+    assert [op(view, path)["inclusive"]["accelerator_micros"] for path in ("If", "Loop")] == [
+        branch // 1000,
+        loop // 1000,
+    ]
     assert (op(view, "If")["accelerator_micros"], op(view, "unwaited")["launches"]) == (0, 1)
     assert view["time"]["scoped_micros"] + view["time"]["remainder_micros"] == view["time"]["wall_micros"]
 
@@ -150,7 +197,12 @@ def test_the_program_cannot_tell_that_it_is_timed(here):
 
 UMAT = [PYTHON, ROOT / "tests/programs/umat.py"]
 REAL = {
-    "clpeak": (["clpeak", "-p", "0", "-d", "0", "--kernel-latency"], 2, 65_536, {"global_bandwidth_v1_local_offset": 20_002}),
+    "clpeak": (
+        ["clpeak", "-p", "0", "-d", "0", "--kernel-latency"],
+        2,
+        65_536,
+        {"global_bandwidth_v1_local_offset": 20_002},
+    ),
     "ffmpeg opencl": (ffmpeg("opencl=d:0.0", "avgblur_opencl"), 9, 345_600, {"avgblur_horiz": 30, "avgblur_vert": 30}),
     "pyopencl": ([PYTHON, ROOT / "tests/programs/pycl.py"], 22, 23_068_672, {"axpbyz": 10, "multiply": 10}),
     "opencv": (["env", "OPENCV_OPENCL_DEVICE=:CPU:", *UMAT], 21, 6_451_200, {"KF": 10, "arithm_flip_cols": 10}),

@@ -16,6 +16,7 @@ def test_units(here, sanitizer):
 
 
 @pytest.mark.parametrize("allocator", ALLOCATORS)
+@pytest.mark.portable
 def test_the_malloc_family(here, allocator):
     row = op(here.profile("host", "every_allocator", "eleven char", behind=allocator), "every_allocator")
     assert sum(columns(row)) == 100 + 0 + 300 + 500 + 70000 + 900 + 1024 + 13 + 1700 + 12
@@ -23,6 +24,7 @@ def test_the_malloc_family(here, allocator):
 
 
 @pytest.mark.parametrize("allocator", ALLOCATORS)
+@pytest.mark.portable
 def test_every_form_of_new_and_delete(here, allocator):
     mode = [] if "mimalloc" in allocator else ["no-memory"]
     view = here.profile("process_cxx", *mode, behind=allocator)
@@ -31,35 +33,61 @@ def test_every_form_of_new_and_delete(here, allocator):
     assert (total(borrowed, "allocs"), total(borrowed, "live_allocs")) == (12 * 5, 0)
 
 
+@pytest.mark.portable
 def test_mappings_split_move_and_reservations(here):
     page = os.sysconf("SC_PAGESIZE")
     (space,) = [s for s in here.profile("host", "mappings")["spaces"] if s["name"] == "mmap"]
-    assert (space["allocs"], space["bytes"], space["live_bytes"], space["peak_bytes"]) == (3, 31 * page, 25 * page, 25 * page)
+    assert (space["allocs"], space["bytes"], space["live_bytes"], space["peak_bytes"]) == (
+        3,
+        31 * page,
+        25 * page,
+        25 * page,
+    )
 
 
+@pytest.mark.portable
 def test_failures_keep_errno_and_have_size_stack_and_holders(here):
     view = here.profile("host", "failures")
-    assert [(f["call"], f["bytes"], functions(f)[0]) for f in view["failures"]] == [("malloc", 1 << 60, "failures"), ("realloc", 1 << 60, "failures")]
+    assert [(f["call"], f["bytes"], functions(f)[0]) for f in view["failures"]] == [
+        ("malloc", 1 << 60, "failures"),
+        ("realloc", 1 << 60, "failures"),
+    ]
     assert view["failures"][0]["holders"][0]["bytes"] == view["live"]["host_bytes"] == 12345
 
 
+@pytest.mark.portable
 def test_without_steps_half_of_the_run_decides(here):
     view = here.profile("host", "without_steps")
     assert [columns(op(view, name))[:2] for name in ("model", "third", "brief")] == [(0, 5000), (700, 0), (30000, 0)]
 
 
+@pytest.mark.portable
 def test_a_block_that_lives_through_a_whole_step_is_persistent(here):
     view = here.profile("host", "with_steps")
-    assert [columns(op(view, name))[:2] for name in ("brief", "one_step", "two_steps")] == [(100, 0), (1000, 0), (0, 10000)]
+    assert [columns(op(view, name))[:2] for name in ("brief", "one_step", "two_steps")] == [
+        (100, 0),
+        (1000, 0),
+        (0, 10000),
+    ]
     assert (view["steps"]["count"], view["steps"]["rule"]) == (20, "marker")
 
 
-@pytest.mark.parametrize("setting, rule, least, most", [("none", "none", 0, 0), ("op:inner", "op", 20, 20), ("op:outer/inner", "op", 20, 20), ("time:50", "time", 6, 2000)])
+@pytest.mark.parametrize(
+    "setting, rule, least, most",
+    [
+        ("none", "none", 0, 0),
+        ("op:inner", "op", 20, 20),
+        ("op:outer/inner", "op", 20, 20),
+        ("time:50", "time", 6, 2000),
+    ],
+)
+@pytest.mark.portable
 def test_step_settings(here, setting, rule, least, most):
     steps = here.profile("host", "all_scopes", MEMPROF_STEP=setting)["steps"]
     assert steps["rule"] == rule and least <= steps["count"] <= most
 
 
+@pytest.mark.portable
 def test_the_peak_is_explained_and_the_timeline_keeps_it(here):
     here.preloaded("host", "peak")
     view = here.view("--peak")
@@ -68,12 +96,14 @@ def test_the_peak_is_explained_and_the_timeline_keeps_it(here):
     assert max(view["timeline"]["host_persistent_bytes"]) == 3 * MIB
 
 
+@pytest.mark.portable
 def test_sixteen_threads_that_free_each_others_blocks(here):
     view = here.profile("host", "threads")
     assert under(view, "swap_blocks") == 16 * sum(1 + i % 5000 for i in range(20000))
     assert (under(view, "swap_blocks", "allocs"), under(view, "swap_blocks", "live_bytes")) == (320_000, 0)
 
 
+@pytest.mark.portable
 def test_a_scope_handed_to_a_worker(here):
     view = here.profile("host", "handover")
     assert (op(view, "outer")["calls"], op(view, "outer")["host_temp_bytes"]) == (1, 600)
@@ -86,6 +116,7 @@ def test_queries_with_and_without_the_shim(here):
     assert here.native("host", "queries").stdout == "0 0 0 0\n"
 
 
+@pytest.mark.portable
 def test_pool_pieces_are_tagged_and_leak_but_are_never_summed(here):
     view = here.profile("host", "arena")
     assert sum(columns(view["totals"])) == 100000
@@ -116,15 +147,30 @@ def test_stacks_equal_libunwinds(here, schema, program, seed):
 
 
 def test_totals_equal_valgrinds_on_a_real_program(here):
-    (here.path / "work.sql").write_text("create table t as select value, hex(value) from generate_series(1, 3000);\nselect count(*) from t;\n")
+    (here.path / "work.sql").write_text(
+        "create table t as select value, hex(value) from generate_series(1, 3000);\nselect count(*) from t;\n"
+    )
     program = ["sqlite3", ":memory:", ".read work.sql"]
     summary = here.native("valgrind", "--run-libc-freeres=no", *program).stderr.replace(",", "")
     heap = [s for s in here.profile(*program)["spaces"] if s["name"] == "malloc"][0]
-    assert re.search(r"(\d+) allocs \d+ frees (\d+) bytes", summary).groups() == (str(heap["allocs"]), str(heap["bytes"]))
-    assert re.search(r"in use at exit: (\d+) bytes in (\d+)", summary).groups() == (str(heap["live_bytes"]), str(heap["live_allocs"]))
+    assert re.search(r"(\d+) allocs \d+ frees (\d+) bytes", summary).groups() == (
+        str(heap["allocs"]),
+        str(heap["bytes"]),
+    )
+    assert re.search(r"in use at exit: (\d+) bytes in (\d+)", summary).groups() == (
+        str(heap["live_bytes"]),
+        str(heap["live_allocs"]),
+    )
 
 
-@pytest.mark.parametrize("program, expected", [(["sort", ROOT / "proto" / "profile.proto"], r"sort\+0x"), (["cmake", "--version"], r"cmake\+0x|cm"), ([PYTHON, "-c", "import json"], r"_?Py")])
+@pytest.mark.parametrize(
+    "program, expected",
+    [
+        (["sort", ROOT / "proto" / "profile.proto"], r"sort\+0x"),
+        (["cmake", "--version"], r"cmake\+0x|cm"),
+        ([PYTHON, "-c", "import json"], r"_?Py"),
+    ],
+)
 def test_stripped_programs_get_ops_of_their_own(here, program, expected):
     names = [row["name"] for row in here.profile(*program)["ops"]]
     assert any(re.match(expected, name) for name in names[:5])
@@ -133,12 +179,19 @@ def test_stripped_programs_get_ops_of_their_own(here, program, expected):
 
 def test_skip_frames_and_inlined_frames(here):
     here.preloaded("host", "with_steps")
-    assert [row["name"] for row in here.view("--skip-frames", "*_step*$", "--skip-frames", "^brief$")["ops"]] == ["run_mode"]
+    assert [row["name"] for row in here.view("--skip-frames", "*_step*$", "--skip-frames", "^brief$")["ops"]] == [
+        "run_mode"
+    ]
     frames = here.view("--by", "site")["sites"][0]["stack"]
-    assert [(f["function"], f["inlined"]) for f in frames[1:4]] == [("with_steps", False), ("run_mode", True), ("main", False)]
+    assert [(f["function"], f["inlined"]) for f in frames[1:4]] == [
+        ("with_steps", False),
+        ("run_mode", True),
+        ("main", False),
+    ]
     assert "MAKER(" in (ROOT / "tests/programs/host.c").read_text().splitlines()[frames[0]["line"] - 1]
 
 
+@pytest.mark.portable
 def test_sampling_is_marked_and_keeps_large_blocks_exact(here):
     view = here.profile("host", "peak", MEMPROF_HOST="sample")
     assert view["sampling"]["estimated"] and sum(columns(view["totals"])) == 11 * MIB
@@ -149,7 +202,10 @@ def test_sampling_is_marked_and_keeps_large_blocks_exact(here):
 def test_sampled_totals_are_within_their_stated_error(here):
     truth = 16 * sum(1 + i % 5000 for i in range(20000))
     views = [here.profile("host", "threads", MEMPROF_HOST="sample:64K") for _ in range(3)]
-    assert abs(statistics.mean(under(v, "swap_blocks") for v in views) - truth) < 5 * views[0]["sampling"]["host_bytes_error"]
+    assert (
+        abs(statistics.mean(under(v, "swap_blocks") for v in views) - truth)
+        < 5 * views[0]["sampling"]["host_bytes_error"]
+    )
     assert [under(v, "swap_blocks", "live_bytes") for v in views] == [0, 0, 0]
 
 

@@ -9,16 +9,29 @@ from harness import MIB, PROGRAMS, PYTHON, columns, op, total
 @pytest.fixture
 def laptop(here):
     (here.path / "mock.icd").write_text(f"{PROGRAMS}/opencl_driver.so\n")
-    manifest = {"file_format_version": "1.0.0", "ICD": {"library_path": f"{PROGRAMS}/vulkan_driver.so", "api_version": "1.1.0"}}
+    manifest = {
+        "file_format_version": "1.0.0",
+        "ICD": {"library_path": f"{PROGRAMS}/vulkan_driver.so", "api_version": "1.1.0"},
+    }
     (here.path / "mock.json").write_text(json.dumps(manifest))
-    return {"OCL_ICD_VENDORS": here.path / "mock.icd", "VK_ICD_FILENAMES": here.path / "mock.json", "NODEVICE_SELECT": 1}
+    return {
+        "OCL_ICD_VENDORS": here.path / "mock.icd",
+        "VK_ICD_FILENAMES": here.path / "mock.json",
+        "NODEVICE_SELECT": 1,
+    }
 
 
 def test_devices_are_matched_across_apis(here, laptop):
     listing = json.loads(here.tool("devices", "--json", **laptop).stdout)
     rows = {d["name"]: (d["type"], {a["api"]: a["index"] for a in d["apis"]}) for d in listing["devices"]}
-    assert rows == {"Mock Integrated": ("integrated", {"opencl": 0, "vulkan": 1}), "Mock Discrete": ("discrete", {"opencl": 1, "vulkan": 0})}
-    assert [(h["size_bytes"], h["budget_bytes"]) for h in listing["devices"][1]["heaps"]] == [(8 << 30, 4 << 30), (16 << 30, 8 << 30)]
+    assert rows == {
+        "Mock Integrated": ("integrated", {"opencl": 0, "vulkan": 1}),
+        "Mock Discrete": ("discrete", {"opencl": 1, "vulkan": 0}),
+    }
+    assert [(h["size_bytes"], h["budget_bytes"]) for h in listing["devices"][1]["heaps"]] == [
+        (8 << 30, 4 << 30),
+        (16 << 30, 8 << 30),
+    ]
     assert "VK_ICD_FILENAMES" in here.tool("devices", **laptop).stdout
 
 
@@ -68,24 +81,44 @@ def test_requiring_one_device(here, laptop):
 
 def test_usm_and_pipes(here, laptop):
     spaces = here.profile("opencl_more", "usm_and_pipes", **laptop)["spaces"]
-    assert [total(spaces, "bytes", api="opencl", placement=p) for p in ("host", "accelerator")] == [100, 2000 + 30000 + 400_000]
+    assert [total(spaces, "bytes", api="opencl", placement=p) for p in ("host", "accelerator")] == [
+        100,
+        2000 + 30000 + 400_000,
+    ]
     assert [(f["object"], f["bytes"]) for f in here.check(status=23)["findings"]] == [("memory", 30000)]
 
 
 @pytest.mark.parametrize("graphics", [0, 2])
 def test_memory_types_and_every_queue(here, laptop, graphics):
     view = here.profile("vulkan_more", "queues", graphics, 5, MEMPROF_TIMING=1, **laptop)
-    assert {s["bytes"]: s["placement"] for s in view["spaces"] if s["api"] == "vulkan"} == {1000: "accelerator", 200: "host", 30: "accelerator"}
+    assert {s["bytes"]: s["placement"] for s in view["spaces"] if s["api"] == "vulkan"} == {
+        1000: "accelerator",
+        200: "host",
+        30: "accelerator",
+    }
     (device,) = [d for d in view["devices"] if d["used"]]
-    assert [(q["kind"], q["launches"], q["busy_micros"]) for q in device["queues"]] == [("graphics", graphics, 1000 * graphics), ("compute", 5, 5000), ("transfer", 0, 250)]
+    assert [(q["kind"], q["launches"], q["busy_micros"]) for q in device["queues"]] == [
+        ("graphics", graphics, 1000 * graphics),
+        ("compute", 5, 5000),
+        ("transfer", 0, 250),
+    ]
     assert (device["busy_micros"], device["transfers"]["to_device"]["bytes"]) == (5000, 200)
     (failure,) = view["failures"]
-    assert (failure["bytes"], failure["heap_bytes"], failure["budget_bytes"], total(failure["holders"], "bytes")) == (9 << 30, 8 << 30, 4 << 30, 1030)
+    assert (failure["bytes"], failure["heap_bytes"], failure["budget_bytes"], total(failure["holders"], "bytes")) == (
+        9 << 30,
+        8 << 30,
+        4 << 30,
+        1030,
+    )
     assert "budget was 4.00 GiB" in here.tool("view", "--peak").stdout
 
 
 def test_nested_labels_roll_up_their_time(here, laptop):
     view = here.profile("vulkan_more", "labels", MEMPROF_TIMING=1, **laptop)
     frame = op(view, "frame")
-    assert (frame["accelerator_micros"], op(view, "frame/blur")["accelerator_micros"], frame["inclusive"]["accelerator_micros"]) == (2000, 6000, 8000)
+    assert (
+        frame["accelerator_micros"],
+        op(view, "frame/blur")["accelerator_micros"],
+        frame["inclusive"]["accelerator_micros"],
+    ) == (2000, 6000, 8000)
     assert columns(frame["inclusive"])[3] == MIB // 16

@@ -10,10 +10,15 @@ import pytest
 from harness import MEMPROF, PROGRAMS, SHIM, op, total, under
 
 STATUSES = {"abort": 134, "segv": 139, "sigterm": 143, "sigkill": 137}
-MODES = "exit _exit abort segv sigterm sigkill exec fork close-fds chdir dlclose preinit tls-destructor coroutine small-stack sigaltstack deep thread-storm cxx-unwind rtld-next runpath".split()
+MODES = (
+    "exit _exit abort segv sigterm sigkill exec fork close-fds chdir dlclose preinit "
+    "tls-destructor coroutine small-stack sigaltstack deep thread-storm cxx-unwind rtld-next "
+    "runpath "
+).split()
 
 
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.portable
 def test_ordinary_situations(here, mode):
     assert here.preloaded("process", mode, "mine", status=STATUSES.get(mode, 0)).stdout == "ok\n"
     view = here.view("--by", "site", ".")
@@ -23,13 +28,26 @@ def test_ordinary_situations(here, mode):
     assert mode != "close-fds" or (here.path / "mine").read_text() == "mine\n"
 
 
-@pytest.mark.parametrize("mode", ["daemonize", "clear_environment", "quick", "main_ends_first", "exit_in_handler", "generated_code", "untouched"])
+@pytest.mark.parametrize(
+    "mode",
+    [
+        "daemonize",
+        "clear_environment",
+        "quick",
+        "main_ends_first",
+        "exit_in_handler",
+        "generated_code",
+        "untouched",
+        "stop_the_world",
+    ],
+)
 def test_more_situations(here, mode):
     assert here.preloaded("lives", mode).stdout == here.native("lives", mode).stdout == "ok\n"
     view = here.view("--by", "site", ".")
     assert view["complete"] and under(view, "lose") == 444
 
 
+@pytest.mark.portable
 def test_a_plugin_keeps_its_own_operator_new(here):
     assert here.preloaded("lives", "plugin_operators", PROGRAMS / "own_operators.so").stdout == "ok\n"
 
@@ -77,7 +95,9 @@ def test_watching_a_running_process_and_a_second_run_beside_it(here):
             process.stdout.readline()
             here.tool("export", "--format", "pb", "-o", "first.pb", "run_meta.pb")
             frames = here.tool("top", "-n", "2", "-d", "0.3").stdout
-            assert "still running" in frames and any(line.startswith("unbounded") and line.endswith("/s") for line in frames.splitlines())
+            assert "still running" in frames and any(
+                line.startswith("unbounded") and line.endswith("/s") for line in frames.splitlines()
+            )
             change = op(json.loads(here.tool("diff", "--json", "first.pb", "run_meta.pb").stdout), "unbounded")
             assert change["live_bytes"] == 100000 * change["allocs"] > 0
 
@@ -116,9 +136,20 @@ def test_nowhere_to_write_is_one_line(here, out):
     assert done.stdout == "ok\n" and len(done.stderr.splitlines()) == 1 and "cannot write" in done.stderr
 
 
-@pytest.mark.parametrize("limit, value, recorded", [(resource.RLIMIT_FSIZE, 0, False), (resource.RLIMIT_FSIZE, 100_000, True), (resource.RLIMIT_AS, 40 << 20, True), (resource.RLIMIT_NOFILE, 5, True), (resource.RLIMIT_STACK, 128 << 10, True)])
+@pytest.mark.parametrize(
+    "limit, value, recorded",
+    [
+        (resource.RLIMIT_FSIZE, 0, False),
+        (resource.RLIMIT_FSIZE, 100_000, True),
+        (resource.RLIMIT_AS, 40 << 20, True),
+        (resource.RLIMIT_NOFILE, 5, True),
+        (resource.RLIMIT_STACK, 128 << 10, True),
+    ],
+)
 def test_resource_limits(here, limit, value, recorded):
-    assert here.preloaded("process", "exit", preexec_fn=lambda: resource.setrlimit(limit, (value, value))).stdout == "ok\n"
+    assert (
+        here.preloaded("process", "exit", preexec_fn=lambda: resource.setrlimit(limit, (value, value))).stdout == "ok\n"
+    )
     if recorded:
         assert under(here.view("--by", "site"), "lose_blocks") == 4_321_000
     else:
@@ -130,7 +161,9 @@ def test_resource_limits(here, limit, value, recorded):
 def test_any_system_call_may_fail(here, program, rest):
     expected = here.native(*program).stdout
     for nth in range(1, 5000):
-        done = here.native(*program, LD_PRELOAD=f"{SHIM} {PROGRAMS}/failing_syscalls.so", FAIL_NTH=nth, MEMPROF_OUT=f"{nth}.pb", **rest)
+        done = here.native(
+            *program, LD_PRELOAD=f"{SHIM} {PROGRAMS}/failing_syscalls.so", FAIL_NTH=nth, MEMPROF_OUT=f"{nth}.pb", **rest
+        )
         assert done.stdout == expected
         if "injected" not in done.stderr:
             break
@@ -140,8 +173,12 @@ def test_any_system_call_may_fail(here, program, rest):
 
 
 def test_ranks_write_their_own_files_and_the_leaking_one_is_named(here):
-    script = f'if [ $OMPI_COMM_WORLD_RANK = 2 ]; then exec {PROGRAMS}/process exit; else exec {PROGRAMS}/host with_steps; fi'
-    here.native("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "4", "-x", f"LD_PRELOAD={SHIM}", "sh", "-c", script)
+    script = (
+        f"if [ $OMPI_COMM_WORLD_RANK = 2 ]; then exec {PROGRAMS}/process exit; else exec {PROGRAMS}/host with_steps; fi"
+    )
+    here.native(
+        "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "4", "-x", f"LD_PRELOAD={SHIM}", "sh", "-c", script
+    )
     assert sorted(file.name for file in here.path.glob("*.pb")) == [f"run_meta.rank{n}.pb" for n in range(4)]
     findings = here.check(".", status=23)["findings"]
     assert {f["rank"] for f in findings} == {2} and total(findings, "bytes") == 4_321_000

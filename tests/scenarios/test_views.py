@@ -11,8 +11,13 @@ import pytest
 from harness import BUILD, COLUMNS, DATA, MEMPROF, MIB, PROGRAMS, ROOT, columns, op, total
 
 HOSTILE = ["=cmd()", "\x1b[31mred\n", "ns::MEMCPY/gpu0", "_SOURCE", "bad\udcff", "漢字" * 40]
-VIEWS = [["--by", by] for by in ("op", "site", "space", "device", "step", "thread", "process")] + [["--peak"], ["--waste"]]
-TF_FILES = sorted((DATA / "tensorflow").glob("*.pb")) + [ROOT.parent / "shared/tensorflow/upstream" / name for name in ("before.pb", "after.pb")]
+VIEWS = [["--by", by] for by in ("op", "site", "space", "device", "step", "thread", "process")] + [
+    ["--peak"],
+    ["--waste"],
+]
+TF_FILES = sorted((DATA / "tensorflow").glob("*.pb")) + [
+    ROOT.parent / "shared/tensorflow/upstream" / name for name in ("before.pb", "after.pb")
+]
 
 
 def width(line):
@@ -31,17 +36,36 @@ def test_every_view_fits_and_keeps_text_as_text(here, program):
 @pytest.mark.parametrize("variables, coloured", [({}, True), ({"NO_COLOR": 1}, False)])
 def test_colour_only_on_a_terminal(here, variables, coloured):
     here.preloaded("host", "peak")
-    assert ("\x1b[" in here.native("script", "-qec", f"{BUILD}/memprof-view run_meta.pb", "/dev/null", TERM="xterm", **variables).stdout) == coloured
+    assert (
+        "\x1b["
+        in here.native(
+            "script", "-qec", f"{BUILD}/memprof-view run_meta.pb", "/dev/null", TERM="xterm", **variables
+        ).stdout
+    ) == coloured
 
 
-@pytest.mark.parametrize("column, first", [("at-peak", "spike"), ("live", "cache"), ("name", "cache"), ("host_temp_bytes", "spike"), ("bytes", "spike")])
+@pytest.mark.parametrize(
+    "column, first",
+    [("at-peak", "spike"), ("live", "cache"), ("name", "cache"), ("host_temp_bytes", "spike"), ("bytes", "spike")],
+)
 def test_sort_and_top(here, column, first):
     here.preloaded("host", "peak", MEMPROF_STEP="time:1000000")
     view = here.view("--sort", column, "--top", "1", "--by", "site")
     assert [row["name"] for row in view["ops"]] == [site["op"] for site in view["sites"]] == [first]
 
 
-@pytest.mark.parametrize("words", [["view", "--by", "colour"], ["view", "--top", "-3"], ["view", "--wrong"], ["frobnicate"], ["diff", "one"], ["export"], ["run"]])
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["view", "--by", "colour"],
+        ["view", "--top", "-3"],
+        ["view", "--wrong"],
+        ["frobnicate"],
+        ["diff", "one"],
+        ["export"],
+        ["run"],
+    ],
+)
 def test_bad_usage_is_one_line(here, words):
     here.preloaded("true")
     assert len(here.tool(*words, status=2).stderr.splitlines()) == 1
@@ -59,7 +83,11 @@ def test_files_add_up_and_peaks_do_not(here):
     for name in ("a.pb", "b.pb"):
         here.preloaded("host", "peak", MEMPROF_OUT=name)
     view = here.view("a.pb", "b.pb")
-    assert (sum(columns(view["totals"])), view["peak"]["host_bytes"], view["spaces"][0]["peak_bytes"]) == (22 * MIB, 9 * MIB, 9 * MIB)
+    assert (sum(columns(view["totals"])), view["peak"]["host_bytes"], view["spaces"][0]["peak_bytes"]) == (
+        22 * MIB,
+        9 * MIB,
+        9 * MIB,
+    )
 
 
 def test_the_sample_of_format_1_opens_whole(here):
@@ -74,7 +102,10 @@ def test_each_peaks_holders_sum_to_it(here):
     assert all(total(p["holders"], "bytes") == p["bytes"] and all(h["stack"] for h in p["holders"]) for p in peaks)
 
 
-@pytest.mark.parametrize("kind, saving", [("never_used", 3), ("allocated_early", 3), ("held_late", 3), ("recreated", 0), ("never_read", 3), ("unknown", 0)])
+@pytest.mark.parametrize(
+    "kind, saving",
+    [("never_used", 3), ("allocated_early", 3), ("held_late", 3), ("recreated", 0), ("never_read", 3), ("unknown", 0)],
+)
 def test_each_waste_pattern_and_its_twin(here, kind, saving):
     here.preloaded("opencl_more", kind)
     assert [(w["kind"], w["saving_bytes"]) for w in here.view("--waste")["waste"]] == [(kind, saving * MIB)]
@@ -86,7 +117,11 @@ def test_following_the_advice_saves_what_was_predicted(here):
     here.preloaded("waste")
     before = here.view("--waste")
     after = here.profile("waste", "fixed")
-    assert before["waste"][0]["saving_bytes"] == before["peak"]["accelerator_bytes"] - after["peak"]["accelerator_bytes"] == 32 * MIB
+    assert (
+        before["waste"][0]["saving_bytes"]
+        == before["peak"]["accelerator_bytes"] - after["peak"]["accelerator_bytes"]
+        == 32 * MIB
+    )
 
 
 def test_diff_matches_by_name_across_a_rebuild(here):
@@ -110,7 +145,9 @@ def test_tensorflow_files_give_tfprofs_figures(here, file):
     view = here.view(file)
     assert {row["name"]: {key: row[key] for key in expected["totals"]} for row in view["ops"]} == expected["ops"]
     for grouped in (view, here.view("--by", "type", file), here.view("--by", "scope", file)):
-        assert {key: total(grouped["ops"], key) for key in expected["totals"]} == expected["totals"] == grouped["totals"]
+        assert (
+            {key: total(grouped["ops"], key) for key in expected["totals"]} == expected["totals"] == grouped["totals"]
+        )
 
 
 def test_other_commands_on_tensorflow_files(here):
@@ -149,12 +186,21 @@ def test_folded_pprof_and_chrome_exports(here):
     assert sum(int(line.rsplit(" ", 1)[1]) for line in export(here, "folded").read_text().splitlines()) == allocated
 
     (here.path / "raw").write_bytes(gzip.decompress(export(here, "pprof").read_bytes()))
-    text = here.native("protoc", f"-I{ROOT}/tools/render", "--decode=pprof.Profile", "pprof.proto", stdin=(here.path / "raw").open("rb")).stdout
+    text = here.native(
+        "protoc",
+        f"-I{ROOT}/tools/render",
+        "--decode=pprof.Profile",
+        "pprof.proto",
+        stdin=(here.path / "raw").open("rb"),
+    ).stdout
     assert sum(map(int, re.findall(r"value: (\d+)", text)[1::4])) == allocated and '"infer/matmul"' in text
 
     events = json.loads(export(here, "chrome").read_text())["traceEvents"]
     assert [sum(e.get("cat") == kind for e in events) for kind in ("step", "kernel", "scope")] == [16, 16, 2 + 2 * 16]
-    assert max(sum(e["args"].values()) for e in events if e["name"] == "accelerator bytes") == view["peak"]["accelerator_bytes"]
+    assert (
+        max(sum(e["args"].values()) for e in events if e["name"] == "accelerator bytes")
+        == view["peak"]["accelerator_bytes"]
+    )
 
 
 def test_every_command_has_help_with_examples(here):

@@ -70,7 +70,8 @@ static void shadow_finds_every_byte_of_adjacent_blocks(void **unused)
         assert_int_equal(shadow_find_holder(address + next_random(&state) % block.size).address, address);
         assert_null(shadow_find_holder(address + block.size).slot);
         if (i % 2)
-            assert_true(shadow_take(address, &found) && found.site == i && found.size == block.size && !shadow_take(address, &found));
+            assert_true(shadow_take(address, &found) && found.site == i && found.size == block.size &&
+                        !shadow_take(address, &found));
         address += round_up(block.size, 8);
     }
 }
@@ -80,7 +81,8 @@ static uintptr_t exchange[64];
 
 static void *use_the_core(void *number)
 {
-    static struct space space = {.api = "test", .name = "test", .object = "memory", .placement = PLACEMENT_ACCELERATOR};
+    static struct space space = {
+        .api = "test", .name = "test", .object = "memory", .placement = PLACEMENT_ACCELERATOR};
     uint64_t state = (uintptr_t)number;
 
     for (uintptr_t i = 0; i < ROUNDS; i++) {
@@ -90,7 +92,8 @@ static void *use_the_core(void *number)
         if (i % 2)
             scope_begin(thread, "scope");
         heap_allocated(thread, (void *)address, i % 5000, __builtin_frame_address(0));
-        heap_freed(thread, (void *)__atomic_exchange_n(&exchange[next_random(&state) % COUNT_OF(exchange)], address, __ATOMIC_ACQ_REL));
+        heap_freed(thread, (void *)__atomic_exchange_n(&exchange[next_random(&state) % COUNT_OF(exchange)],
+                                                       address, __ATOMIC_ACQ_REL));
         scope_end(thread);
         guest_leave();
         if (i % 500 == 0) {
@@ -178,7 +181,9 @@ static void fdinfo_of_two_drivers(void **unused)
     (void)unused;
     drm_begin_sample();
     for (int duplicate = 0; duplicate < 2; duplicate++)
-        read_fdinfo(AMDGPU "1\ndrm-memory-vram:\t2048 KiB\ndrm-resident-vram:\t2 MiB\ndrm-engine-compute:\t600 ns\n", 1000);
+        read_fdinfo(AMDGPU
+                    "1\ndrm-memory-vram:\t2048 KiB\ndrm-resident-vram:\t2 MiB\ndrm-engine-compute:\t600 ns\n",
+                    1000);
     read_fdinfo(AMDGPU "2\ndrm-memory-vram:\t512\ndrm-engine-compute:\t50 ns\n", 1000);
     read_fdinfo(XE "drm-cycles-ccs:\t10\ndrm-total-cycles-ccs:\t90000\n", 1000);
     drm_begin_sample();
@@ -194,8 +199,11 @@ static void fdinfo_of_two_drivers(void **unused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(map_matches_an_array), cmocka_unit_test(shadow_finds_every_byte_of_adjacent_blocks),
-        cmocka_unit_test(threads_give_exact_totals), cmocka_unit_test(sampling_is_unbiased), cmocka_unit_test(fdinfo_of_two_drivers),
+        cmocka_unit_test(map_matches_an_array),
+        cmocka_unit_test(shadow_finds_every_byte_of_adjacent_blocks),
+        cmocka_unit_test(threads_give_exact_totals),
+        cmocka_unit_test(sampling_is_unbiased),
+        cmocka_unit_test(fdinfo_of_two_drivers),
     };
 
     if (guest_enter())

@@ -4,8 +4,7 @@ enum { NOTE_LIMIT = 40, UNEXPLAINED_RSS = 256 << 20 };
 
 void note_once(GPtrArray *notes, const char *text)
 {
-    text =
-        notes->len < NOTE_LIMIT ? text_intern(text) : text_intern("More notes are left out.");
+    text = notes->len < NOTE_LIMIT ? text_intern(text) : text_intern("More notes are left out.");
     if (!g_ptr_array_find(notes, text, NULL))
         g_ptr_array_add(notes, (void *)text);
 }
@@ -33,6 +32,8 @@ const char *gap_text(unsigned gap)
             "Some device work could not be timed, or its time counts for the label around it.",
         [GAP_FAILURES_DROPPED] = "Allocations failed at too many places; the later places are not listed.",
         [GAP_BAD_SETTING] = "A MEMPROF_ setting was not understood, and its default applied.",
+        [GAP_MAPPING_MISSED] =
+            "Some mmap calls are missing: the program had suspended a thread that was inside memprof.",
     };
 
     return gap < G_N_ELEMENTS(texts)

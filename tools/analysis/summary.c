@@ -436,8 +436,13 @@ void summary_finish(struct summary *summary)
         struct row *op = rows_find(&summary->ops, kernel->name, NULL);
 
         /* A kernel that ran only inside scopes is still the op of the memory that it first used. */
-        if (op && !op->calls)
+        if (op && !op->calls && (op->self.allocs || op->children)) {
             op->calls = kernel->launches;
+        } else if (op && !op->calls && !op->inclusive_nanos[PLACEMENT_ACCELERATOR]) {
+            g_ptr_array_remove(op->parent->children, op);
+            g_hash_table_remove(summary->ops.index, ((struct keyed_row *)op)->key);
+            g_ptr_array_remove(summary->ops.all, op);
+        }
     }
     if (summary->main)
         notes_add_about_memory(summary->notes, summary->main);

@@ -212,6 +212,11 @@ const struct stack *stack_by_name(const struct stack *stack)
         const char *empty = text_intern("");
 
         /* A named function is matched whatever its file is called. */
+        /* What calls main is the same in every stack. */
+        named = strcmp(frame->symbol, "main") == 0 &&
+                        g_str_has_prefix(named ? named->frame->module : "", "libc.so")
+                    ? NULL
+                    : named;
         named = entry->by_name = stack_push(
             named, frame_intern((struct frame){
                        .symbol = *frame->symbol ? frame_short_function(frame) : empty,

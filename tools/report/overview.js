@@ -40,7 +40,7 @@ function showFindings() {
     ...(view.failures ?? []).map((failure) => ({ bad: true, text: `Failed: ${failure.message}.`, stack: failure.stack })),
     ...data.check.findings.map((finding) => ({ bad: true, text: `${finding.kind === "leak" ? "Leak" : "Growth"}: ${finding.message}`, stack: finding.stack })),
     ...data.waste.filter((waste) => waste.kind !== "unknown").map((waste) => ({
-      text: `Waste: ${waste.op}, ${sizeText(waste.bytes)} ${waste.title}. ${waste.advice}` +
+      text: `Waste: ${waste.op}, ${countText(waste.count)} × ${sizeText(waste.bytes / waste.count)}, ${waste.title}. ${waste.advice}` +
         (waste.saving_bytes ? ` That takes ${waste.saving_is_exact ? "" : "up to "}${sizeText(waste.saving_bytes)} off the peak.` : ""),
       stack: waste.stack,
     })),
