@@ -23,7 +23,7 @@ def _held() -> memprof.Usage | None:
     return memprof.live("accelerator")
 
 
-@pytest.hookimpl(hookwrapper=True)
+@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """Measure around the test's own body, so that what its fixtures hold does not count."""
     marked = item.get_closest_marker("no_device_leaks") is not None
@@ -40,7 +40,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         warnings.warn("memprof could not check for device leaks: run pytest under `memprof run --`", stacklevel=1)
 
 
-@pytest.hookimpl(hookwrapper=True)
+@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report = (yield).get_result()
     if report.when == "call" and report.passed and _LEFT in item.stash:

@@ -14,14 +14,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define NEXT_FUNCTIONS(X)                                                                                   \
-    X(malloc)                                                                                               \
-    X(free)                                                                                                 \
-    X(calloc)                                                                                               \
-    X(realloc)                                                                                              \
-    X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) X(pvalloc) X(strdup) X(strndup) X(mmap)        \
-        X(munmap) X(mremap) X(pthread_create) X(dlclose) X(fclose) X(exit) X(_exit) X(quick_exit) X(execve) \
-            X(execvpe) X(fexecve) X(execveat) X(posix_spawn) X(posix_spawnp)
+// clang-format off
+#define NEXT_FUNCTIONS(X) \
+    X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) \
+    X(pvalloc) X(strdup) X(strndup) X(mmap) X(munmap) X(mremap) X(pthread_create) X(dlclose) X(fclose) \
+    X(exit) X(_exit) X(quick_exit) X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) \
+    X(posix_spawnp)
+// clang-format on
 
 #define NEXT_POINTER(name) __typeof__(name) *name;
 extern struct next_functions {

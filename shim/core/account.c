@@ -59,10 +59,8 @@ static bool start_in_child(void)
 {
     lock_forget_holders();
     arena_restart();
-#ifdef __x86_64__
     if (!__libc_single_threaded)
         fallback_disable();
-#endif
     if (state != RECORDING || guest.driver_call)
         return false;
 

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libunwind.h>
+#include <pthread.h>
 
 #define QUOTE(name) #name
 #define NAME_OF(symbol) QUOTE(symbol)
@@ -116,9 +117,12 @@ bool fallback_walk(frame_visitor *visit, void *context)
 {
     struct walk_state *state = ACQUIRE(libunwind.usable) ? ARENA_NEW(struct walk_state) : NULL;
     int saved_errno = errno;
+    int cancel_state;
 
     if (!state)
         return false;
+    /* libunwind may open files, and malloc must not become a cancellation point. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     readable_page = 0;
 #ifdef __x86_64__
     libunwind.getcontext(&state->registers);
@@ -129,6 +133,7 @@ bool fallback_walk(frame_visitor *visit, void *context)
     if (started)
         visit_frames(&state->cursor, visit, context);
     ARENA_DELETE(state);
+    pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
     return started;
 }

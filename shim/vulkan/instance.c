@@ -62,13 +62,13 @@ static VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info, ALL
 }
 
 /* X(name, kind) */
-#define INSTANCE_CREATES(X)                                                                       \
-    X(vkCreateXcbSurfaceKHR, KIND_SURFACE)                                                        \
-    X(vkCreateXlibSurfaceKHR, KIND_SURFACE)                                                       \
-    X(vkCreateWaylandSurfaceKHR, KIND_SURFACE)                                                    \
-    X(vkCreateDisplayPlaneSurfaceKHR, KIND_SURFACE)                                               \
+// clang-format off
+#define INSTANCE_CREATES(X) \
+    X(vkCreateXcbSurfaceKHR, KIND_SURFACE) X(vkCreateXlibSurfaceKHR, KIND_SURFACE) \
+    X(vkCreateWaylandSurfaceKHR, KIND_SURFACE) X(vkCreateDisplayPlaneSurfaceKHR, KIND_SURFACE) \
     X(vkCreateHeadlessSurfaceEXT, KIND_SURFACE) X(vkCreateDebugUtilsMessengerEXT, KIND_MESSENGER) \
-        X(vkCreateDebugReportCallbackEXT, KIND_REPORT_CALLBACK)
+    X(vkCreateDebugReportCallbackEXT, KIND_REPORT_CALLBACK)
+// clang-format on
 #define INSTANCE_DESTROYS(X)                           \
     X(vkDestroySurfaceKHR, KIND_SURFACE)               \
     X(vkDestroyDebugUtilsMessengerEXT, KIND_MESSENGER) \

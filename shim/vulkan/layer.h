@@ -12,43 +12,38 @@
 #define UNPACK(...) __VA_ARGS__
 
 /* X(kind, what a report calls one, its VkObjectType). Numbers stand for types that older headers lack. */
-#define OBJECT_KINDS(X)                                                                            \
-    X(INSTANCE, "instance", VK_OBJECT_TYPE_INSTANCE)                                               \
-    X(SURFACE, "surface", VK_OBJECT_TYPE_SURFACE_KHR)                                              \
-    X(MESSENGER, "debug_messenger", VK_OBJECT_TYPE_DEBUG_UTILS_MESSENGER_EXT)                      \
-    X(REPORT_CALLBACK, "debug_callback", VK_OBJECT_TYPE_DEBUG_REPORT_CALLBACK_EXT)                 \
-    X(DEVICE, "device", VK_OBJECT_TYPE_DEVICE)                                                     \
-    X(MEMORY, "memory", VK_OBJECT_TYPE_DEVICE_MEMORY)                                              \
-    X(BUFFER, "buffer", VK_OBJECT_TYPE_BUFFER)                                                     \
-    X(IMAGE, "image", VK_OBJECT_TYPE_IMAGE)                                                        \
-    X(BUFFER_VIEW, "buffer_view", VK_OBJECT_TYPE_BUFFER_VIEW)                                      \
-    X(IMAGE_VIEW, "image_view", VK_OBJECT_TYPE_IMAGE_VIEW)                                         \
-    X(FENCE, "fence", VK_OBJECT_TYPE_FENCE)                                                        \
-    X(SEMAPHORE, "semaphore", VK_OBJECT_TYPE_SEMAPHORE)                                            \
-    X(EVENT, "event", VK_OBJECT_TYPE_EVENT)                                                        \
-    X(QUERY_POOL, "query_pool", VK_OBJECT_TYPE_QUERY_POOL)                                         \
-    X(SHADER_MODULE, "shader_module", VK_OBJECT_TYPE_SHADER_MODULE)                                \
-    X(SHADER, "shader", 1000482000)                                                                \
-    X(PIPELINE, "pipeline", VK_OBJECT_TYPE_PIPELINE)                                               \
-    X(PIPELINE_CACHE, "pipeline_cache", VK_OBJECT_TYPE_PIPELINE_CACHE)                             \
-    X(PIPELINE_LAYOUT, "pipeline_layout", VK_OBJECT_TYPE_PIPELINE_LAYOUT)                          \
-    X(SAMPLER, "sampler", VK_OBJECT_TYPE_SAMPLER)                                                  \
-    X(YCBCR_CONVERSION, "sampler_ycbcr_conversion", VK_OBJECT_TYPE_SAMPLER_YCBCR_CONVERSION)       \
-    X(DESCRIPTOR_SET_LAYOUT, "descriptor_set_layout", VK_OBJECT_TYPE_DESCRIPTOR_SET_LAYOUT)        \
-    X(DESCRIPTOR_POOL, "descriptor_pool", VK_OBJECT_TYPE_DESCRIPTOR_POOL)                          \
-    X(DESCRIPTOR_SET, "descriptor_set", VK_OBJECT_TYPE_DESCRIPTOR_SET)                             \
-    X(UPDATE_TEMPLATE, "descriptor_update_template", VK_OBJECT_TYPE_DESCRIPTOR_UPDATE_TEMPLATE)    \
-    X(COMMAND_POOL, "command_pool", VK_OBJECT_TYPE_COMMAND_POOL)                                   \
-    X(COMMAND_BUFFER, "command_buffer", VK_OBJECT_TYPE_COMMAND_BUFFER)                             \
-    X(RENDER_PASS, "render_pass", VK_OBJECT_TYPE_RENDER_PASS)                                      \
-    X(FRAMEBUFFER, "framebuffer", VK_OBJECT_TYPE_FRAMEBUFFER)                                      \
-    X(SWAPCHAIN, "swapchain", VK_OBJECT_TYPE_SWAPCHAIN_KHR)                                        \
-    X(PRIVATE_DATA_SLOT, "private_data_slot", VK_OBJECT_TYPE_PRIVATE_DATA_SLOT)                    \
-    X(VALIDATION_CACHE, "validation_cache", VK_OBJECT_TYPE_VALIDATION_CACHE_EXT)                   \
+// clang-format off
+#define OBJECT_KINDS(X) \
+    X(INSTANCE, "instance", VK_OBJECT_TYPE_INSTANCE) X(SURFACE, "surface", VK_OBJECT_TYPE_SURFACE_KHR) \
+    X(MESSENGER, "debug_messenger", VK_OBJECT_TYPE_DEBUG_UTILS_MESSENGER_EXT) \
+    X(REPORT_CALLBACK, "debug_callback", VK_OBJECT_TYPE_DEBUG_REPORT_CALLBACK_EXT) \
+    X(DEVICE, "device", VK_OBJECT_TYPE_DEVICE) X(MEMORY, "memory", VK_OBJECT_TYPE_DEVICE_MEMORY) \
+    X(BUFFER, "buffer", VK_OBJECT_TYPE_BUFFER) X(IMAGE, "image", VK_OBJECT_TYPE_IMAGE) \
+    X(BUFFER_VIEW, "buffer_view", VK_OBJECT_TYPE_BUFFER_VIEW) \
+    X(IMAGE_VIEW, "image_view", VK_OBJECT_TYPE_IMAGE_VIEW) X(FENCE, "fence", VK_OBJECT_TYPE_FENCE) \
+    X(SEMAPHORE, "semaphore", VK_OBJECT_TYPE_SEMAPHORE) X(EVENT, "event", VK_OBJECT_TYPE_EVENT) \
+    X(QUERY_POOL, "query_pool", VK_OBJECT_TYPE_QUERY_POOL) \
+    X(SHADER_MODULE, "shader_module", VK_OBJECT_TYPE_SHADER_MODULE) X(SHADER, "shader", 1000482000) \
+    X(PIPELINE, "pipeline", VK_OBJECT_TYPE_PIPELINE) \
+    X(PIPELINE_CACHE, "pipeline_cache", VK_OBJECT_TYPE_PIPELINE_CACHE) \
+    X(PIPELINE_LAYOUT, "pipeline_layout", VK_OBJECT_TYPE_PIPELINE_LAYOUT) \
+    X(SAMPLER, "sampler", VK_OBJECT_TYPE_SAMPLER) \
+    X(YCBCR_CONVERSION, "sampler_ycbcr_conversion", VK_OBJECT_TYPE_SAMPLER_YCBCR_CONVERSION) \
+    X(DESCRIPTOR_SET_LAYOUT, "descriptor_set_layout", VK_OBJECT_TYPE_DESCRIPTOR_SET_LAYOUT) \
+    X(DESCRIPTOR_POOL, "descriptor_pool", VK_OBJECT_TYPE_DESCRIPTOR_POOL) \
+    X(DESCRIPTOR_SET, "descriptor_set", VK_OBJECT_TYPE_DESCRIPTOR_SET) \
+    X(UPDATE_TEMPLATE, "descriptor_update_template", VK_OBJECT_TYPE_DESCRIPTOR_UPDATE_TEMPLATE) \
+    X(COMMAND_POOL, "command_pool", VK_OBJECT_TYPE_COMMAND_POOL) \
+    X(COMMAND_BUFFER, "command_buffer", VK_OBJECT_TYPE_COMMAND_BUFFER) \
+    X(RENDER_PASS, "render_pass", VK_OBJECT_TYPE_RENDER_PASS) \
+    X(FRAMEBUFFER, "framebuffer", VK_OBJECT_TYPE_FRAMEBUFFER) \
+    X(SWAPCHAIN, "swapchain", VK_OBJECT_TYPE_SWAPCHAIN_KHR) \
+    X(PRIVATE_DATA_SLOT, "private_data_slot", VK_OBJECT_TYPE_PRIVATE_DATA_SLOT) \
+    X(VALIDATION_CACHE, "validation_cache", VK_OBJECT_TYPE_VALIDATION_CACHE_EXT) \
     X(ACCELERATION_STRUCTURE, "acceleration_structure", VK_OBJECT_TYPE_ACCELERATION_STRUCTURE_KHR) \
-    X(VIDEO_SESSION, "video_session", 1000023000)                                                  \
-    X(VIDEO_PARAMETERS, "video_session_parameters", 1000023001)                                    \
-    X(MICROMAP, "micromap", 1000396000)
+    X(VIDEO_SESSION, "video_session", 1000023000) \
+    X(VIDEO_PARAMETERS, "video_session_parameters", 1000023001) X(MICROMAP, "micromap", 1000396000)
+// clang-format on
 
 #define KIND_ID(kind, ...) KIND_##kind,
 enum kind { OBJECT_KINDS(KIND_ID) KIND_COUNT };
@@ -73,13 +68,12 @@ struct session_bind {
 #define VOID_HOOK(name, parameters, ...) void(*name) parameters;
 #define COMMAND(name, parameters, ...) void (*name)(VkCommandBuffer handle, UNPACK parameters);
 #define BARE_COMMAND(name, ...) void (*name)(VkCommandBuffer handle);
-#define CALLED_FUNCTIONS(X)                                                             \
-    X(vkDestroyDevice)                                                                  \
-    X(vkGetBufferMemoryRequirements)                                                    \
-    X(vkGetImageMemoryRequirements)                                                     \
-    X(vkGetImageMemoryRequirements2)                                                    \
-    X(vkGetImageMemoryRequirements2KHR) X(vkGetQueryPoolResults) X(vkCmdResetQueryPool) \
-        X(vkCmdWriteTimestamp) X(vkResetQueryPool) X(vkResetQueryPoolEXT)
+// clang-format off
+#define CALLED_FUNCTIONS(X) \
+    X(vkDestroyDevice) X(vkGetBufferMemoryRequirements) X(vkGetImageMemoryRequirements) \
+    X(vkGetImageMemoryRequirements2) X(vkGetImageMemoryRequirements2KHR) X(vkGetQueryPoolResults) \
+    X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp) X(vkResetQueryPool) X(vkResetQueryPoolEXT)
+// clang-format on
 #define CALLED(name) PFN_##name name;
 struct device_api {
 #include "vulkan/hooks.def"

@@ -57,12 +57,18 @@ SITE void failures(void)
     {                              \
         return kept(malloc(size)); \
     }
-MAKER(model)
-MAKER(brief)
-MAKER(third)
-MAKER(one_step) MAKER(two_steps) MAKER(spike) MAKER(unbounded) MAKER(cache) MAKER(pool) MAKER(sawtooth)
+MAKER(model);
+MAKER(brief);
+MAKER(third);
+MAKER(one_step);
+MAKER(two_steps);
+MAKER(spike);
+MAKER(unbounded);
+MAKER(cache);
+MAKER(pool);
+MAKER(sawtooth);
 
-    static void without_steps(void)
+static void without_steps(void)
 {
     void *whole = model(5000);
     void *early = third(700);

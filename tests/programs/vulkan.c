@@ -88,25 +88,23 @@ static const uint32_t shader_code[] = {
 };
 
 #ifdef USE_DLOPEN
-#define INSTANCE_FUNCTIONS(X)     \
-    X(vkCreateDevice)             \
-    X(vkDestroyInstance)          \
-    X(vkEnumeratePhysicalDevices) \
-    X(vkGetDeviceProcAddr) X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceQueueFamilyProperties)
-#define DEVICE_FUNCTIONS(X)                                                                                  \
-    X(vkAllocateCommandBuffers)                                                                              \
-    X(vkAllocateDescriptorSets)                                                                              \
-    X(vkAllocateMemory)                                                                                      \
-    X(vkBeginCommandBuffer)                                                                                  \
-    X(vkBindBufferMemory) X(vkCmdBindDescriptorSets) X(vkCmdBindPipeline) X(vkCmdCopyBuffer)                 \
-        X(vkCmdDispatch) X(vkCmdPipelineBarrier) X(vkCreateBuffer) X(vkCreateCommandPool)                    \
-            X(vkCreateComputePipelines) X(vkCreateDescriptorPool) X(vkCreateDescriptorSetLayout)             \
-                X(vkCreatePipelineLayout) X(vkCreateShaderModule) X(vkDestroyBuffer) X(vkDestroyCommandPool) \
-                    X(vkDestroyDescriptorPool) X(vkDestroyDescriptorSetLayout) X(vkDestroyDevice)            \
-                        X(vkDestroyPipeline) X(vkDestroyPipelineLayout) X(vkDestroyShaderModule)             \
-                            X(vkEndCommandBuffer) X(vkFreeMemory) X(vkGetBufferMemoryRequirements)           \
-                                X(vkGetDeviceQueue) X(vkMapMemory) X(vkQueueSubmit) X(vkQueueWaitIdle)       \
-                                    X(vkUnmapMemory) X(vkUpdateDescriptorSets)
+// clang-format off
+#define INSTANCE_FUNCTIONS(X) \
+    X(vkCreateDevice) X(vkDestroyInstance) X(vkEnumeratePhysicalDevices) X(vkGetDeviceProcAddr) \
+    X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceQueueFamilyProperties)
+// clang-format on
+// clang-format off
+#define DEVICE_FUNCTIONS(X) \
+    X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkAllocateMemory) X(vkBeginCommandBuffer) \
+    X(vkBindBufferMemory) X(vkCmdBindDescriptorSets) X(vkCmdBindPipeline) X(vkCmdCopyBuffer) \
+    X(vkCmdDispatch) X(vkCmdPipelineBarrier) X(vkCreateBuffer) X(vkCreateCommandPool) \
+    X(vkCreateComputePipelines) X(vkCreateDescriptorPool) X(vkCreateDescriptorSetLayout) \
+    X(vkCreatePipelineLayout) X(vkCreateShaderModule) X(vkDestroyBuffer) X(vkDestroyCommandPool) \
+    X(vkDestroyDescriptorPool) X(vkDestroyDescriptorSetLayout) X(vkDestroyDevice) X(vkDestroyPipeline) \
+    X(vkDestroyPipelineLayout) X(vkDestroyShaderModule) X(vkEndCommandBuffer) X(vkFreeMemory) \
+    X(vkGetBufferMemoryRequirements) X(vkGetDeviceQueue) X(vkMapMemory) X(vkQueueSubmit) \
+    X(vkQueueWaitIdle) X(vkUnmapMemory) X(vkUpdateDescriptorSets)
+// clang-format on
 #define DECLARE(f) static PFN_##f f;
 #define FROM_INSTANCE(f) CHECK(!(f = (PFN_##f)vkGetInstanceProcAddr(instance, #f)));
 #define FROM_DEVICE(f) CHECK(!(f = (PFN_##f)vkGetDeviceProcAddr(device, #f)));
