@@ -40,8 +40,10 @@ struct size_text text_of_size(uint64_t bytes)
     double scaled = (double)bytes / 1024;
     const char *unit = units;
 
-    for (; scaled >= 1023.5; scaled /= 1024)
+    while (scaled >= 1023.5) {
+        scaled /= 1024;
         unit++;
+    }
 
     unsigned hundredths = (unsigned)(scaled * 100 + 0.5);
     unsigned tenths = (unsigned)(scaled * 10 + 0.5);

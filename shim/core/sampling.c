@@ -22,8 +22,10 @@ static double negative_log(double value)
 {
     double sum = 0;
 
-    for (; value <= 0.5; value *= 2)
+    while (value <= 0.5) {
+        value *= 2;
         sum += 0.693147180559945;
+    }
 
     double ratio = (1 - value) / (1 + value);
     double power = ratio;

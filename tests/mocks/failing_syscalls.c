@@ -12,7 +12,8 @@ static long calls;
 long syscall(long number, ...)
 {
     static long (*real)(long, ...);
-    long first = strtol(getenv("FAIL_NTH"), NULL, 10);
+    const char *nth = getenv("FAIL_NTH");
+    long first = nth ? strtol(nth, NULL, 10) : 0;
     long values[6];
     va_list rest;
 
@@ -20,7 +21,8 @@ long syscall(long number, ...)
     for (size_t i = 0; i < COUNT_OF(values); i++)
         values[i] = va_arg(rest, long);
     va_end(rest);
-    real = real ? real : dlvsym(RTLD_NEXT, "syscall", "GLIBC_2.2.5");
+    if (!real)
+        real = dlvsym(RTLD_NEXT, "syscall", "GLIBC_2.2.5");
 
     /* These cannot fail for want of anything. */
     long call = number == SYS_futex || number == SYS_close || number == SYS_nanosleep

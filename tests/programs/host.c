@@ -17,6 +17,7 @@ SITE void every_allocator(void)
 
     REQUIRE(posix_memalign(&aligned, 64, 100) == 0);
     free(kept(aligned));
+    // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): the case under test
     free(kept(malloc(0)));
     free(kept(calloc(10, 30)));
     free(kept(realloc(kept(malloc(500)), 70000)));

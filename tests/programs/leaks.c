@@ -50,6 +50,7 @@ static void interior(void)
     static const size_t sizes[] = {24, 300, 5000, 1 << 20};
 
     for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        // NOLINTNEXTLINE(bugprone-misplaced-pointer-arithmetic-in-alloc): the case under test
         inside[i] = (char *)calloc(1, sizes[i]) + sizes[i] - 1;
         lose(sizes[i]);
     }
@@ -147,6 +148,7 @@ static void clean(void)
 
     late = (void *)~(uintptr_t)malloc(31);
     putenv(strdup("PATH=/replaced"));
+    // NOLINTNEXTLINE(bugprone-misplaced-pointer-arithmetic-in-alloc): the case under test
     global = (char *)calloc(1, 8) + 8; /* as new T[0] gives */
     for (int i = 0; i < 4; i++)
         REQUIRE(pthread_create(&thread, NULL, grow_forever, NULL) == 0);

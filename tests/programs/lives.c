@@ -24,6 +24,7 @@ SITE void lose(size_t size)
 
 static void ok(void)
 {
+    // NOLINTNEXTLINE(bugprone-signal-handler): it prints only on a failure
     REQUIRE(write(STDOUT_FILENO, "ok\n", 3) == 3);
 }
 
@@ -37,6 +38,7 @@ static void reap(pid_t child)
 static void *churn(void *unused)
 {
     for (size_t i = 0;; i++)
+        // NOLINTNEXTLINE(clang-analyzer-optin.portability.UnixAPI): 0 is among the sizes tried
         free(kept(malloc(i % 3000)));
     return unused;
 }
@@ -216,6 +218,7 @@ static volatile sig_atomic_t parked;
 static void park(int number)
 {
     for (parked = number; parked;)
+        // NOLINTNEXTLINE(bugprone-signal-handler): as collectors do
         usleep(100);
 }
 

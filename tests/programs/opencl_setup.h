@@ -24,7 +24,8 @@ static void open_opencl(cl_command_queue_properties properties)
 
     OK(clGetPlatformIDs(1, &platform, NULL));
     OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, COUNT_OF(devices), devices, NULL));
-    device = devices[getenv("TEST_DEVICE") ? strtol(getenv("TEST_DEVICE"), NULL, 10) : 0];
+    const char *chosen = getenv("TEST_DEVICE");
+    device = devices[chosen ? strtol(chosen, NULL, 10) : 0];
     REQUIRE(context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL));
     REQUIRE(queue = clCreateCommandQueue(context, device, properties, NULL));
     REQUIRE(program = clCreateProgramWithSource(context, 1, &source, NULL, NULL));

@@ -122,7 +122,7 @@ static void *open_plugin(const char *name, int flags)
 {
     char path[PATH_MAX + NAME_MAX] = "";
     CHECK(readlink("/proc/self/exe", path, PATH_MAX - 1) > 0);
-    strcpy(strrchr(path, '/') + 1, name);
+    snprintf(strrchr(path, '/') + 1, NAME_MAX, "%s", name);
     void *plugin = dlopen(path, RTLD_NOW | flags);
     if (!plugin)
         fail(dlerror());
@@ -182,6 +182,7 @@ static void mode_segv(void)
 {
     volatile int *volatile nowhere = NULL;
     before_ending();
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the crash under test
     *nowhere = 1;
     fail("survived a null write");
 }
@@ -259,7 +260,7 @@ static void mode_close_fds(void)
     usleep(200000);
     for (int i = 0; i < count; i++)
         CHECK(fcntl(numbers[i], F_GETFD) >= 0);
-    if (pread(file, contents, sizeof contents, 0) != 5 || memcmp(contents, "mine\n", 5))
+    if (pread(file, contents, sizeof contents, 0) != 5 || memcmp(contents, "mine\n", 5) != 0)
         fail("foreign data in the program's own file");
 }
 

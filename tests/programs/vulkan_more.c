@@ -33,7 +33,8 @@ static void open_device(void)
              .ppEnabledExtensionNames = (const char *[]){VK_EXT_DEBUG_UTILS_EXTENSION_NAME}),
         NULL, &instance));
     OK(vkEnumeratePhysicalDevices(instance, &count, all));
-    VkPhysicalDevice physical = all[getenv("TEST_DEVICE") ? strtol(getenv("TEST_DEVICE"), NULL, 10) : 0];
+    const char *wanted = getenv("TEST_DEVICE");
+    VkPhysicalDevice physical = all[wanted ? strtol(wanted, NULL, 10) : 0];
     vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, NULL);
     for (uint32_t i = 0; i < COUNT_OF(queues); i++) {
         static const float priority = 1;

@@ -39,7 +39,7 @@ GBytes *profile_serialize(const struct profile *profile);
 
 static inline bool profile_has_gap(const struct profile *profile, unsigned gap)
 {
-    return profile->data->process->gaps & 1U << gap;
+    return profile->data && profile->data->process->gaps & 1U << gap;
 }
 
 /* Whether the process was recorded to its end. */

@@ -86,7 +86,7 @@ static void append_demangled(const char *text, size_t length, void *context)
     out->length += length;
 }
 
-static const char *demangle(const char *symbol, int flags)
+static const char *demangle(const char *volatile symbol, int flags)
 {
     static struct demangling out;
 

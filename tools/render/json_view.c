@@ -224,7 +224,8 @@ static void add_device_records(json_t *view, const struct profile *profile)
 static void add_recorded(json_t *view, const struct summary *summary)
 {
     struct verdict verdict = device_verdict(&summary->devices);
-    int64_t wall = summary->wall_nanos ? summary->wall_nanos : summary->started->wall_nanos;
+    int64_t wall =
+        summary->wall_nanos || !summary->started ? summary->wall_nanos : summary->started->wall_nanos;
     json_t *kernels = json_array();
 
     EACH_POINTER(struct row, kernel, summary->kernels.all)

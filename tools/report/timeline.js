@@ -54,7 +54,8 @@ function drawTimeline(slices, x, zoom) {
     .call(d3.axisLeft(y).tickValues(d3.ticks(0, y.domain()[1] / unit, 5).map((tick) => tick * unit)).tickFormat(sizeText));
 
   const readout = d3.select("#timeline .readout");
-  const hint = `${view.timeline.process}. Drag to zoom. Ticks on top end steps. RSS${showsRss ? " (dashed)" : ", off this scale,"} reaches ${sizeText(rssTop)}.`;
+  const rss = `RSS${showsRss ? " (dashed)" : ", off this scale,"} reaches ${sizeText(rssTop)}.`;
+  const hint = `${view.timeline.process}. Drag to zoom. Ticks on top end steps. ${rss}`;
   const brush = d3.brushX().extent([[MARGIN.left, MARGIN.top], [x.range()[1], HEIGHT - MARGIN.bottom]])
     .on("end", () => d3.event.selection && zoom(d3.event.selection.map(x.invert)));
   readout.text(hint);
