@@ -172,7 +172,7 @@ void heap_freed(struct thread *thread, void *address)
 
     /* These misses would otherwise come one after the other, the last in the allocator. */
     shadow_prefetch((uintptr_t)address, LEVEL_SMALL);
-    __builtin_prefetch((char *)address - sizeof(size_t), 1);
+    __builtin_prefetch((void *)((uintptr_t)address - sizeof(size_t)), 1);
     if (LIKELY(shadow_take((uintptr_t)address, &block)))
         retire(thread, address, block);
 }

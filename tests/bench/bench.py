@@ -20,6 +20,7 @@ from harness import DATA, ENVIRONMENT, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SHI
 
 WORKLOADS = ROOT / "tests/bench/workloads"
 PAIRS = int(os.environ.get("BENCH_PAIRS", 9))
+RIVALS = os.environ.get("BENCH_RIVALS", "heaptrack lsan")
 WATCHED = {"LD_PRELOAD": str(SHIM)}
 CC1PLUS = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
 REAL = {
@@ -86,9 +87,13 @@ def report(name, value, target, unit="x", beside=""):
 def exact(name, words, target):
     native = min(run(words)[0] for _ in range(3))
     beside = f"native {native:.2f} s, control {ratio(words, None, pairs=3):.2f}x"
-    if "BENCH_ALONE" not in os.environ:
-        heaptrack = run(["heaptrack", "-o", "heaptrack", *command(words)])[0]
-        beside += f", heaptrack {heaptrack / native:.1f}x, LSan {run(words, LSAN)[0] / native:.1f}x"
+    if "heaptrack" in RIVALS:
+        beside += f", heaptrack {run(['heaptrack', '-o', 'heaptrack', *command(words)])[0] / native:.1f}x"
+    if "lsan" in RIVALS:
+        try:
+            beside += f", LSan {run(words, LSAN)[0] / native:.1f}x"
+        except subprocess.CalledProcessError as failure:
+            beside += f", LSan ends with status {failure.returncode}"
     return report(name, ratio(words, WATCHED), target, beside=beside)
 
 

@@ -6,7 +6,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import MIB, PROGRAMS, PYTHON, functions, total
+from harness import MEMPROF, MIB, PROGRAMS, PYTHON, functions, total
 
 
 @pytest.mark.parametrize(
@@ -220,3 +220,10 @@ def test_a_baseline_allows_noise_and_catches_a_rise(here):
     assert "different devices" in str(
         here.check("--baseline", "old.pb", "--floor", "1G", "--", "vulkan", "clean")["notes"]
     )
+
+
+def test_suppressing_one_op_keeps_anothers_leak_from_the_same_stack(here):
+    here.preloaded("host", "named", "first", "second")
+    (here.path / "known.supp").write_text("leak:op:first\n")
+    report = here.native(MEMPROF, "check", "--suppressions", "known.supp", "run_meta.pb", status=23)
+    assert "(2,000 bytes) from second" in report.stdout + report.stderr

@@ -38,6 +38,7 @@ def test_figures_equal_the_json_and_every_control_works_by_keyboard(here):
         find(page, "#ops td button")[0].send_keys(Keys.ENTER)
         assert "infer/matmul" not in attributes(page, "#ops tbody tr", "data-path")
 
+        assert len(find(page, "#lifetimes svg title")) == 18
         wall = view["timeline"]["wall_micros"]
         find(page, '[data-move="in"]')[0].send_keys(Keys.ENTER)
         assert list(map(float, attributes(page, "#timeline svg", "data-range")[0].split())) == [wall / 4, wall * 3 / 4]
@@ -51,7 +52,6 @@ def test_figures_equal_the_json_and_every_control_works_by_keyboard(here):
         light = find(page, "body")[0].value_of_css_property("background-color")
         find(page, "#theme")[0].send_keys(Keys.ENTER)
         assert find(page, "body")[0].value_of_css_property("background-color") != light
-        assert len(find(page, "#lifetimes svg title")) == 18
         assert_quiet(page)
 
 

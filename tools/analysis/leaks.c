@@ -79,8 +79,9 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
         if (!(on_host ? host : device))
             continue;
 
-        char *key = g_strdup_printf("%p %u %u %d", (const void *)site_stack(profile, leak->site), space->api,
-                                    space->object, leak->kind);
+        /* With the op, or a suppression of one op would hide another's leak from the same stack. */
+        char *key = g_strdup_printf("%p %u %u %d %s", (const void *)site_stack(profile, leak->site),
+                                    space->api, space->object, leak->kind, site_op(profile, leak->site));
         struct finding *finding = g_hash_table_lookup(groups, key);
         if (!finding)
             g_ptr_array_add(found,
