@@ -1,4 +1,4 @@
-/* The shim's list of what was left at exit, grouped by stack. */
+/* The shim's list of what was left at exit, grouped by stack and op. */
 #include "analysis/finding.h"
 
 #include "base/text.h"
@@ -68,6 +68,7 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
 {
     g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool is_subject = profile_is_subject(profile);
+    bool is_wrapper = !is_subject && text_in_list(profile_program(profile), wrappers);
     guint first = found->len;
 
     for (size_t i = 0; i < profile->data->n_leaks; i++) {
@@ -88,9 +89,7 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
                             finding = finding_at_site(leak->kind == LEAK_KEPT ? FINDING_KEPT : FINDING_LEAK,
                                                       profile, leak->site));
         g_hash_table_insert(groups, key, finding);
-        finding->whose = is_subject                                         ? IN_SUBJECT
-                         : text_in_list(profile_program(profile), wrappers) ? IN_WRAPPER
-                                                                            : IN_SYSTEM_PROGRAM;
+        finding->whose = is_subject ? IN_SUBJECT : is_wrapper ? IN_WRAPPER : IN_SYSTEM_PROGRAM;
         merge_leak(finding, profile, leak);
     }
     for (guint i = first; i < found->len; i++)
