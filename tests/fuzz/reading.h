@@ -2,6 +2,7 @@
 #ifndef FUZZ_READING_H
 #define FUZZ_READING_H
 
+#include "analysis/sorting.h"
 #include "render/exports.h"
 #include "render/json.h"
 #include "render/text.h"

@@ -1,9 +1,9 @@
 /* A site grows if, after warm-up, the least that it holds at a step end rises from each third
  * of the run to the next. A cache that levels off, a bounded pool and a sawtooth do not. */
 #include "analysis/finding.h"
-#include "analysis/summary.h"
+#include "analysis/sampling.h"
 
-enum { DEFAULT_STEPS_NEEDED = 12, STEPS_NEEDED_AFTER_WARMUP = 6, THIRDS = 3, SIGNIFICANT_ERRORS = 3 };
+enum { DEFAULT_STEPS_NEEDED = 12, STEPS_NEEDED_AFTER_WARMUP = 6, THIRDS = 3 };
 enum { BYTES, OBJECTS, QUANTITIES };
 
 /* One site's rows are merged over threads, ops and names, as changes from step to step. */
@@ -99,7 +99,7 @@ static bool grows(const struct profile *profile, uint32_t site, const struct tre
     if (!interval || (uint64_t)typical >= interval)
         return rises(trend, BYTES) || rises(trend, OBJECTS);
     return rises(trend, BYTES) && trend->least[2][BYTES] - trend->least[0][BYTES] >
-                                      SIGNIFICANT_ERRORS * sampling_error(interval, trend->least[2][BYTES]);
+                                      sampling_margin(interval, trend->least[2][BYTES]);
 }
 
 static struct finding *report(const struct profile *profile, uint32_t site, const struct trend *trend,

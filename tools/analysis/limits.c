@@ -1,8 +1,7 @@
 /* The rules about a whole run: budgets, a baseline, and where the work ran. */
 #include "analysis/check.h"
 #include "analysis/diff.h"
-
-enum { SIGNIFICANT_ERRORS = 3 };
+#include "analysis/sampling.h"
 
 static const char *const placements[PLACEMENTS] = {"host", "accelerator"};
 
@@ -42,9 +41,7 @@ static struct finding *add_excess(struct check *check, enum finding_kind kind, c
 
 static int64_t margin(const struct summary *summary, int placement, int64_t bytes)
 {
-    return placement == PLACEMENT_ACCELERATOR
-               ? 0
-               : SIGNIFICANT_ERRORS * sampling_error(summary->sample_interval, bytes);
+    return placement == PLACEMENT_ACCELERATOR ? 0 : sampling_margin(summary->sample_interval, bytes);
 }
 
 static void exceed_budget(struct check *check, const char *what, const char *op, int placement, int64_t bytes,

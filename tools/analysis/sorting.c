@@ -1,4 +1,4 @@
-#include "analysis/summary.h"
+#include "analysis/sorting.h"
 
 const char *const sort_column_names[SORT_COLUMNS + 1] = {
     "at-peak",

@@ -4,43 +4,10 @@
 #define MEMPROF_ANALYSIS_SUMMARY_H
 
 #include "analysis/devices.h"
-#include "analysis/tally.h"
-
-/* Every kind of row but a device. Texts that do not apply are empty or NULL. */
-struct row {
-    const char *name;
-    struct tally self;
-
-    /* An op. */
-    const char *path;
-    struct row *parent;
-    GPtrArray *children;
-    bool is_scope; /* or a kernel: it has calls and time */
-    struct tally inclusive;
-    int64_t calls, launches;
-    int64_t nanos[PLACEMENTS], inclusive_nanos[PLACEMENTS];
-    int64_t tf[TF_SUMS], inclusive_tf[TF_SUMS];
-
-    /* A space, or a site in one. For a site, `path` is the op with most of its bytes, and
-     * `name` that of one of its objects. */
-    const char *api, *object, *device;
-    unsigned placement, role;
-    const struct row *space;
-    const struct stack *stack;
-    int64_t op_bytes, leaked_bytes;
-
-    /* The peaks that the shim measured for a scope, over threads, in the process being added. */
-    const void *process;
-    int64_t thread_peaks[PLACEMENTS], scope_least[PLACEMENTS], scope_most[PLACEMENTS];
-};
-
-struct rows {
-    GPtrArray *all; /* in the order of their making, until a view sorts them */
-    GHashTable *index;
-};
+#include "analysis/rows.h"
 
 struct process_row {
-    const char *label, *program, *path;
+    const char *label, *path;
     const char **argv; /* NULL-ended */
     uint32_t pid;
     int32_t rank;
@@ -87,34 +54,5 @@ void summary_finish(struct summary *summary);
 
 /* The peak of one placement: that of the process where it was highest. */
 int64_t summary_peak(const struct summary *summary, unsigned placement);
-
-/* The standard error of an estimate of host bytes; 0 unless the run was sampled. */
-int64_t sampling_error(uint64_t interval, int64_t bytes);
-
-/* NULL if there is no such row. */
-struct row *rows_find(const struct rows *rows, const void *key, const void *second_key);
-
-enum sort_column {
-    SORT_AT_PEAK,
-    SORT_PEAK,
-    SORT_LIVE,
-    SORT_BYTES,
-    SORT_ALLOCS,
-    SORT_HOST_TEMP,
-    SORT_HOST_PERSISTENT,
-    SORT_ACCELERATOR_TEMP,
-    SORT_ACCELERATOR_PERSISTENT,
-    SORT_CALLS,
-    SORT_TIME,
-    SORT_DEVICE_TIME,
-    SORT_NAME,
-    SORT_COLUMNS,
-};
-
-/* NULL-ended. */
-extern const char *const sort_column_names[SORT_COLUMNS + 1];
-
-/* Sorts every table, and the children of every op. */
-void summary_sort(struct summary *summary, enum sort_column column);
 
 #endif

@@ -1,4 +1,5 @@
 #include "analysis/notes.h"
+#include "analysis/sorting.h"
 #include "cmd/command.h"
 #include "render/exports.h"
 

@@ -1,3 +1,4 @@
+#include "analysis/sorting.h"
 #include "cmd/launch.h"
 #include "render/text.h"
 

@@ -1,3 +1,4 @@
+#include "analysis/sorting.h"
 #include "cmd/command.h"
 #include "render/json.h"
 #include "render/text.h"

@@ -1,5 +1,6 @@
 #include "analysis/notes.h"
 #include "analysis/ranks.h"
+#include "analysis/sampling.h"
 #include "render/json.h"
 
 static json_t *figures_of(const struct summary *summary, const struct row *op, bool inclusive)

@@ -1,4 +1,5 @@
 #include "analysis/notes.h"
+#include "analysis/sampling.h"
 #include "render/text.h"
 
 enum { CHART_WIDTH = 60, CHART_LABELS = 26, DRIVER_CALLS_NAMED = 3 };
