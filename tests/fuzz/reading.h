@@ -27,25 +27,15 @@ static void render_everything(struct profile *profile, struct check *check)
     diff_clear(&diff);
 }
 
-static void read_and_render(GBytes *bytes)
+static void judge_and_render(struct profile *profile)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Profile) profile = profile_parse("input", bytes, false, false, &error);
     g_autoptr(Summary) summary = summary_new();
-    g_autoptr(GArray) no_limits = g_array_new(false, false, sizeof(struct op_limit));
-    g_autoptr(GPtrArray) no_suppressions = suppressions_new();
-    struct rules rules = {.host_leaks = true,
-                          .device_leaks = true,
-                          .growth = true,
-                          .warmup = -1,
-                          .op_limits = no_limits,
-                          .require_gpu = true,
-                          .suppressions = no_suppressions};
+    struct rules rules = rules_for_report();
     struct check check;
 
-    g_assert(!profile != !error);
-    if (!profile)
-        return;
+    /* Rules that nearly every input breaks. */
+    rules.max_peak[PLACEMENT_HOST] = rules.max_peak[PLACEMENT_ACCELERATOR] = 0;
+    rules.require_gpu = true;
     summary->with_sites = true;
     check_start(&check, &rules, summary);
     check_add(profile, &check);
@@ -53,6 +43,17 @@ static void read_and_render(GBytes *bytes)
     summary_sort(summary, SORT_AT_PEAK);
     render_everything(profile, &check);
     check_clear(&check);
+    rules_clear(&rules);
+}
+
+static void read_and_render(GBytes *bytes)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Profile) profile = profile_parse("input", bytes, false, false, &error);
+
+    g_assert(!profile != !error);
+    if (profile)
+        judge_and_render(profile);
 }
 
 #endif

@@ -32,9 +32,12 @@ void check_lacks(struct check *check, const char *reason)
 
 static bool limits_placement(const struct rules *rules, unsigned placement)
 {
-    for (guint i = 0; i < rules->op_limits->len; i++)
-        if (g_array_index(rules->op_limits, struct op_limit, i).placement != !placement)
+    for (guint i = 0; i < rules->op_limits->len; i++) {
+        unsigned limited = g_array_index(rules->op_limits, struct op_limit, i).placement;
+
+        if (limited == placement || limited == BOTH_PLACEMENTS)
             return true;
+    }
     return rules->max_peak[placement] >= 0 || rules->baseline;
 }
 

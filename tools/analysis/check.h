@@ -2,29 +2,7 @@
 #ifndef MEMPROF_ANALYSIS_CHECK_H
 #define MEMPROF_ANALYSIS_CHECK_H
 
-#include "analysis/summary.h"
-#include "analysis/suppressions.h"
-
-struct op_limit {
-    const char *op; /* a path or a name, in which * is any text */
-    int placement;  /* or -1 for both together */
-    int64_t bytes;
-};
-
-struct rules {
-    bool host_leaks, device_leaks, strict;
-    bool names_processes; /* --only was given, so none of them is a mere helper */
-    bool growth;
-    int64_t warmup;               /* below 0 for the default */
-    int64_t max_peak[PLACEMENTS]; /* below 0 for no limit */
-    GArray *op_limits;
-    bool require_gpu;
-    char **required_devices; /* may be NULL */
-    const struct summary *baseline;
-    double tolerance; /* a fraction */
-    int64_t floor;
-    GPtrArray *suppressions;
-};
+#include "analysis/rules.h"
 
 enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_INCOMPLETE };
 

@@ -3,17 +3,15 @@
 #include "analysis/diff.h"
 #include "analysis/sampling.h"
 
-static const char *const placements[PLACEMENTS] = {"host", "accelerator"};
-
 /* The site that held most at the peak is the place to start. */
 static void point_at_largest_site(struct finding *finding, const struct summary *summary, const char *op,
-                                  int placement)
+                                  unsigned placement)
 {
     const struct row *largest = NULL;
 
     EACH_POINTER(struct row, site, summary->sites.all)
         if (site->space->role == ROLE_OWNED && (!*op || g_str_has_prefix(site->path, op)) &&
-            (placement < 0 || site->space->placement == (unsigned)placement) &&
+            (placement == BOTH_PLACEMENTS || site->space->placement == placement) &&
             (!largest || both(site->self.at_peak) + both(site->self.peak_most) >
                              both(largest->self.at_peak) + both(largest->self.peak_most)))
             largest = site;
@@ -23,8 +21,8 @@ static void point_at_largest_site(struct finding *finding, const struct summary 
     finding->stack = largest ? largest->stack : NULL;
 }
 
-static struct finding *add_excess(struct check *check, enum finding_kind kind, const char *op, int placement,
-                                  int64_t bytes, int64_t limit)
+static struct finding *add_excess(struct check *check, enum finding_kind kind, const char *op,
+                                  unsigned placement, int64_t bytes, int64_t limit)
 {
     enum { LOCATED_LIMIT = 100 };
     struct finding *finding = finding_new(kind, NULL, "");
@@ -39,17 +37,19 @@ static struct finding *add_excess(struct check *check, enum finding_kind kind, c
     return finding;
 }
 
-static int64_t margin(const struct summary *summary, int placement, int64_t bytes)
+static int64_t margin(const struct summary *summary, unsigned placement, int64_t bytes)
 {
     return placement == PLACEMENT_ACCELERATOR ? 0 : sampling_margin(summary->sample_interval, bytes);
 }
 
-static void exceed_budget(struct check *check, const char *what, const char *op, int placement, int64_t bytes,
-                          int64_t limit)
+static struct finding *exceed_budget(struct check *check, const char *what, const char *op,
+                                     unsigned placement, int64_t bytes, int64_t limit)
 {
-    add_excess(check, FINDING_BUDGET, op, placement, bytes, limit)->message =
-        text_printf("%s is %s, over its budget of %s by %s.", what, size_text(bytes), size_text(limit),
-                    counted_text(bytes - limit, "byte"));
+    struct finding *finding = add_excess(check, FINDING_BUDGET, op, placement, bytes, limit);
+
+    finding->message = text_printf("%s is %s, over its budget of %s by %s.", what, size_text(bytes),
+                                   size_text(limit), counted_text(bytes - limit, "byte"));
+    return finding;
 }
 
 static void check_peak(struct check *check, unsigned placement, int64_t limit)
@@ -59,12 +59,12 @@ static void check_peak(struct check *check, unsigned placement, int64_t limit)
     int64_t sum = both(summary->root.inclusive.bytes[placement]);
 
     EACH_POINTER(struct process_row, process, summary->processes) {
-        if (process->peak[placement] - margin(summary, (int)placement, process->peak[placement]) <= limit)
+        if (process->peak[placement] - margin(summary, placement, process->peak[placement]) <= limit)
             continue;
-        exceed_budget(check, text_printf("The %s peak of %s", placements[placement], process->label), "",
-                      (int)placement, process->peak[placement], limit);
 
-        struct finding *finding = check->findings->pdata[check->findings->len - 1];
+        struct finding *finding =
+            exceed_budget(check, text_printf("The %s peak of %s", placement_text(placement), process->label),
+                          "", placement, process->peak[placement], limit);
         finding->process = process->label;
         finding->pid = process->pid;
         finding->rank = process->rank;
@@ -72,29 +72,43 @@ static void check_peak(struct check *check, unsigned placement, int64_t limit)
     if (summary->has_tensorflow && sum > limit)
         exceed_budget(check,
                       text_printf("The sum of %s bytes, which stands for the peak in a TensorFlow file,",
-                                  placements[placement]),
-                      "", (int)placement, sum, limit);
+                                  placement_text(placement)),
+                      "", placement, sum, limit);
+}
+
+struct bounds {
+    int64_t least, most;
+};
+
+static struct bounds peak_bounds(const struct summary *summary, const struct row *op, unsigned placement)
+{
+    const struct tally *tally = &op->inclusive;
+
+    if (summary->has_tensorflow) {
+        int64_t sum =
+            placement == BOTH_PLACEMENTS ? op->inclusive_tf[TF_PEAK] : both(tally->bytes[placement]);
+        return (struct bounds){sum, sum};
+    }
+    if (placement == BOTH_PLACEMENTS)
+        return (struct bounds){
+            MAX(tally->peak_least[PLACEMENT_HOST], tally->peak_least[PLACEMENT_ACCELERATOR]),
+            both(tally->peak_most)};
+    return (struct bounds){tally->peak_least[placement], tally->peak_most[placement]};
 }
 
 static void check_op(struct check *check, const struct row *op, const struct op_limit *limit)
 {
-    const struct tally *tally = &op->inclusive;
-    const char *what =
-        text_printf("The %s%speak of %s", limit->placement < 0 ? "" : placements[limit->placement],
-                    limit->placement < 0 ? "" : " ", op->path);
-    int64_t least = limit->placement < 0 ? MAX(tally->peak_least[0], tally->peak_least[1])
-                                         : tally->peak_least[limit->placement];
-    int64_t most = limit->placement < 0 ? both(tally->peak_most) : tally->peak_most[limit->placement];
+    struct bounds peak = peak_bounds(check->summary, op, limit->placement);
+    const char *what = limit->placement == BOTH_PLACEMENTS
+                           ? text_printf("The peak of %s", op->path)
+                           : text_printf("The %s peak of %s", placement_text(limit->placement), op->path);
 
-    if (check->summary->has_tensorflow)
-        least = most =
-            limit->placement < 0 ? op->inclusive_tf[TF_PEAK] : both(tally->bytes[limit->placement]);
-    if (least - margin(check->summary, limit->placement, least) > limit->bytes)
-        exceed_budget(check, what, op->path, limit->placement, least, limit->bytes);
-    else if (most - margin(check->summary, limit->placement, most) > limit->bytes)
+    if (peak.least - margin(check->summary, limit->placement, peak.least) > limit->bytes)
+        exceed_budget(check, what, op->path, limit->placement, peak.least, limit->bytes);
+    else if (peak.most - margin(check->summary, limit->placement, peak.most) > limit->bytes)
         check_lacks(check, text_printf("%s is between %s and %s, as its parts peak at different times. Limit "
                                        "one placement, or put it in a scope.",
-                                       what, size_text(least), size_text(most)));
+                                       what, size_text(peak.least), size_text(peak.most)));
 }
 
 void check_budgets(struct check *check)
@@ -127,15 +141,13 @@ static bool compare(struct check *check, const char *what, const char *op, unsig
 {
     const struct rules *rules = check->rules;
     int64_t allowed = MAX((int64_t)CLAMP((double)old * rules->tolerance, 0, 0x1p62), rules->floor) +
-                      margin(check->summary, (int)placement, new) +
-                      margin(rules->baseline, (int)placement, old);
+                      margin(check->summary, placement, new) + margin(rules->baseline, placement, old);
 
     if (new - old <= allowed)
         return false;
-    add_excess(check, FINDING_REGRESSION, op, (int)placement, new - old, old + allowed)->message =
-        text_printf("The %s %s%s rose by %s, from %s to %s.", placements[placement], what,
-                    *op ? text_printf(" of %s", op) : "", size_text(new - old), size_text(old),
-                    size_text(new));
+    add_excess(check, FINDING_REGRESSION, op, placement, new - old, old + allowed)->message = text_printf(
+        "The %s %s%s rose by %s, from %s to %s.", placement_text(placement), what,
+        *op ? text_printf(" of %s", op) : "", size_text(new - old), size_text(old), size_text(new));
     return true;
 }
 

@@ -4,11 +4,9 @@
 
 #include <sys/stat.h>
 
-enum { DEFAULT_FLOOR = 64 << 10, DEFAULT_TOLERANCE_PERCENT = 5 };
-
 static struct {
     char *leaks, *max_peak[PLACEMENTS], *warmup, *baseline, *tolerance, *floor, *junit;
-    char **max_op[PLACEMENTS + 1], **require_device, **suppressions;
+    char **max_op[BOTH_PLACEMENTS + 1], **require_device, **suppressions;
     gboolean strict, growth, require_gpu, print_suppressions, json;
 } flags;
 
@@ -34,7 +32,7 @@ static const GOptionEntry check_flags[] = {
     TEXT("max-host-peak", max_peak[PLACEMENT_HOST], "Fail if a process's host peak is higher", "SIZE"),
     TEXT("max-accelerator-peak", max_peak[PLACEMENT_ACCELERATOR], "The same for its accelerator peak",
          "SIZE"),
-    LIST("max-op-peak", max_op[PLACEMENTS], "Fail if an op, with those under it, holds more at once",
+    LIST("max-op-peak", max_op[BOTH_PLACEMENTS], "Fail if an op, with those under it, holds more at once",
          "OP=SIZE"),
     LIST("max-op-host-peak", max_op[PLACEMENT_HOST], "The same for its host memory", "OP=SIZE"),
     LIST("max-op-accelerator-peak", max_op[PLACEMENT_ACCELERATOR], "The same for its accelerator memory",
@@ -53,7 +51,7 @@ static const GOptionEntry check_flags[] = {
     {0},
 };
 
-static void add_op_limits(GArray *limits, char **given, int placement)
+static void add_op_limits(GArray *limits, char **given, unsigned placement)
 {
     for (; given && *given; given++) {
         const char *equals = strrchr(*given, '=');
@@ -84,55 +82,65 @@ static void load_suppressions(GPtrArray *rules, const char *path)
 
 static double parse_tolerance(const char *text)
 {
-    char *end = NULL;
-    double percent = text ? g_ascii_strtod(text, &end) : DEFAULT_TOLERANCE_PERCENT;
+    char *end;
+    double percent = g_ascii_strtod(text, &end);
+    bool has_sign = strcmp(end + strspn(end, " "), "%") == 0;
+    /* A bare 0.05 may well be meant as 5%. */
+    bool is_plain = !*end && !(percent > 0 && percent < 1);
 
-    if (end && (end == text || !(percent >= 0 && percent < 1e9) ||
-                (strcmp(end + strspn(end, " "), "%") != 0 && (*end || (percent > 0 && percent < 1)))))
+    if (end == text || !(percent >= 0 && percent < 1e9) || !(has_sign || is_plain))
         die("--tolerance \"%s\" is not a percentage; write it like 5%% or 0.5%%", text);
     return percent / 100;
 }
 
 static int64_t parse_warmup(const char *text)
 {
-    gint64 steps = -1;
+    gint64 steps;
 
-    if (text && !g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &steps, NULL))
+    if (!g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &steps, NULL))
         die("--warmup \"%s\" is not a number of steps", text);
     return steps;
 }
 
-static struct rules parse_rules(void)
+static void parse_limits(struct rules *rules)
 {
-    enum { LEAKS_HOST, LEAKS_DEVICE, LEAKS_ALL, LEAKS_NONE };
-    struct rules rules = {
-        .strict = flags.strict,
-        .growth = flags.growth || flags.warmup,
-        .warmup = parse_warmup(flags.warmup),
-        .max_peak = {parse_size("--max-host-peak", flags.max_peak[PLACEMENT_HOST], -1),
-                     parse_size("--max-accelerator-peak", flags.max_peak[PLACEMENT_ACCELERATOR], -1)},
-        .op_limits = g_array_new(false, false, sizeof(struct op_limit)),
-        .require_gpu = flags.require_gpu,
-        .required_devices = flags.require_device,
-        .tolerance = parse_tolerance(flags.tolerance),
-        .floor = parse_size("--floor", flags.floor, DEFAULT_FLOOR),
-        .suppressions = suppressions_new(),
-    };
-
+    rules->max_peak[PLACEMENT_HOST] = parse_size("--max-host-peak", flags.max_peak[PLACEMENT_HOST], -1);
+    rules->max_peak[PLACEMENT_ACCELERATOR] =
+        parse_size("--max-accelerator-peak", flags.max_peak[PLACEMENT_ACCELERATOR], -1);
+    if (flags.tolerance)
+        rules->tolerance = parse_tolerance(flags.tolerance);
+    rules->floor = parse_size("--floor", flags.floor, rules->floor);
     if ((flags.tolerance || flags.floor) && !flags.baseline)
         die("--tolerance and --floor go with --baseline");
-    for (int p = 0; p <= PLACEMENTS; p++)
-        add_op_limits(rules.op_limits, flags.max_op[p], p < PLACEMENTS ? p : -1);
-    for (char **path = flags.suppressions; path && *path; path++)
-        load_suppressions(rules.suppressions, *path);
+    for (unsigned p = 0; p <= BOTH_PLACEMENTS; p++)
+        add_op_limits(rules->op_limits, flags.max_op[p], p);
+}
 
-    bool has_rule = rules.growth || flags.max_peak[0] || flags.max_peak[1] || rules.op_limits->len ||
-                    flags.baseline || rules.require_gpu || rules.required_devices;
+/* Comes last, since the default depends on the other rules. */
+static void parse_leaks(struct rules *rules)
+{
+    enum { LEAKS_HOST, LEAKS_DEVICE, LEAKS_ALL, LEAKS_NONE };
+    bool has_rule = rules->growth || rules_limit_bytes(rules) || flags.baseline || rules->require_gpu ||
+                    rules->required_devices;
     int leaks = parse_choice("--leaks", flags.leaks, (const char *const[]){"host", "device", "all", NULL},
                              has_rule ? LEAKS_NONE : LEAKS_ALL);
-    rules.host_leaks = leaks == LEAKS_HOST || leaks == LEAKS_ALL;
-    rules.device_leaks = leaks == LEAKS_DEVICE || leaks == LEAKS_ALL;
-    return rules;
+
+    rules->host_leaks = leaks == LEAKS_HOST || leaks == LEAKS_ALL;
+    rules->device_leaks = leaks == LEAKS_DEVICE || leaks == LEAKS_ALL;
+}
+
+static void parse_rules(struct rules *rules)
+{
+    rules->strict = flags.strict;
+    rules->growth = flags.growth || flags.warmup;
+    if (flags.warmup)
+        rules->warmup = parse_warmup(flags.warmup);
+    rules->require_gpu = flags.require_gpu;
+    rules->required_devices = flags.require_device;
+    parse_limits(rules);
+    for (char **path = flags.suppressions; path && *path; path++)
+        load_suppressions(rules->suppressions, *path);
+    parse_leaks(rules);
 }
 
 static void check_and_store(struct profile *profile, void *check)
@@ -200,15 +208,15 @@ static int run_check(const struct command *command, char **arguments)
     static const int statuses[] = {[OUTCOME_PASS] = STATUS_OK,
                                    [OUTCOME_FAIL] = STATUS_RULE_FAILED,
                                    [OUTCOME_INCOMPLETE] = STATUS_NO_VERDICT};
-    static struct rules rules;
     char **program = NULL;
     char **paths = parse_arguments(command, arguments, check_flags, WITH_SETTINGS | WITH_READING, &program);
     g_autoptr(Summary) summary = summary_new();
     g_autoptr(Summary) baseline = summary_new();
+    struct rules rules = rules_none();
     struct check check;
     int status = STATUS_OK;
 
-    rules = parse_rules();
+    parse_rules(&rules);
     if (program && (!*program || *paths))
         die("give either profiles, or a program after --");
     /* First, because the run may be about to replace that very file. */
@@ -219,7 +227,7 @@ static int run_check(const struct command *command, char **arguments)
         read_summary(inputs, baseline);
         rules.baseline = baseline;
     }
-    summary->with_sites = flags.baseline || flags.max_peak[0] || flags.max_peak[1] || rules.op_limits->len;
+    summary->with_sites = rules_limit_bytes(&rules);
     check_start(&check, &rules, summary);
     if (program)
         status = run_and_read(&check, &rules, program);
@@ -229,6 +237,7 @@ static int run_check(const struct command *command, char **arguments)
     report(&check);
     status = status ? status : statuses[check.outcome];
     check_clear(&check);
+    rules_clear(&rules);
     return status;
 }
 

@@ -68,15 +68,7 @@ static void export_each(FILE *out, enum format format, struct inputs inputs, str
 /* The report lists leaks and growth, as far as the profile can show them. */
 static void export_report(FILE *out, struct inputs inputs, struct summary *summary)
 {
-    g_autoptr(GArray) no_limits = g_array_new(false, false, sizeof(struct op_limit));
-    g_autoptr(GPtrArray) no_suppressions = suppressions_new();
-    struct rules rules = {.host_leaks = true,
-                          .device_leaks = true,
-                          .growth = true,
-                          .warmup = -1,
-                          .max_peak = {-1, -1},
-                          .op_limits = no_limits,
-                          .suppressions = no_suppressions};
+    struct rules rules = rules_for_report();
     g_autoptr(GError) error = NULL;
     struct check check;
 
@@ -89,6 +81,7 @@ static void export_report(FILE *out, struct inputs inputs, struct summary *summa
     summary_sort(summary, SORT_AT_PEAK);
     export_html(out, &check);
     check_clear(&check);
+    rules_clear(&rules);
 }
 
 static int export(const struct command *command, char **arguments)

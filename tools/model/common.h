@@ -36,6 +36,11 @@ const char *counted_text(int64_t count, const char *noun);
 /* "1.50 ms". */
 const char *time_text(int64_t nanos);
 
+static inline const char *placement_text(unsigned placement)
+{
+    return placement == PLACEMENT_HOST ? "host" : "accelerator";
+}
+
 /* Orders numbers from the largest down, for sorting. */
 static inline int descending(int64_t a, int64_t b)
 {

@@ -34,11 +34,6 @@ static inline void set_number(json_t *object, const char *key, int64_t value)
     json_object_set_new_nocheck(object, key, json_integer(value));
 }
 
-static inline const char *placement_text(unsigned placement)
-{
-    return placement == PLACEMENT_HOST ? "host" : "accelerator";
-}
-
 /* Prints a value, and frees it. */
 void json_print(FILE *out, json_t *value);
 
