@@ -43,7 +43,7 @@ static void print_trend(const struct terminal *terminal, struct watch *watch, co
 
     memmove(history, history + 1, (HISTORY - 1) * sizeof *history);
     history[HISTORY - 1] = (uint64_t)live;
-    say(terminal, PLAIN, 12, "%-11s %9s live, %9s peak %14s  %s", p ? "accelerator" : "host", size_text(live),
+    say(terminal, PLAIN, 12, "%-11s %9s live, %9s peak %14s  %s", placement_text(p), size_text(live),
         size_text(summary_peak(now, p)),
         rate_text(watch->previous ? live - watch->previous->root.inclusive.live[p] : 0, micros),
         sparkline(history + HISTORY - width, width, width, (uint64_t)summary_peak(now, p)));
@@ -63,8 +63,10 @@ static void print_frame(struct watch *watch, struct summary *now)
         print_trend(&terminal, watch, now, p, micros);
 
     heading(&terminal, "Ops, the fastest growing first", NULL);
-    for (int i = 0; i < 4; i++)
-        table_column(&table, "", (const char *[]){"op", "host live", "accel. live", "growth"}[i], 0);
+    table_column(&table, "", "op", 0);
+    table_column(&table, "", "host live", 0);
+    table_column(&table, "", "accel. live", 0);
+    table_column(&table, "", "growth", 0);
     g_ptr_array_sort_with_data(now->ops.all, by_rise, watch->previous);
     EACH_POINTER(struct row, op, now->ops.all)
         if (op_index < ROWS)

@@ -1,4 +1,5 @@
 /* The Chrome trace event format, which Perfetto reads. */
+#include "analysis/steps.h"
 #include "render/exports.h"
 #include "render/json.h"
 
@@ -61,15 +62,10 @@ static void add_counters(struct chrome_trace *trace, const Memprof__Profile *dat
     }
 }
 
-void chrome_add(struct profile *profile, void *context)
+static void name_tracks(struct chrome_trace *trace, const struct profile *profile)
 {
-    struct chrome_trace *trace = context;
     const Memprof__Profile *data = profile->data;
 
-    if (!data)
-        return;
-    trace->profile = profile;
-    trace->origin = trace->origin ? trace->origin : data->process->start_unix_nanos;
     name_track(trace, "process_name", 0,
                data->process->spans_dropped
                    ? text_printf("%s, %s dropped", profile->label,
@@ -82,16 +78,22 @@ void chrome_add(struct profile *profile, void *context)
         name_track(trace, "thread_name", FIRST_QUEUE_TRACK + i,
                    text_printf("%s, %s", profile->strings[data->devices[data->queues[i]->device]->name],
                                profile->strings[data->queues[i]->name]));
+}
 
-    add_counters(trace, data);
-    for (size_t i = 0; i < data->steps->n_end_nanos; i++) {
-        uint64_t start = i ? data->steps->end_nanos[i - 1] : 0;
+static void add_steps(struct chrome_trace *trace, const Memprof__Steps *steps)
+{
+    for (size_t i = 0; i < steps->n_end_nanos; i++) {
+        struct step_row row = step_row_at(steps, i);
 
-        add_slice(trace, "step",
-                  text_printf("step %s",
-                              count_text((int64_t)MIN((i + 1) * data->steps->per_row, data->steps->count))),
-                  STEP_TRACK, start, data->steps->end_nanos[i] - start);
+        add_slice(trace, "step", text_printf("step %s", count_text(row.last)), STEP_TRACK, row.start_nanos,
+                  row.end_nanos - row.start_nanos);
     }
+}
+
+static void add_spans(struct chrome_trace *trace, const struct profile *profile)
+{
+    const Memprof__Profile *data = profile->data;
+
     for (size_t i = 0; i < data->n_spans; i++) {
         const Memprof__Span *span = data->spans[i];
         const Memprof__Work *work = data->work[span->work];
@@ -102,6 +104,20 @@ void chrome_add(struct profile *profile, void *context)
                              : data->threads[data->ops[span->op]->thread]->tid,
                   span->start_nanos, span->nanos);
     }
+}
+
+void chrome_add(struct profile *profile, void *context)
+{
+    struct chrome_trace *trace = context;
+
+    if (!profile->data)
+        return;
+    trace->profile = profile;
+    trace->origin = trace->origin ? trace->origin : profile->data->process->start_unix_nanos;
+    name_tracks(trace, profile);
+    add_counters(trace, profile->data);
+    add_steps(trace, profile->data->steps);
+    add_spans(trace, profile);
 }
 
 void chrome_finish(struct chrome_trace *trace)

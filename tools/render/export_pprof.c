@@ -1,6 +1,5 @@
 #include "pprof.pb-c.h"
 #include "render/exports.h"
-#include "render/json.h"
 
 #include <gio/gio.h>
 

@@ -1,5 +1,4 @@
 #include "render/exports.h"
-#include "render/json.h"
 #include "render/terminal.h"
 
 /* A spreadsheet runs a cell that starts with one of these, even in quotes. */

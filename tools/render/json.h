@@ -29,9 +29,21 @@ json_t *json_of_diff(const struct diff *diff, size_t top);
 /* Sets the four columns, as `new` minus `old`. `old` may be NULL. */
 void json_set_columns(json_t *object, const struct tally *old, const struct tally *new);
 
+/* Takes over `value`. */
+static inline void set_value(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+}
+
 static inline void set_number(json_t *object, const char *key, int64_t value)
 {
-    json_object_set_new_nocheck(object, key, json_integer(value));
+    set_value(object, key, json_integer(value));
+}
+
+/* `text` is UTF-8, or NULL for null. */
+static inline void set_text(json_t *object, const char *key, const char *text)
+{
+    set_value(object, key, text ? json_string(text) : json_null());
 }
 
 /* Prints a value, and frees it. */

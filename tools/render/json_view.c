@@ -1,6 +1,7 @@
 #include "analysis/notes.h"
 #include "analysis/ranks.h"
 #include "analysis/sampling.h"
+#include "analysis/steps.h"
 #include "render/json.h"
 
 static json_t *figures_of(const struct summary *summary, const struct row *op, bool inclusive)
@@ -159,37 +160,50 @@ static json_t *json_of_numbers(const uint64_t *values, size_t count)
     return list;
 }
 
-static void add_history(json_t *view, const struct profile *profile)
+static json_t *json_of_step_row(struct step_row row)
 {
+    json_t *entry = json_object();
+
+    set_number(entry, "first", row.first);
+    set_number(entry, "last", row.last);
+    set_number(entry, "end_micros", (int64_t)(row.end_nanos / 1000));
+    set_number(entry, "host_bytes", row.allocated[PLACEMENT_HOST]);
+    set_number(entry, "accelerator_bytes", row.allocated[PLACEMENT_ACCELERATOR]);
+    set_number(entry, "host_live_bytes", row.live[PLACEMENT_HOST]);
+    set_number(entry, "accelerator_live_bytes", row.live[PLACEMENT_ACCELERATOR]);
+    return entry;
+}
+
+static json_t *json_of_steps(const struct profile *profile)
+{
+    static const char *const rules[] = {
+        [STEP_NO_BOUNDARY] = "none", [STEP_WAIT] = "wait", [STEP_PRESENT] = "present",
+        [STEP_MARKER] = "marker",    [STEP_OP] = "op",     [STEP_TIME] = "time",
+        [STEP_DISABLED] = "none"};
     const Memprof__Steps *steps = profile->data->steps;
-    const Memprof__Timeline *timeline = profile->data->timeline;
-    size_t slices = timeline->n_host;
     json_t *rows = json_array();
 
     for (size_t i = 0; i < steps->n_end_nanos; i++)
-        json_array_append_new(
-            rows,
-            json_pack("{sI sI sI sI sI sI sI}", "first", NUMBER(i * steps->per_row + 1), "last",
-                      NUMBER(MIN((i + 1) * steps->per_row, steps->count)), "end_micros",
-                      NUMBER(steps->end_nanos[i] / 1000), "host_bytes",
-                      NUMBER(steps->host_bytes[i] - (i ? steps->host_bytes[i - 1] : 0)), "accelerator_bytes",
-                      NUMBER(steps->accelerator_bytes[i] - (i ? steps->accelerator_bytes[i - 1] : 0)),
-                      "host_live_bytes", NUMBER(steps->host_live[i]), "accelerator_live_bytes",
-                      NUMBER(steps->accelerator_live[i])));
-    json_object_set_new(
-        view, "steps",
-        json_pack("{sI ss ss so}", "count", NUMBER(steps->count), "rule",
-                  (const char *[]){"none", "wait", "present", "marker", "op", "time", "none"}[steps->rule],
-                  "text", steps_text(profile), "rows", rows));
-    json_object_set_new(view, "timeline",
-                        json_pack("{ss sI so so so so so}", "process", profile->label, "wall_micros",
-                                  NUMBER(profile->data->process->wall_nanos / 1000), "host_bytes",
-                                  json_of_numbers(timeline->host, slices), "host_persistent_bytes",
-                                  json_of_numbers(timeline->host_persistent, slices), "accelerator_bytes",
-                                  json_of_numbers(timeline->accelerator, slices),
-                                  "accelerator_persistent_bytes",
-                                  json_of_numbers(timeline->accelerator_persistent, slices), "rss_bytes",
-                                  json_of_numbers(timeline->rss, slices)));
+        json_array_append_new(rows, json_of_step_row(step_row_at(steps, i)));
+    return json_pack("{sI ss ss so}", "count", NUMBER(steps->count), "rule", rules[steps->rule], "text",
+                     steps_text(profile), "rows", rows);
+}
+
+static json_t *json_of_timeline(const struct profile *profile)
+{
+    const Memprof__Timeline *timeline = profile->data->timeline;
+    size_t slices = timeline->n_host;
+    json_t *entry = json_object();
+
+    set_text(entry, "process", profile->label);
+    set_number(entry, "wall_micros", (int64_t)(profile->data->process->wall_nanos / 1000));
+    set_value(entry, "host_bytes", json_of_numbers(timeline->host, slices));
+    set_value(entry, "host_persistent_bytes", json_of_numbers(timeline->host_persistent, slices));
+    set_value(entry, "accelerator_bytes", json_of_numbers(timeline->accelerator, slices));
+    set_value(entry, "accelerator_persistent_bytes",
+              json_of_numbers(timeline->accelerator_persistent, slices));
+    set_value(entry, "rss_bytes", json_of_numbers(timeline->rss, slices));
+    return entry;
 }
 
 static void add_device_records(json_t *view, const struct profile *profile)
@@ -254,7 +268,8 @@ static void add_recorded(json_t *view, const struct summary *summary)
                         json_of_rows(&summary->spaces, 1 << ROLE_PIECE), "pieces",
                         json_of_rows(&summary->pieces, 0), "threads", json_of_rows(&summary->threads, 0)));
     add_processes(view, summary);
-    add_history(view, summary->main);
+    set_value(view, "steps", json_of_steps(summary->main));
+    set_value(view, "timeline", json_of_timeline(summary->main));
     add_device_records(view, summary->main);
 }
 

@@ -6,19 +6,16 @@
 #include "analysis/diff.h"
 #include "render/terminal.h"
 
-/* text_overview.c */
-
 /* The process, the verdict, the peaks and what was live at exit. */
 void print_overview(const struct terminal *terminal, const struct summary *summary);
-void print_timeline(const struct terminal *terminal, const struct summary *summary);
-/* What is beside the totals: aliases, bound resources, pools and the driver's memory. */
-void print_beside_totals(const struct terminal *terminal, const struct summary *summary);
-void print_notes(const struct terminal *terminal, const GPtrArray *notes);
-/* The whole first screen. */
+
+/* The whole first screen: the overview, a timeline, the ops, and what is beside the totals. */
 void print_summary(const struct terminal *terminal, const struct summary *summary, size_t top);
 
-/* text_tables.c */
+void print_notes(const struct terminal *terminal, const GPtrArray *notes);
 
+/* The account, cut one way each, in the order that the summary is sorted in. Sites need
+ * `with_sites`, and steps are those of the main process. */
 void print_ops(const struct terminal *terminal, const struct summary *summary, size_t top);
 void print_time(const struct terminal *terminal, const struct summary *summary, size_t top);
 void print_sites(const struct terminal *terminal, const struct summary *summary, size_t top);
@@ -26,22 +23,26 @@ void print_spaces(const struct terminal *terminal, const struct summary *summary
 void print_threads(const struct terminal *terminal, const struct summary *summary, size_t top);
 void print_steps(const struct terminal *terminal, const struct summary *summary, size_t top);
 void print_processes(const struct terminal *terminal, const struct summary *summary, size_t top);
-void print_ranks(const struct terminal *terminal, const struct summary *summary);
-void print_omitted(const struct terminal *terminal, size_t shown, size_t count, const char *noun);
-
-/* text_devices.c */
-
 void print_device_use(const struct terminal *terminal, const struct summary *summary, size_t top);
-void print_device_list(const struct terminal *terminal, const struct device_list *devices);
+
+/* The spread across ranks; nothing if there is only one. */
+void print_ranks(const struct terminal *terminal, const struct summary *summary);
+
+/* Who held the bytes at each failed allocation and each peak. */
 void print_peaks(const struct terminal *terminal, const struct summary *summary, size_t top);
 void print_waste(const struct terminal *terminal, const struct summary *summary, size_t top);
 
-/* text_check.c */
+/* A machine's devices, with their heaps and their index in each API. */
+void print_device_list(const struct terminal *terminal, const struct device_list *devices);
 
+void print_diff(const struct terminal *terminal, const struct diff *diff, size_t top);
+
+/* These take a finished check, or one of its findings. */
 void print_check(const struct terminal *terminal, const struct check *check);
 void print_finding(const struct terminal *terminal, const struct finding *finding, bool with_process);
-void print_suppressions(FILE *out, const struct check *check);
 void print_junit(FILE *out, const struct check *check);
-void print_diff(const struct terminal *terminal, const struct diff *diff, size_t top);
+
+/* A suppression file that accepts today's findings. */
+void print_suppressions(FILE *out, const struct check *check);
 
 #endif

@@ -1,8 +1,6 @@
 #include "render/text.h"
 
-#include <stdlib.h>
-
-enum { FINDING_FRAMES = 24, FINDINGS_SHOWN = 100, NOTES_SHOWN = 8, CHANGE_FRAMES = 4 };
+enum { FINDING_FRAMES = 24, FINDINGS_SHOWN = 100, NOTES_SHOWN = 8 };
 
 static const char *advice_for(const struct finding *finding)
 {
@@ -125,101 +123,4 @@ void print_suppressions(FILE *out, const struct check *check)
         if (rule && g_hash_table_add(printed, (void *)rule))
             fprintf(out, "# %s\n%s\n", printable(finding->message), rule);
     }
-}
-
-static void print_case(FILE *out, const struct finding *finding, guint number)
-{
-    g_autofree char *details = NULL;
-    size_t size;
-    struct terminal terminal = {open_memstream(&details, &size), 0, false};
-    const char *element = finding->kind == FINDING_NO_VERDICT ? "error" : "failure";
-
-    print_finding(&terminal, finding, true);
-    fclose(terminal.out);
-
-    g_autofree char *xml =
-        g_markup_printf_escaped("    <testcase classname=\"memprof.%s\" name=\"%u %s\">\n      <%s "
-                                "message=\"%s\">%s</%s>\n    </testcase>\n",
-                                finding_kind_text(finding->kind), number, printable(finding->op), element,
-                                printable(finding->message), details, element);
-    fputs(xml, out);
-}
-
-void print_junit(FILE *out, const struct check *check)
-{
-    guint errors = 0;
-
-    EACH_POINTER(struct finding, note, check->notes)
-        errors += note->kind == FINDING_NO_VERDICT;
-    fprintf(out,
-            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"memprof check\" "
-            "tests=\"%u\" failures=\"%u\" errors=\"%u\">\n",
-            MAX(check->findings->len + errors, 1), check->findings->len, errors);
-    EACH_POINTER(struct finding, finding, check->findings)
-        print_case(out, finding, finding_index + 1);
-    EACH_POINTER(struct finding, note, check->notes)
-        if (note->kind == FINDING_NO_VERDICT)
-            print_case(out, note, note_index + 1);
-    if (check->outcome == OUTCOME_PASS)
-        fputs("    <testcase classname=\"memprof\" name=\"every rule holds\"/>\n", out);
-    fputs("  </testsuite>\n</testsuites>\n", out);
-}
-
-static const char *change_text(int64_t old, int64_t new)
-{
-    return old == new ? "-" : text_printf("%s%s", new > old ? "+" : "", size_text(new - old));
-}
-
-static void add_change(struct table *table, const char *name, const struct tally *old,
-                       const struct tally *new)
-{
-    table_cell(table, name);
-    for (unsigned p = 0; p < PLACEMENTS; p++)
-        for (unsigned tag = 0; tag < TAGS; tag++)
-            table_cell(table, change_text(old->bytes[p][tag], new->bytes[p][tag]));
-    table_cells(table, change_text(both(old->at_peak), both(new->at_peak)),
-                change_text(both(old->live), both(new->live)), NULL);
-}
-
-void print_diff(const struct terminal *terminal, const struct diff *diff, size_t top)
-{
-    static const char *const columns[][2] = {{"", "op"},         {"host", "temp"},       {"host", "persist."},
-                                             {"accel.", "temp"}, {"accel.", "persist."}, {"at", "peak"},
-                                             {"", "live"}};
-    struct table table = {0};
-
-    if (diff->warning)
-        say(terminal, YELLOW, 0, "Warning: %s", diff->warning);
-    for (unsigned p = 0; p < PLACEMENTS && diff->old->main && diff->new->main; p++) {
-        int64_t old = summary_peak(diff->old, p);
-        int64_t new = summary_peak(diff->new, p);
-
-        say(terminal, BOLD, 0, "%-17s %s to %s (%s)", p ? "Accelerator peak" : "Host peak", size_text(old),
-            size_text(new), old == new ? "no change" : change_text(old, new));
-    }
-    heading(terminal, "Changes by op, new minus old",
-            diff->ops->len ? "Temp and persistent are sums over the run." : "No change.");
-    if (!diff->ops->len && !diff->sites->len)
-        return;
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        table_column(&table, columns[i][0], columns[i][1], 0);
-    EACH_POINTER(struct change, change, diff->ops)
-        if (change_index < top)
-            add_change(&table, change->op, &change->old, &change->new);
-    add_change(&table, "total", &diff->old->root.inclusive, &diff->new->root.inclusive);
-    table_print(&table, terminal);
-    print_omitted(terminal, top, diff->ops->len, "op");
-
-    if (diff->sites->len)
-        heading(terminal, "Changes by site", NULL);
-    EACH_POINTER(struct change, change, diff->sites) {
-        if (change_index == top)
-            break;
-        say(terminal, PLAIN, 4, "%s (%s): allocated %s, at peak %s, live %s", change->op, change->api,
-            change_text(tally_bytes(&change->old), tally_bytes(&change->new)),
-            change_text(both(change->old.at_peak), both(change->new.at_peak)),
-            change_text(both(change->old.live), both(change->new.live)));
-        print_stack(terminal, change->stack, CHANGE_FRAMES);
-    }
-    print_omitted(terminal, top, diff->sites->len, "site");
 }

@@ -67,7 +67,7 @@ void print_overview(const struct terminal *terminal, const struct summary *summa
             failure_text(summary->devices.failures->pdata[0]));
 }
 
-void print_timeline(const struct terminal *terminal, const struct summary *summary)
+static void print_timeline(const struct terminal *terminal, const struct summary *summary)
 {
     const Memprof__Timeline *timeline = summary->main ? summary->main->data->timeline : NULL;
     int width = terminal->width ? MIN(terminal->width - CHART_LABELS, CHART_WIDTH) : CHART_WIDTH;
@@ -104,7 +104,8 @@ static void print_driver_memory(const struct terminal *terminal, const struct su
             size_text(summary->driver_peak), calls->str);
 }
 
-void print_beside_totals(const struct terminal *terminal, const struct summary *summary)
+/* Aliases, bound resources, pools and the driver's memory. */
+static void print_beside_totals(const struct terminal *terminal, const struct summary *summary)
 {
     bool any = summary->driver_peak;
 

@@ -1,0 +1,23 @@
+/* What the tables of the text views have in common. */
+#ifndef MEMPROF_RENDER_TEXT_CELLS_H
+#define MEMPROF_RENDER_TEXT_CELLS_H
+
+#include "analysis/tally.h"
+#include "render/terminal.h"
+
+/* A dash for 0, which is easier to read past. */
+const char *size_or_dash(int64_t bytes);
+
+/* A dash if `whole` is 0. */
+const char *percent_text(int64_t part, int64_t whole);
+
+/* With "≤" in front if only a bound is known. */
+const char *own_peak_text(const struct tally *tally);
+
+/* A column of names titled `first`, then temp and persistent for each placement. */
+void add_four_columns(struct table *table, const char *first);
+
+/* Says how many of `count` rows were left out, if any were. */
+void print_omitted(const struct terminal *terminal, size_t shown, size_t count, const char *noun);
+
+#endif
