@@ -189,6 +189,8 @@ GArray *waste_of(const struct profile *profile)
     g_autoptr(GArray) orders = g_array_new(false, false, sizeof(uint64_t));
     struct replay replay = {.profile = profile, .lifetimes = lifetimes, .orders = orders};
 
+    if (!profile)
+        return found;
     list_moments(&replay);
     replay.levels = g_new0(int64_t, orders->len + 1);
     replay.changes = g_new0(int64_t, orders->len + 1);

@@ -23,7 +23,7 @@ struct waste {
     bool saving_is_bound; /* lifetimes were dropped, so the saving may be less */
 };
 
-/* A GArray of them, the largest saving first, WASTE_UNKNOWN last. */
+/* A GArray of them, the largest saving first, WASTE_UNKNOWN last. Empty if `profile` is NULL. */
 GArray *waste_of(const struct profile *profile);
 
 const char *waste_key(enum waste_kind kind);

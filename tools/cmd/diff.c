@@ -30,7 +30,7 @@ static int run_diff(const struct command *command, char **arguments)
     if (json) {
         json_t *result = json_of_diff(&diff, parse_top(top, SIZE_MAX));
 
-        json_object_set_new(result, "notes", json_of_texts(new->notes));
+        set_value(result, "notes", json_of_texts(new->notes));
         json_print(stdout, result);
     } else {
         print_diff(&terminal, &diff, parse_top(top, DEFAULT_ROWS));

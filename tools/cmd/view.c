@@ -51,11 +51,11 @@ static void print_json(const struct summary *summary, enum grouping by)
     json_t *view = json_of_view(summary, top);
 
     if (by == BY_SITE)
-        json_object_set_new(view, "sites", json_of_sites(summary, top));
+        set_value(view, "sites", json_of_sites(summary, top));
     if (flags.peak)
-        json_object_set_new(view, "peaks", json_of_peaks(summary));
+        set_value(view, "peaks", json_of_peaks(summary));
     if (flags.waste)
-        json_object_set_new(view, "waste", json_of_waste(summary));
+        set_value(view, "waste", json_of_waste(summary));
     json_print(stdout, view);
 }
 

@@ -57,6 +57,23 @@ static json_t *json_of_flames(const struct summary *summary)
                      flames.node_names, "sites", sites);
 }
 
+static json_t *json_of_lifetime(const struct profile *profile, const Memprof__Lifetime *life)
+{
+    uint64_t end_nanos = life->died ? life->died_nanos : profile->data->process->wall_nanos;
+    json_t *entry = json_object();
+
+    set_text(entry, "op", site_op(profile, life->site));
+    set_text(entry, "name", site_name(profile, life->site));
+    set_number(entry, "bytes", (int64_t)life->bytes);
+    set_number(entry, "born", (int64_t)(life->born_nanos / 1000));
+    set_number(entry, "firstUse", (int64_t)(life->first_use_nanos / 1000));
+    set_number(entry, "lastUse", (int64_t)(life->last_use_nanos / 1000));
+    set_number(entry, "died", (int64_t)(end_nanos / 1000));
+    set_flag(entry, "used", life->first_use != 0);
+    set_flag(entry, "unseen", life->unseen_use);
+    return entry;
+}
+
 static json_t *json_of_lifetimes(const struct profile *profile)
 {
     json_t *list = json_array();
@@ -65,14 +82,7 @@ static json_t *json_of_lifetimes(const struct profile *profile)
         const Memprof__Lifetime *life = profile->data->lifetimes[i];
 
         if (site_space(profile, life->site)->role == ROLE_OWNED)
-            json_array_append_new(
-                list,
-                json_pack("{ss ss sI sI sI sI sI sb sb}", "op", site_op(profile, life->site), "name",
-                          site_name(profile, life->site), "bytes", NUMBER(life->bytes), "born",
-                          NUMBER(life->born_nanos / 1000), "firstUse", NUMBER(life->first_use_nanos / 1000),
-                          "lastUse", NUMBER(life->last_use_nanos / 1000), "died",
-                          NUMBER((life->died ? life->died_nanos : profile->data->process->wall_nanos) / 1000),
-                          "used", life->first_use != 0, "unseen", life->unseen_use));
+            json_array_append_new(list, json_of_lifetime(profile, life));
     }
     return list;
 }
@@ -83,10 +93,10 @@ static void keep_first(json_t *list, size_t count)
         json_array_remove(list, json_array_size(list) - 1);
 }
 
-void export_html(FILE *out, const struct check *check)
+static json_t *page_data(const struct check *check)
 {
     const struct summary *summary = check->summary;
-    const char *mark = strstr(report_page, DATA_MARK);
+    json_t *data = json_object();
     json_t *findings = json_of_check(check);
     json_t *waste = json_of_waste(summary);
 
@@ -94,11 +104,22 @@ void export_html(FILE *out, const struct check *check)
     keep_first(json_object_get(findings, "notes"), FINDINGS_SHOWN);
     keep_first(waste, FINDINGS_SHOWN);
 
-    json_t *data = json_pack("{so so sI sI so so so sI}", "view", json_of_view(summary, OPS_SHOWN), "check",
-                             findings, "findingCount", NUMBER(check->findings->len), "opCount",
-                             NUMBER(summary->ops.all->len), "waste", waste, "flames", json_of_flames(summary),
-                             "lifetimes", json_of_lifetimes(summary->main), "lifetimesDropped",
-                             NUMBER(summary->main ? summary->main->data->process->lifetimes_dropped : 0));
+    set_value(data, "view", json_of_view(summary, OPS_SHOWN));
+    set_value(data, "check", findings);
+    set_number(data, "findingCount", check->findings->len);
+    set_number(data, "opCount", summary->ops.all->len);
+    set_value(data, "waste", waste);
+    set_value(data, "flames", json_of_flames(summary));
+    set_value(data, "lifetimes", json_of_lifetimes(summary->main));
+    set_number(data, "lifetimesDropped",
+               summary->main ? (int64_t)summary->main->data->process->lifetimes_dropped : 0);
+    return data;
+}
+
+void export_html(FILE *out, const struct check *check)
+{
+    const char *mark = strstr(report_page, DATA_MARK);
+    json_t *data = page_data(check);
     g_autofree char *text = json_dumps(data, JSON_COMPACT);
     /* With no "<" in it, nothing in the data can end its script element. */
     g_auto(GStrv) parts = g_strsplit(text, "<", -1);

@@ -21,7 +21,7 @@ static json_t *figures_of(const struct summary *summary, const struct row *op, b
         set_number(figures, "allocs", tally->allocs);
         set_number(figures, "at_peak_bytes", both(tally->at_peak));
         set_number(figures, "peak_bytes", both(tally->peak_most));
-        json_object_set_new(figures, "peak_is_exact", json_boolean(tally_peak_is_exact(tally)));
+        set_flag(figures, "peak_is_exact", tally_peak_is_exact(tally));
         set_number(figures, "live_bytes", both(tally->live));
     }
     return figures;
@@ -60,9 +60,9 @@ static json_t *json_of_ops(const struct summary *summary, size_t top)
                       "calls", NUMBER(op->is_scope || !summary->main ? op->calls : op->self.allocs),
                       "launches", NUMBER(op->launches));
         if (op->object)
-            json_object_set_new(entry, "type", json_string(op->object));
+            set_text(entry, "type", op->object);
         json_object_update_new(entry, figures_of(summary, op, false));
-        json_object_set_new(entry, "inclusive", inclusive_of(summary, op));
+        set_value(entry, "inclusive", inclusive_of(summary, op));
         json_array_append_new(ops, entry);
     }
     return ops;
@@ -111,7 +111,7 @@ json_t *json_of_sites(const struct summary *summary, size_t top)
 
         json_t *entry = json_of_row(site, site->space);
         set_number(entry, "leaked_bytes", site->leaked_bytes);
-        json_object_set_new(entry, "stack", json_of_stack(site->stack));
+        set_value(entry, "stack", json_of_stack(site->stack));
         json_array_append_new(sites, entry);
     }
     return sites;
@@ -119,16 +119,23 @@ json_t *json_of_sites(const struct summary *summary, size_t top)
 
 static json_t *json_of_process(const struct process_row *process)
 {
+    json_t *entry = json_object();
     json_t *argv = json_array();
 
     for (const char **argument = process->argv; argument && *argument; argument++)
         json_array_append_new(argv, json_string(*argument));
-    return json_pack("{so sI sI ss? ss? so sb sI sI sI sI}", "argv", argv, "pid", NUMBER(process->pid),
-                     "wall_micros", NUMBER(process->wall_nanos / 1000), "label", process->label, "file",
-                     process->path, "rank", process->rank < 0 ? json_null() : json_integer(process->rank),
-                     "complete", process->complete, "host_peak_bytes", NUMBER(process->peak[PLACEMENT_HOST]),
-                     "accelerator_peak_bytes", NUMBER(process->peak[PLACEMENT_ACCELERATOR]), "bytes",
-                     NUMBER(both(process->bytes)), "live_bytes", NUMBER(both(process->live)));
+    set_value(entry, "argv", argv);
+    set_number(entry, "pid", process->pid);
+    set_number(entry, "wall_micros", process->wall_nanos / 1000);
+    set_text(entry, "label", process->label);
+    set_text(entry, "file", process->path);
+    set_value(entry, "rank", json_of_rank(process->rank));
+    set_flag(entry, "complete", process->complete);
+    set_number(entry, "host_peak_bytes", process->peak[PLACEMENT_HOST]);
+    set_number(entry, "accelerator_peak_bytes", process->peak[PLACEMENT_ACCELERATOR]);
+    set_number(entry, "bytes", both(process->bytes));
+    set_number(entry, "live_bytes", both(process->live));
+    return entry;
 }
 
 static void add_processes(json_t *view, const struct summary *summary)
@@ -140,15 +147,15 @@ static void add_processes(json_t *view, const struct summary *summary)
 
     EACH_POINTER(struct process_row, process, summary->processes)
         json_array_append_new(processes, json_of_process(process));
-    json_object_set_new(view, "processes", processes);
+    set_value(view, "processes", processes);
     set_number(ranks, "count", (int64_t)count);
     for (const struct spread *spread = spreads; count > 1 && spread < spreads + MEASURES; spread++)
-        json_object_set_new(ranks, spread->key,
-                            json_pack("{sI sI sI ss si sb}", "min", NUMBER(spread->least), "median",
-                                      NUMBER(spread->median), "max", NUMBER(spread->most), "highest",
-                                      spread->highest->label, "highest_rank", spread->highest->rank,
-                                      "stands_out", spread->stands_out));
-    json_object_set_new(view, "ranks", ranks);
+        set_value(ranks, spread->key,
+                  json_pack("{sI sI sI ss si sb}", "min", NUMBER(spread->least), "median",
+                            NUMBER(spread->median), "max", NUMBER(spread->most), "highest",
+                            spread->highest->label, "highest_rank", spread->highest->rank, "stands_out",
+                            spread->stands_out));
+    set_value(view, "ranks", ranks);
 }
 
 static json_t *json_of_numbers(const uint64_t *values, size_t count)
@@ -206,85 +213,81 @@ static json_t *json_of_timeline(const struct profile *profile)
     return entry;
 }
 
-static void add_device_records(json_t *view, const struct profile *profile)
+static json_t *json_of_sampling(const struct summary *summary)
 {
-    json_t *blocks = json_array();
-    json_t *readings = json_array();
+    int64_t host_bytes = both(summary->root.inclusive.bytes[PLACEMENT_HOST]);
+    json_t *entry = json_object();
 
-    for (size_t i = 0; i < profile->data->n_lifetimes; i++) {
-        const Memprof__Lifetime *life = profile->data->lifetimes[i];
-
-        if (life->bound_peak)
-            json_array_append_new(blocks,
-                                  json_pack("{ss ss sI sI sI}", "name", site_name(profile, life->site), "op",
-                                            site_op(profile, life->site), "bytes", NUMBER(life->bytes),
-                                            "bound_bytes", NUMBER(life->bound_peak), "largest_free_bytes",
-                                            NUMBER(life->largest_free)));
-    }
-    for (size_t i = 0; i < profile->data->n_readings; i++) {
-        const Memprof__Reading *reading = profile->data->readings[i];
-
-        json_array_append_new(
-            readings,
-            json_pack("{ss ss ss so}", "driver", profile->strings[reading->driver], "pci",
-                      profile->strings[reading->pci], reading->engine ? "engine" : "region",
-                      profile->strings[reading->name], reading->engine ? "load" : "peak_bytes",
-                      reading->engine ? json_real((double)reading->value / (double)MAX(reading->capacity, 1))
-                                      : json_integer(NUMBER(reading->value))));
-    }
-    json_object_set_new(view, "blocks", blocks);
-    json_object_set_new(view, "drm", readings);
+    set_flag(entry, "estimated", summary->sample_interval != 0);
+    set_number(entry, "interval_bytes", (int64_t)summary->sample_interval);
+    set_number(entry, "host_bytes_error", sampling_error(summary->sample_interval, host_bytes));
+    return entry;
 }
 
-static void add_recorded(json_t *view, const struct summary *summary)
+static json_t *json_of_time(const struct summary *summary)
 {
-    struct verdict verdict = device_verdict(&summary->devices);
-    int64_t wall =
-        summary->wall_nanos || !summary->started ? summary->wall_nanos : summary->started->wall_nanos;
+    int64_t wall = (summary->wall_nanos ? summary->wall_nanos : summary->started->wall_nanos) / 1000;
+    int64_t scoped = summary->scoped_nanos / 1000;
+
+    return json_pack("{sI sI sI}", "wall_micros", NUMBER(wall), "scoped_micros", NUMBER(scoped),
+                     "remainder_micros", NUMBER(wall - scoped));
+}
+
+static json_t *json_of_kernels(const struct summary *summary)
+{
     json_t *kernels = json_array();
 
     EACH_POINTER(struct row, kernel, summary->kernels.all)
         json_array_append_new(kernels, json_pack("{ss sI sI}", "name", kernel->name, "launches",
                                                  NUMBER(kernel->launches), "accelerator_micros",
                                                  NUMBER(kernel->nanos[PLACEMENT_ACCELERATOR] / 1000)));
-    json_object_update_new(
-        view, json_pack("{s{ss ss} s{sI sI} s{sI sI} s{sb sI sI} s{sI sI sI} so so s{sI so} so so so so so}",
-                        "verdict", "kind", verdict.kind, "text", verdict.text, "peak", "host_bytes",
-                        NUMBER(summary_peak(summary, PLACEMENT_HOST)), "accelerator_bytes",
-                        NUMBER(summary_peak(summary, PLACEMENT_ACCELERATOR)), "live", "host_bytes",
-                        NUMBER(summary->root.inclusive.live[PLACEMENT_HOST]), "accelerator_bytes",
-                        NUMBER(summary->root.inclusive.live[PLACEMENT_ACCELERATOR]), "sampling", "estimated",
-                        summary->sample_interval != 0, "interval_bytes", NUMBER(summary->sample_interval),
-                        "host_bytes_error",
-                        NUMBER(sampling_error(summary->sample_interval,
-                                              both(summary->root.inclusive.bytes[PLACEMENT_HOST]))),
-                        "time", "wall_micros", NUMBER(wall / 1000), "scoped_micros",
-                        NUMBER(summary->scoped_nanos / 1000), "remainder_micros",
-                        NUMBER(wall / 1000 - summary->scoped_nanos / 1000), "kernels", kernels, "failures",
-                        json_of_failures(&summary->devices), "driver", "peak_bytes",
-                        NUMBER(summary->driver_peak), "calls", json_of_rows(&summary->driver_calls, 0),
-                        "bindings", json_of_rows(&summary->spaces, 1 << ROLE_BOUND), "objects",
-                        json_of_rows(&summary->spaces, 1 << ROLE_OBJECT), "pools",
-                        json_of_rows(&summary->spaces, 1 << ROLE_PIECE), "pieces",
-                        json_of_rows(&summary->pieces, 0), "threads", json_of_rows(&summary->threads, 0)));
+    return kernels;
+}
+
+/* The keys that a TensorFlow file has no figures for. */
+static void add_recorded(json_t *view, const struct summary *summary)
+{
+    struct verdict verdict = device_verdict(&summary->devices);
+    const int64_t *live = summary->root.inclusive.live;
+
+    set_value(view, "verdict", json_pack("{ss ss}", "kind", verdict.kind, "text", verdict.text));
+    set_value(view, "peak",
+              json_of_placements(summary_peak(summary, PLACEMENT_HOST),
+                                 summary_peak(summary, PLACEMENT_ACCELERATOR)));
+    set_value(view, "live", json_of_placements(live[PLACEMENT_HOST], live[PLACEMENT_ACCELERATOR]));
+    set_value(view, "sampling", json_of_sampling(summary));
+    set_value(view, "time", json_of_time(summary));
+    set_value(view, "kernels", json_of_kernels(summary));
+    set_value(view, "failures", json_of_failures(&summary->devices));
+    set_value(view, "driver",
+              json_pack("{sI so}", "peak_bytes", NUMBER(summary->driver_peak), "calls",
+                        json_of_rows(&summary->driver_calls, 0)));
+    set_value(view, "bindings", json_of_rows(&summary->spaces, 1 << ROLE_BOUND));
+    set_value(view, "objects", json_of_rows(&summary->spaces, 1 << ROLE_OBJECT));
+    set_value(view, "pools", json_of_rows(&summary->spaces, 1 << ROLE_PIECE));
+    set_value(view, "pieces", json_of_rows(&summary->pieces, 0));
+    set_value(view, "threads", json_of_rows(&summary->threads, 0));
     add_processes(view, summary);
     set_value(view, "steps", json_of_steps(summary->main));
     set_value(view, "timeline", json_of_timeline(summary->main));
-    add_device_records(view, summary->main);
+    set_value(view, "blocks", json_of_blocks(summary->main));
+    set_value(view, "drm", json_of_readings(summary->main));
 }
 
 json_t *json_of_view(const struct summary *summary, size_t top)
 {
-    json_t *view =
-        json_pack("{sI ss sb so so so so so so}", "format", NUMBER(summary->format), "source",
-                  summary->main ? "memprof" : "tensorflow", "complete", summary->complete, "totals",
-                  inclusive_of(summary, &summary->root), "process",
-                  json_of_process(summary->started ? summary->started
-                                                   : &(struct process_row){.rank = -1, .complete = true}),
-                  "ops", json_of_ops(summary, top), "spaces",
-                  json_of_rows(&summary->spaces, 1 << ROLE_OWNED | 1 << ROLE_ALIAS), "devices",
-                  json_of_devices(&summary->devices), "notes", json_of_texts(summary->notes));
+    static const struct process_row no_process = {.rank = -1, .complete = true};
+    json_t *view = json_object();
 
+    set_number(view, "format", summary->format);
+    set_text(view, "source", summary->main ? "memprof" : "tensorflow");
+    set_flag(view, "complete", summary->complete);
+    set_value(view, "totals", inclusive_of(summary, &summary->root));
+    set_value(view, "process", json_of_process(summary->started ? summary->started : &no_process));
+    set_value(view, "ops", json_of_ops(summary, top));
+    set_value(view, "spaces", json_of_rows(&summary->spaces, 1 << ROLE_OWNED | 1 << ROLE_ALIAS));
+    set_value(view, "devices", json_of_devices(&summary->devices));
+    set_value(view, "notes", json_of_texts(summary->notes));
     if (summary->main)
         add_recorded(view, summary);
     return view;

@@ -58,7 +58,7 @@ void print_peaks(const struct terminal *terminal, const struct summary *summary,
 void print_waste(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     const struct profile *profile = summary->at_highest[PLACEMENT_ACCELERATOR];
-    g_autoptr(GArray) all = profile ? waste_of(profile) : g_array_new(false, false, 1);
+    g_autoptr(GArray) all = waste_of(profile);
 
     heading(terminal, "Waste in accelerator memory",
             all->len ? "Ranked by what each fix, made alone, takes off the peak." : "None found.");
