@@ -1,4 +1,5 @@
 #include "cmd/launch.h"
+#include "cmd/obstacle.h"
 #include "render/json.h"
 #include "render/text.h"
 
@@ -166,7 +167,7 @@ static void read_into(struct check *check, struct rules *rules, struct inputs in
 /* Returns the program's status. */
 static int run_and_read(struct check *check, struct rules *rules, char **program)
 {
-    const char *obstacle = launch_obstacle(*program);
+    const char *obstacle = obstacle_to_watching(*program);
 
     if (obstacle) {
         check_lacks(check, obstacle);

@@ -1,7 +1,7 @@
 #include "cmd/command.h"
 
 #include "base/text.h"
-#include "cmd/launch.h"
+#include "cmd/settings.h"
 #include "render/terminal.h"
 
 #include <errno.h>

@@ -3,110 +3,18 @@
 #include "base/options.h"
 #include "base/output_name.h"
 #include "base/text.h"
+#include "cmd/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <gelf.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127, STATUS_SIGNALLED = 128 };
 
-static char *setting_values[OPTION_COUNT];
-static gboolean setting_switches[OPTION_COUNT];
 static volatile pid_t child;
-
-const GOptionEntry *setting_flags(void)
-{
-    static GOptionEntry flags[OPTION_COUNT + 1];
-
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        const struct option_row *row = &option_table[i];
-
-        flags[i] = (GOptionEntry){row->flag,
-                                  i == OPTION_OUT ? 'o' : 0,
-                                  0,
-                                  row->expected ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE,
-                                  row->expected ? (void *)&setting_values[i] : &setting_switches[i],
-                                  text_printf("%s%s%s (%s)", row->help, row->expected ? ": " : "",
-                                              row->expected ? row->expected : "", row->variable),
-                                  row->expected ? "VALUE" : NULL};
-    }
-    return flags;
-}
-
-static bool has_sanitizer(Elf *elf)
-{
-    GElf_Shdr header;
-    GElf_Sym symbol;
-    GElf_Dyn entry;
-
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header);) {
-        Elf_Data *data =
-            header.sh_type == SHT_DYNSYM || header.sh_type == SHT_DYNAMIC ? elf_getdata(section, NULL) : NULL;
-
-        for (int i = 0; data && (header.sh_type == SHT_DYNSYM ? gelf_getsym(data, i, &symbol) != NULL
-                                                              : gelf_getdyn(data, i, &entry) != NULL);
-             i++) {
-            const char *name = header.sh_type == SHT_DYNSYM ? elf_strptr(elf, header.sh_link, symbol.st_name)
-                               : entry.d_tag == DT_NEEDED ? elf_strptr(elf, header.sh_link, entry.d_un.d_val)
-                                                          : NULL;
-
-            if (name &&
-                text_in_list(name, (const char *const[]){"__asan_init", "__tsan_init", "__msan_init",
-                                                         "__lsan_init", "__hwasan_init", "libasan.so*",
-                                                         "libtsan.so*", "liblsan.so*", NULL}))
-                return true;
-        }
-    }
-    return false;
-}
-
-static const char *obstacle_in_elf(Elf *elf, const char *path)
-{
-    GElf_Phdr segment;
-    bool is_dynamic = text_starts_with(text_file_name(path), "ld-");
-
-    if (elf_kind(elf) != ELF_K_ELF)
-        return NULL;
-    if (gelf_getclass(elf) != ELFCLASS64)
-        return "is a 32-bit program, and memprof is for 64-bit ones; build it as 64-bit";
-    for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-        is_dynamic |= segment.p_type == PT_INTERP;
-    if (!is_dynamic)
-        return "is statically linked, so nothing can be preloaded into it; link it dynamically";
-    return has_sanitizer(elf) ? "is built with a sanitizer, which replaces malloc and must be loaded first; "
-                                "build it without -fsanitize"
-                              : NULL;
-}
-
-const char *launch_obstacle(const char *program)
-{
-    g_autofree char *path = g_find_program_in_path(program);
-    struct stat status;
-
-    if (!path || stat(path, &status) != 0)
-        return NULL;
-    if ((status.st_mode & S_ISUID && status.st_uid != getuid()) ||
-        (status.st_mode & S_ISGID && status.st_gid != getgid()))
-        return text_printf(
-            "%s is setuid or setgid, so the dynamic linker ignores LD_PRELOAD; run a copy without those bits",
-            program);
-    if (status.st_mode & S_ISUID)
-        warn("%s is setuid: it can be profiled now, but not by a user other than its owner", program);
-
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    elf_version(EV_CURRENT);
-    Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    const char *obstacle = elf ? obstacle_in_elf(elf, path) : NULL;
-    elf_end(elf);
-    if (fd >= 0)
-        close(fd);
-    return obstacle ? text_printf("%s %s", program, obstacle) : NULL;
-}
 
 /* Beside the tool in a build, and in ../lib once installed, wherever that tree has been moved. */
 static char *find_library(void)
@@ -139,24 +47,6 @@ static void set_preload(void)
     if (strchr(library, ' '))
         prepend_variable("LD_LIBRARY_PATH", folder);
     prepend_variable("LD_PRELOAD", strchr(library, ' ') ? text_file_name(library) : library);
-}
-
-static void apply_settings(bool follow)
-{
-    g_setenv(option_table[OPTION_FOLLOW].variable, follow ? "1" : "0", false);
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        const struct option_row *row = &option_table[i];
-        const char *flag = setting_switches[i] ? "1" : setting_values[i];
-        const char *value = flag ? flag : g_getenv(row->variable);
-
-        if (!row->parse(&options, value && *value ? value : row->fallback))
-            die("%s%s%s%s is not %s", flag ? "--" : "", flag ? row->flag : row->variable, flag ? " " : "=",
-                value, row->expected ? row->expected : "0 or 1");
-        if (flag)
-            g_setenv(row->variable, flag, true);
-    }
-    /* We print a fuller summary ourselves. */
-    g_setenv(option_table[OPTION_QUIET].variable, "1", true);
 }
 
 static void name_run(struct run_identity *run, pid_t pid, const char *program)
@@ -244,10 +134,12 @@ static char *path_written(const struct run_identity *run, pid_t pid)
 struct launched launch(struct launch_request request)
 {
     static struct run_identity run;
+    g_autoptr(GError) error = NULL;
     int failure_pipe[2];
     char failed;
 
-    apply_settings(request.follow);
+    if (!settings_apply(request.follow, &error))
+        die("%s", error->message);
     set_preload();
     run.id = (uint64_t)g_random_int() << 32 | g_random_int() | 1;
     signal(SIGCHLD, SIG_DFL);
@@ -263,13 +155,13 @@ struct launched launch(struct launch_request request)
     close(failure_pipe[0]);
     name_run(&run, child, request.program[0]);
 
-    struct launched launched = {WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status)
-                                                    : WEXITSTATUS(status),
-                                {NULL},
-                                run.id,
-                                options.quiet};
     g_autofree char *path = path_written(&run, child);
-    launched.paths[0] = (char *)text_intern(path);
+    struct launched launched = {
+        .status = WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status),
+        .paths = {(char *)text_intern(path), NULL},
+        .run_id = run.id,
+        .quiet = options.quiet,
+    };
     if (WIFSIGNALED(status))
         record_signal(&launched, WTERMSIG(status));
     return launched;

@@ -4,12 +4,6 @@
 
 #include "cmd/command.h"
 
-/* A flag for each MEMPROF_ setting. */
-const GOptionEntry *setting_flags(void);
-
-/* Why the shim cannot watch a program, and what to do; NULL if it can. */
-const char *launch_obstacle(const char *program);
-
 struct launch_request {
     char **program;
     bool follow;           /* unless the user says otherwise */

@@ -1,5 +1,6 @@
 #include "analysis/sorting.h"
 #include "cmd/launch.h"
+#include "cmd/obstacle.h"
 #include "render/text.h"
 
 enum { SUMMARY_ROWS = 10 };
@@ -22,7 +23,7 @@ static int run(const struct command *command, char **arguments)
     if (!*program)
         die("there is no program to run; try `memprof run -- ./app`");
 
-    const char *obstacle = launch_obstacle(*program);
+    const char *obstacle = obstacle_to_watching(*program);
     if (obstacle)
         die("%s", obstacle);
 

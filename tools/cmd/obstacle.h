@@ -1,0 +1,8 @@
+/* Programs that a preloaded library cannot watch. */
+#ifndef MEMPROF_CMD_OBSTACLE_H
+#define MEMPROF_CMD_OBSTACLE_H
+
+/* Why the shim cannot watch a program, and what to do; NULL if it can. */
+const char *obstacle_to_watching(const char *program);
+
+#endif
