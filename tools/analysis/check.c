@@ -150,14 +150,18 @@ static bool is_helpers(const struct check *check, const struct finding *finding)
     return check->has_subject || (finding->whose == IN_WRAPPER && g_hash_table_size(check->programs) > 1);
 }
 
-static int rank_of(const struct finding *finding)
+/* Root causes first: a device or context, then the instance, and last what only other leaks hold. */
+static int importance_of(const struct finding *finding)
 {
-    bool owns_others = finding->long_lived &&
-                       (strcmp(finding->object, "device") == 0 || strcmp(finding->object, "context") == 0);
-    return finding->indirect                                                 ? 3
-           : owns_others                                                     ? 0
-           : finding->long_lived && strcmp(finding->object, "instance") == 0 ? 1
-                                                                             : 2;
+    enum { INDIRECT, ORDINARY, INSTANCE, OWNER };
+
+    if (finding->indirect)
+        return INDIRECT;
+    if (!finding->long_lived)
+        return ORDINARY;
+    if (strcmp(finding->object, "device") == 0 || strcmp(finding->object, "context") == 0)
+        return OWNER;
+    return strcmp(finding->object, "instance") == 0 ? INSTANCE : ORDINARY;
 }
 
 static int by_importance(gconstpointer first, gconstpointer second)
@@ -165,11 +169,13 @@ static int by_importance(gconstpointer first, gconstpointer second)
     const struct finding *a = *(struct finding *const *)first;
     const struct finding *b = *(struct finding *const *)second;
 
-    if (a->kind != b->kind || rank_of(a) != rank_of(b))
-        return a->kind != b->kind ? (int)a->kind - (int)b->kind : rank_of(a) - rank_of(b);
-    return a->bytes != b->bytes   ? descending(a->bytes, b->bytes)
-           : a->count != b->count ? descending(a->count, b->count)
-                                  : strcmp(a->message, b->message);
+    if (a->kind != b->kind)
+        return (int)a->kind - (int)b->kind;
+    if (importance_of(a) != importance_of(b))
+        return descending(importance_of(a), importance_of(b));
+    if (a->bytes != b->bytes)
+        return descending(a->bytes, b->bytes);
+    return a->count != b->count ? descending(a->count, b->count) : strcmp(a->message, b->message);
 }
 
 /* Every indirect leak hangs from a direct one, so with all of those suppressed it is too. */

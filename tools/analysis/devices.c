@@ -66,13 +66,15 @@ struct device_row *device_list_place(struct device_list *list, const struct devi
         device = !device && is_same_device(known, facts, entry.name) ? known : device;
     if (!device) {
         g_ptr_array_add(list->all, device = g_new(struct device_row, 1));
-        *device = (struct device_row){entry.name,
-                                      "",
-                                      "",
-                                      facts->type,
-                                      g_array_new(false, false, sizeof entry),
-                                      g_array_new(false, false, sizeof *facts->heaps),
-                                      .queues = g_ptr_array_new_with_free_func(g_free)};
+        *device = (struct device_row){
+            .name = entry.name,
+            .uuid = "",
+            .pci = "",
+            .type = facts->type,
+            .apis = g_array_new(false, false, sizeof entry),
+            .heaps = g_array_new(false, false, sizeof *facts->heaps),
+            .queues = g_ptr_array_new_with_free_func(g_free),
+        };
     }
     device->uuid = *device->uuid ? device->uuid : text_from_bytes(facts->uuid, strlen(facts->uuid));
     device->pci = *device->pci ? device->pci : text_from_bytes(facts->pci, strlen(facts->pci));
@@ -140,22 +142,24 @@ static void add_failure(struct device_list *list, const struct profile *profile,
     struct failure *failure = g_new(struct failure, 1);
     bool of_device_api = strcmp(profile->strings[space->api], "host") != 0;
 
-    *failure = (struct failure){profile->strings[data->call],
-                                profile->label,
-                                profile->strings[profile->data->devices[space->device]->name],
-                                site_op(profile, data->site),
-                                site_stack(profile, data->site),
-                                space->placement,
-                                of_device_api,
-                                of_device_api && data->launches_before == profile->data->process->launches &&
-                                    profile_is_complete(profile),
-                                data->error,
-                                clamped(data->count),
-                                clamped(data->bytes),
-                                clamped(data->live_bytes),
-                                clamped(space->capacity),
-                                clamped(data->budget),
-                                g_array_new(false, false, sizeof(struct holder))};
+    *failure = (struct failure){
+        .call = profile->strings[data->call],
+        .process = profile->label,
+        .device = profile->strings[profile->data->devices[space->device]->name],
+        .op = site_op(profile, data->site),
+        .stack = site_stack(profile, data->site),
+        .placement = space->placement,
+        .of_device_api = of_device_api,
+        .work_stopped = of_device_api && data->launches_before == profile->data->process->launches &&
+                        profile_is_complete(profile),
+        .error = data->error,
+        .count = clamped(data->count),
+        .bytes = clamped(data->bytes),
+        .live_bytes = clamped(data->live_bytes),
+        .capacity = clamped(space->capacity),
+        .budget = clamped(data->budget),
+        .holders = g_array_new(false, false, sizeof(struct holder)),
+    };
     for (size_t i = 0; i < data->n_holder_site; i++) {
         uint32_t site = data->holder_site[i];
 

@@ -5,16 +5,18 @@ struct finding *finding_new(enum finding_kind kind, const struct profile *profil
     const Memprof__Process *process = profile && profile->data ? profile->data->process : NULL;
     struct finding *finding = g_new(struct finding, 1);
 
-    *finding = (struct finding){kind,
-                                message,
-                                "",
-                                "",
-                                "",
-                                "",
-                                .process = profile ? profile->label : "",
-                                .pid = process ? process->pid : 0,
-                                .rank = process ? process->rank : -1,
-                                .owner_object = ""};
+    *finding = (struct finding){
+        .kind = kind,
+        .message = message,
+        .api = "",
+        .object = "",
+        .name = "",
+        .op = "",
+        .process = profile ? profile->label : "",
+        .pid = process ? process->pid : 0,
+        .rank = process ? process->rank : -1,
+        .owner_object = "",
+    };
     return finding;
 }
 
@@ -34,9 +36,18 @@ struct finding *finding_at_site(enum finding_kind kind, const struct profile *pr
 
 const char *finding_kind_text(enum finding_kind kind)
 {
-    static const char *const texts[FINDING_KINDS] = {"leak",       "growth", "budget",        "regression",
-                                                     "device",     "kept",   "driver_growth", "helper_leak",
-                                                     "no_verdict", "remark"};
+    static const char *const texts[FINDING_KINDS] = {
+        [FINDING_LEAK] = "leak",
+        [FINDING_GROWTH] = "growth",
+        [FINDING_BUDGET] = "budget",
+        [FINDING_REGRESSION] = "regression",
+        [FINDING_DEVICE] = "device",
+        [FINDING_KEPT] = "kept",
+        [FINDING_DRIVER_GROWTH] = "driver_growth",
+        [FINDING_HELPER_LEAK] = "helper_leak",
+        [FINDING_NO_VERDICT] = "no_verdict",
+        [FINDING_REMARK] = "remark",
+    };
     return texts[kind];
 }
 

@@ -2,7 +2,9 @@
 
 enum { REPEATED = 3, FEWEST_CHURNS = 4 };
 
-static const char *const texts[WASTE_KINDS][3] = {
+static const struct {
+    const char *key, *title, *advice;
+} texts[WASTE_KINDS] = {
     [WASTE_UNUSED] = {"never_used", "never used", "No kernel or transfer touched it, so do not allocate it."},
     [WASTE_UNREAD] = {"never_read", "uploaded again and again, and never read",
                       "Nothing reads what is uploaded, so drop the uploads and the allocation."},
@@ -19,17 +21,17 @@ static const char *const texts[WASTE_KINDS][3] = {
 
 const char *waste_key(enum waste_kind kind)
 {
-    return texts[kind][0];
+    return texts[kind].key;
 }
 
 const char *waste_title(enum waste_kind kind)
 {
-    return texts[kind][1];
+    return texts[kind].title;
 }
 
 const char *waste_advice(enum waste_kind kind)
 {
-    return texts[kind][2];
+    return texts[kind].advice;
 }
 
 /* The run as a list of moments, with the bytes that were live after each. */
@@ -119,6 +121,14 @@ static bool is_churn(const struct profile *profile, const Memprof__Lifetime *con
            MAX(sites->allocs[site], count) + 1 >= profile->data->steps->count / 10 * 9;
 }
 
+static bool is_worth_advice(const struct profile *profile, const Memprof__Lifetime *const *lives,
+                            const struct waste *waste, guint count)
+{
+    if (waste->kind == WASTE_EARLY || waste->kind == WASTE_LATE)
+        return waste->saving > 0;
+    return waste->kind != WASTE_CHURN || is_churn(profile, lives, waste, count);
+}
+
 static void judge_site(struct replay *replay, const Memprof__Lifetime *const *lives, guint count,
                        GArray *found)
 {
@@ -144,9 +154,7 @@ static void judge_site(struct replay *replay, const Memprof__Lifetime *const *li
         if (replay->peak != (int64_t)profile->data->process->accelerator_peak && waste.saving_is_bound)
             waste.saving =
                 kind <= WASTE_UNREAD ? MIN(waste.saving, (int64_t)profile->data->sites->at_peak[site]) : 0;
-        if (kind == WASTE_EARLY || kind == WASTE_LATE
-                ? waste.saving > 0
-                : kind != WASTE_CHURN || is_churn(profile, lives, &waste, count))
+        if (is_worth_advice(profile, lives, &waste, count))
             g_array_append_val(found, waste);
     }
 }

@@ -18,44 +18,44 @@ struct debug_file {
     Dwfl *session;
     Dwarf *dwarf; /* NULL if there is no matching file with debug information */
     Dwarf_Addr bias;
-    GArray *units;         /* struct function, by address */
+    GArray *units;         /* struct range, by address */
     GHashTable *functions; /* the same, for each unit that was needed */
     GHashTable *positions; /* by address: a GArray, innermost first */
 };
 
-struct function {
+/* Addresses of one unit or function, and where its DWARF entry is. */
+struct range {
     Dwarf_Addr start, end;
     Dwarf_Off entry;
 };
 
-static int list_function(Dwarf_Die *entry, void *functions)
+static int list_ranges(Dwarf_Die *entry, void *ranges)
 {
-    struct function function = {.entry = dwarf_dieoffset(entry)};
+    struct range range = {.entry = dwarf_dieoffset(entry)};
     Dwarf_Addr base;
 
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &function.start, &function.end)) > 0;)
-        if (function.start)
-            g_array_append_val((GArray *)functions, function);
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(entry, at, &base, &range.start, &range.end)) > 0;)
+        if (range.start)
+            g_array_append_val((GArray *)ranges, range);
     return DWARF_CB_OK;
 }
 
 static int by_start(gconstpointer a, gconstpointer b)
 {
-    return -descending((int64_t)((const struct function *)a)->start,
-                       (int64_t)((const struct function *)b)->start);
+    return -descending((int64_t)((const struct range *)a)->start, (int64_t)((const struct range *)b)->start);
 }
 
 /* libdw's own search needs .debug_aranges, which clang leaves out, and walks a whole unit for
  * each address. So units are listed by range, and a unit's functions once it is needed. */
 static GArray *list_units(Dwarf *dwarf)
 {
-    GArray *units = g_array_new(false, false, sizeof(struct function));
+    GArray *units = g_array_new(false, false, sizeof(struct range));
     Dwarf_CU *unit = NULL;
     Dwarf_Die entry;
 
     while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &entry, NULL) == 0)
         if (entry.addr)
-            list_function(&entry, units);
+            list_ranges(&entry, units);
     g_array_sort(units, by_start);
     return units;
 }
@@ -68,13 +68,13 @@ static bool find_entry(Dwarf *dwarf, GArray *ranges, Dwarf_Addr address, Dwarf_D
     while (low < high) {
         guint middle = (low + high) / 2;
 
-        if (g_array_index(ranges, struct function, middle).start <= address)
+        if (g_array_index(ranges, struct range, middle).start <= address)
             low = middle + 1;
         else
             high = middle;
     }
-    return low && address < g_array_index(ranges, struct function, low - 1).end &&
-           dwarf_offdie(dwarf, g_array_index(ranges, struct function, low - 1).entry, entry);
+    return low && address < g_array_index(ranges, struct range, low - 1).end &&
+           dwarf_offdie(dwarf, g_array_index(ranges, struct range, low - 1).entry, entry);
 }
 
 static void open_debug_file(struct debug_file *file, const char *path, ProtobufCBinaryData wanted)
@@ -174,8 +174,8 @@ static GArray *functions_of(struct debug_file *file, Dwarf_Die *unit)
 
     if (!functions) {
         g_hash_table_insert(file->functions, unit->addr,
-                            functions = g_array_new(false, false, sizeof(struct function)));
-        dwarf_getfuncs(unit, list_function, functions, 0);
+                            functions = g_array_new(false, false, sizeof(struct range)));
+        dwarf_getfuncs(unit, list_ranges, functions, 0);
         g_array_sort(functions, by_start);
     }
     return functions;

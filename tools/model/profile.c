@@ -89,15 +89,15 @@ static const struct frame **resolve_locations(const struct profile *profile, uin
 
     for (uint32_t i = 0; i < locations->n_module; i++) {
         const Memprof__Module *module = profile->data->modules[locations->module[i]];
-        struct frame frame = {profile->strings[locations->function[i]],
-                              profile->strings[module->path],
-                              profile->strings[0],
-                              0,
-                              locations->function_start[i] ? locations->function_start[i]
-                                                           : locations->address[i],
-                              locations->address[i],
-                              false,
-                              module->driver};
+        struct frame frame = {
+            .symbol = profile->strings[locations->function[i]],
+            .module = profile->strings[module->path],
+            .file = profile->strings[0],
+            .function_start =
+                locations->function_start[i] ? locations->function_start[i] : locations->address[i],
+            .address = locations->address[i],
+            .driver = module->driver,
+        };
         size_t start = row;
 
         while (row < line_count && lines->location[row] == i)

@@ -198,6 +198,18 @@ const struct frame *stack_allocator(const struct stack *stack)
     return (const struct frame *)picker.frame;
 }
 
+/* A named function is matched whatever its module is called. */
+static const struct frame *frame_by_name(const struct frame *frame)
+{
+    const char *empty = text_intern("");
+
+    return frame_intern((struct frame){
+        .symbol = *frame->symbol ? frame_short_function(frame) : empty,
+        .module = *frame->symbol ? empty : text_intern(text_file_name(frame->module)),
+        .file = empty,
+    });
+}
+
 const struct stack *stack_by_name(const struct stack *stack)
 {
     g_autoptr(GPtrArray) pending = g_ptr_array_new();
@@ -208,20 +220,12 @@ const struct stack *stack_by_name(const struct stack *stack)
     const struct stack *named = stack ? ((const struct stack_entry *)stack)->by_name : NULL;
     for (guint i = pending->len; i-- > 0;) {
         struct stack_entry *entry = pending->pdata[i];
-        const struct frame *frame = entry->stack.frame;
-        const char *empty = text_intern("");
 
-        /* A named function is matched whatever its file is called. */
         /* What calls main is the same in every stack. */
-        named = strcmp(frame->symbol, "main") == 0 &&
-                        g_str_has_prefix(named ? named->frame->module : "", "libc.so")
-                    ? NULL
-                    : named;
-        named = entry->by_name = stack_push(
-            named, frame_intern((struct frame){
-                       .symbol = *frame->symbol ? frame_short_function(frame) : empty,
-                       .module = *frame->symbol ? empty : text_intern(text_file_name(frame->module)),
-                       .file = empty}));
+        if (named && strcmp(entry->stack.frame->symbol, "main") == 0 &&
+            g_str_has_prefix(named->frame->module, "libc.so"))
+            named = NULL;
+        named = entry->by_name = stack_push(named, frame_by_name(entry->stack.frame));
     }
     return named;
 }
