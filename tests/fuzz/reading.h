@@ -11,7 +11,9 @@ static void render_everything(struct profile *profile, struct check *check)
 {
     static FILE *nowhere;
     struct terminal terminal = {nowhere = nowhere ? nowhere : fopen("/dev/null", "we"), 80, false};
-    struct diff diff = diff_of(check->summary, check->summary);
+    g_autoptr(Summary) nothing = summary_new();
+    struct diff diff = diff_of(nothing, check->summary);
+    struct pprof *pprof = pprof_new();
     struct chrome_trace *trace = chrome_new(nowhere);
     void (*const views[])(const struct terminal *, const struct summary *, size_t) = {
         print_summary,   print_sites,      print_spaces, print_threads, print_steps,
@@ -21,7 +23,17 @@ static void render_everything(struct profile *profile, struct check *check)
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
         views[i](&terminal, check->summary, 5);
     print_check(&terminal, check);
+    print_junit(nowhere, check);
+    print_suppressions(nowhere, check);
+    print_diff(&terminal, &diff, 5);
+    json_print(nowhere, json_of_diff(&diff, 5));
+    json_print(nowhere, json_of_sites(check->summary, 5));
+    json_print(nowhere, json_of_peaks(check->summary));
+    export_csv(nowhere, check->summary);
+    export_folded(nowhere, check->summary, WEIGHT_BYTES);
     export_html(nowhere, check);
+    pprof_add(profile, pprof);
+    pprof_finish(pprof, nowhere);
     chrome_add(profile, trace);
     chrome_finish(trace);
     diff_clear(&diff);
