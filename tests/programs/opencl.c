@@ -39,12 +39,10 @@
  * mode. A leaked object keeps them, and the driver's host memory for them, alive.
  */
 #define CL_TARGET_OPENCL_VERSION 120
+#include "opencl_vulkan.h"
+
 #include <CL/cl.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 #ifdef USE_DLOPEN
 #include <dlfcn.h>
@@ -82,9 +80,6 @@ static void *loader_function(const char *name)
 #define clWaitForEvents FOUND(clWaitForEvents)
 #endif
 
-#define SITE __attribute__((noinline))
-#define CHECK(call) check((call), #call, __LINE__)
-
 enum { ITERATIONS = 20, WEIGHTS_BYTES = 1 << 20, SCRATCH_BYTES = 256 << 10 };
 
 static const char *const modes[] = {
@@ -96,34 +91,12 @@ static const char *source =
     "__kernel void scale(__global const float *a, __global const float *b, __global float *out)\n"
     "{ size_t i = get_global_id(0); out[i] = a[i] * b[i]; }\n";
 
-static const char *mode;
 static cl_device_id device;
 static cl_context context;
 static cl_command_queue queue;
 static cl_program program;
 static atomic_int callback_done;
 static void *volatile escape; /* keeps the compiler from removing a malloc */
-
-static int is(const char *name)
-{
-    return strcmp(mode, name) == 0;
-}
-
-static void check(cl_int err, const char *what, int line)
-{
-    if (err != CL_SUCCESS) {
-        fprintf(stderr, "line %d: %s: %d\n", line, what, err);
-        exit(2);
-    }
-}
-
-/* Overwrites dead frames, so that no stale copy makes a lost block look reachable. */
-static SITE void wipe_stack(void)
-{
-    volatile char pad[8192];
-    for (size_t i = 0; i < sizeof pad; i++)
-        pad[i] = 0;
-}
 
 SITE cl_mem create_weights(float value)
 {
@@ -293,7 +266,7 @@ SITE void make_one_mistake(cl_mem weights)
 SITE void run_workload(void)
 {
     cl_mem history[ITERATIONS];
-    int kept = 0;
+    int history_count = 0;
     cl_int err;
 
     queue = clCreateCommandQueue(context, device, 0, &err);
@@ -310,12 +283,12 @@ SITE void run_workload(void)
     make_one_mistake(a);
     for (int i = 0; i < ITERATIONS; i++) {
         if (is("grow"))
-            history[kept++] = create_history_entry();
+            history[history_count++] = create_history_entry();
         run_iteration(kernel);
     }
 
-    while (kept > 0)
-        CHECK(clReleaseMemObject(history[--kept]));
+    while (history_count > 0)
+        CHECK(clReleaseMemObject(history[--history_count]));
     CHECK(clReleaseMemObject(a));
     CHECK(clReleaseMemObject(b));
     CHECK(clReleaseKernel(kernel));
@@ -328,16 +301,7 @@ int main(int argc, char **argv)
     cl_platform_id platform;
     cl_int err;
 
-    for (int i = 0; argc == 2 && modes[i]; i++)
-        if (strcmp(argv[1], modes[i]) == 0)
-            mode = modes[i];
-    if (!mode) {
-        fprintf(stderr, "usage: %s MODE\n", argv[0]);
-        for (int i = 0; modes[i]; i++)
-            fprintf(stderr, "  %s\n", modes[i]);
-        return 2;
-    }
-
+    choose_mode(argc, argv, modes);
     CHECK(clGetPlatformIDs(1, &platform, NULL));
     CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &err);

@@ -34,17 +34,13 @@
  * Lavapipe has one memory type, both device-local and host-visible, so there the two
  * kinds of allocation share a type and a heap.
  */
+#include "opencl_vulkan.h"
+
 #ifdef USE_DLOPEN
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>
 #endif
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <vulkan/vulkan.h>
-
-#define SITE __attribute__((noinline))
-#define CHECK(call) check((call), #call, __LINE__)
 
 enum {
     ITERATIONS = 20,
@@ -92,8 +88,6 @@ static const uint32_t shader_code[] = {
 #define INSTANCE_FUNCTIONS(X) \
     X(vkCreateDevice) X(vkDestroyInstance) X(vkEnumeratePhysicalDevices) X(vkGetDeviceProcAddr) \
     X(vkGetPhysicalDeviceMemoryProperties) X(vkGetPhysicalDeviceQueueFamilyProperties)
-// clang-format on
-// clang-format off
 #define DEVICE_FUNCTIONS(X) \
     X(vkAllocateCommandBuffers) X(vkAllocateDescriptorSets) X(vkAllocateMemory) X(vkBeginCommandBuffer) \
     X(vkBindBufferMemory) X(vkCmdBindDescriptorSets) X(vkCmdBindPipeline) X(vkCmdCopyBuffer) \
@@ -116,7 +110,6 @@ DEVICE_FUNCTIONS(DECLARE)
 
 static const char *const modes[] = {"clean", "leak-memory", "leak-device", "grow", "suballoc", NULL};
 
-static const char *mode;
 static VkInstance instance;
 static VkPhysicalDevice physical;
 static VkDevice device;
@@ -130,19 +123,6 @@ static VkPipelineLayout pipeline_layout;
 static VkPipeline pipeline;
 static VkCommandPool command_pool;
 static VkCommandBuffer commands;
-
-static int is(const char *name)
-{
-    return strcmp(mode, name) == 0;
-}
-
-static void check(int result, const char *what, int line)
-{
-    if (result != VK_SUCCESS) {
-        fprintf(stderr, "line %d: %s: %d\n", line, what, result);
-        exit(2);
-    }
-}
 
 static void name_object(VkObjectType type, uint64_t handle, const char *name)
 {
@@ -380,16 +360,7 @@ SITE void run_iteration(VkBuffer weights, VkBuffer staging)
 
 int main(int argc, char **argv)
 {
-    for (int i = 0; argc == 2 && modes[i]; i++)
-        if (strcmp(argv[1], modes[i]) == 0)
-            mode = modes[i];
-    if (!mode) {
-        fprintf(stderr, "usage: %s MODE\n", argv[0]);
-        for (int i = 0; modes[i]; i++)
-            fprintf(stderr, "  %s\n", modes[i]);
-        return 2;
-    }
-
+    choose_mode(argc, argv, modes);
     open_device();
     VkBuffer weights = create_buffer(WEIGHTS_BYTES, "weights buffer");
     VkBuffer staging = create_buffer(STAGING_BYTES, "staging buffer");
