@@ -1,8 +1,5 @@
 /* Things ordinary processes do that break preloaded heap profilers.
  *
- *   cc -g -O1 -pthread process.c -ldl -o process
- *   process MODE
- *
  * Every mode loses exactly 1000 blocks of 4,321 bytes in lose_blocks, prints
  * "ok" and ends with the status below (as a shell shows it). A failed check
  * prints "FAILED: ..." on stderr and exits 1. Modes marked * load plugins from
@@ -35,6 +32,8 @@
  *   rtld-next *       0     dlsym(RTLD_NEXT) must be relative to its caller
  *   runpath *         0     dlopen of a bare name must use its caller's RUNPATH
  */
+#include "testing.h"
+
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -42,25 +41,14 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <ucontext.h>
-#include <unistd.h>
 
 enum { BLOCKS = 1000, BLOCK_SIZE = 4321 };
 
-#define NOINLINE __attribute__((noinline))
-/* Keeps an allocation from being optimised away, or a call from becoming a jump. */
-#define KEEP(p) __asm__ volatile("" : : "r"(p) : "memory")
-#define CHECK(condition) ((condition) ? (void)0 : fail(#condition))
-
-static const char *mode_argument;
 static atomic_int lost;
 
 static _Noreturn void fail(const char *what)
@@ -69,18 +57,18 @@ static _Noreturn void fail(const char *what)
     _exit(1);
 }
 
-NOINLINE void lose_blocks(int count)
+SITE void lose_blocks(int count)
 {
     for (int i = 0; i < count; i++) {
         char *block = malloc(BLOCK_SIZE);
-        CHECK(block != NULL);
+        REQUIRE(block != NULL);
         block[0] = 1;
         KEEP(block);
         lost++;
     }
 }
 
-static NOINLINE void churn(int count)
+static SITE void churn(int count)
 {
     for (int i = 0; i < count; i++) {
         void *block = malloc(16 + i * 37 % 2000);
@@ -91,15 +79,15 @@ static NOINLINE void churn(int count)
 
 static void say_ok(void)
 {
-    CHECK(lost == BLOCKS);
-    CHECK(write(STDOUT_FILENO, "ok\n", 3) == 3);
+    REQUIRE(lost == BLOCKS);
+    REQUIRE(write(STDOUT_FILENO, "ok\n", 3) == 3);
 }
 
 static void run_thread(void *(*body)(void *), const pthread_attr_t *attr)
 {
     pthread_t thread;
-    CHECK(pthread_create(&thread, attr, body, NULL) == 0);
-    CHECK(pthread_join(thread, NULL) == 0);
+    REQUIRE(pthread_create(&thread, attr, body, NULL) == 0);
+    REQUIRE(pthread_join(thread, NULL) == 0);
 }
 
 /* A stack that faults when overrun instead of corrupting its neighbour. */
@@ -107,8 +95,8 @@ static stack_t guarded_stack(size_t size)
 {
     size_t guard = 1 << 20;
     char *base = mmap(NULL, guard + size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK(base != MAP_FAILED);
-    CHECK(mprotect(base + guard, size, PROT_READ | PROT_WRITE) == 0);
+    REQUIRE(base != MAP_FAILED);
+    REQUIRE(mprotect(base + guard, size, PROT_READ | PROT_WRITE) == 0);
     return (stack_t){.ss_sp = base + guard, .ss_size = size};
 }
 
@@ -121,7 +109,7 @@ static void temporary_template(char path[PATH_MAX])
 static void *open_plugin(const char *name, int flags)
 {
     char path[PATH_MAX + NAME_MAX] = "";
-    CHECK(readlink("/proc/self/exe", path, PATH_MAX - 1) > 0);
+    REQUIRE(readlink("/proc/self/exe", path, PATH_MAX - 1) > 0);
     snprintf(strrchr(path, '/') + 1, NAME_MAX, "%s", name);
     void *plugin = dlopen(path, RTLD_NOW | flags);
     if (!plugin)
@@ -159,20 +147,24 @@ static void mode_exit(void)
     before_ending();
     exit(0);
 }
+
 static void mode_raw_exit(void)
 {
     before_ending();
     _exit(0);
 }
+
 static void mode_abort(void)
 {
     before_ending();
     abort();
 }
+
 static void mode_sigterm(void)
 {
     die_of(SIGTERM);
 }
+
 static void mode_sigkill(void)
 {
     die_of(SIGKILL);
@@ -208,11 +200,11 @@ static void mode_fork(void)
     atomic_int stop = 0;
     pthread_t thread;
 
-    CHECK(pthread_create(&thread, NULL, churn_until, &stop) == 0);
+    REQUIRE(pthread_create(&thread, NULL, churn_until, &stop) == 0);
     for (int i = 0; i < 100; i++) {
         int status;
         pid_t child = fork();
-        CHECK(child >= 0);
+        REQUIRE(child >= 0);
         if (child == 0) {
             prctl(PR_SET_PDEATHSIG, SIGKILL); /* a stuck child goes with its parent */
             churn(200);
@@ -220,11 +212,11 @@ static void mode_fork(void)
                 exit(0);
             _exit(0);
         }
-        CHECK(waitpid(child, &status, 0) == child);
-        CHECK(status == 0);
+        REQUIRE(waitpid(child, &status, 0) == child);
+        REQUIRE(status == 0);
     }
     stop = 1;
-    CHECK(pthread_join(thread, NULL) == 0);
+    REQUIRE(pthread_join(thread, NULL) == 0);
     lose_blocks(BLOCKS); /* last, so that no child inherits the blocks */
 }
 
@@ -235,31 +227,31 @@ static void mode_close_fds(void)
     DIR *directory = opendir("/proc/self/fd");
 
     lose_blocks(BLOCKS / 2);
-    CHECK(directory != NULL);
+    REQUIRE(directory != NULL);
     for (struct dirent *entry; (entry = readdir(directory)) && count < 256;)
         if (atoi(entry->d_name) > STDERR_FILENO)
             numbers[count++] = atoi(entry->d_name);
     closedir(directory);
     closefrom(STDERR_FILENO + 1);
 
-    if (mode_argument) {
-        file = open(mode_argument, O_RDWR | O_CREAT | O_TRUNC, 0644);
+    if (arguments[0]) {
+        file = open(arguments[0], O_RDWR | O_CREAT | O_TRUNC, 0644);
     } else {
         temporary_template(path);
         file = mkstemp(path);
         unlink(path);
     }
-    CHECK(file >= 0);
+    REQUIRE(file >= 0);
     /* A busy server gets every closed number back sooner or later. */
     for (int i = 0; i < count; i++)
-        CHECK(dup2(file, numbers[i]) == numbers[i]);
-    CHECK(write(file, "mine\n", 5) == 5);
+        REQUIRE(dup2(file, numbers[i]) == numbers[i]);
+    REQUIRE(write(file, "mine\n", 5) == 5);
 
     lose_blocks(BLOCKS / 2);
     churn(200000); /* fills any buffer, and the pause lets any timer fire */
     usleep(200000);
     for (int i = 0; i < count; i++)
-        CHECK(fcntl(numbers[i], F_GETFD) >= 0);
+        REQUIRE(fcntl(numbers[i], F_GETFD) >= 0);
     if (pread(file, contents, sizeof contents, 0) != 5 || memcmp(contents, "mine\n", 5) != 0)
         fail("foreign data in the program's own file");
 }
@@ -269,10 +261,10 @@ static void mode_chdir(void)
     char path[PATH_MAX], absolute[PATH_MAX];
 
     temporary_template(path);
-    CHECK(mkdtemp(path) != NULL);
-    CHECK(realpath(path, absolute) != NULL);
-    CHECK(chdir(absolute) == 0);
-    CHECK(rmdir(absolute) == 0);
+    REQUIRE(mkdtemp(path) != NULL);
+    REQUIRE(realpath(path, absolute) != NULL);
+    REQUIRE(chdir(absolute) == 0);
+    REQUIRE(rmdir(absolute) == 0);
     lose_blocks(BLOCKS);
 }
 
@@ -313,7 +305,7 @@ static void *set_key(void *unused)
 
 static void mode_tls_destructor(void)
 {
-    CHECK(pthread_key_create(&key, key_destructor) == 0);
+    REQUIRE(pthread_key_create(&key, key_destructor) == 0);
     run_thread(set_key, NULL);
 }
 
@@ -329,12 +321,12 @@ static void coroutine_body(void)
 
 static void mode_coroutine(void)
 {
-    CHECK(getcontext(&coroutine) == 0);
+    REQUIRE(getcontext(&coroutine) == 0);
     coroutine.uc_stack = guarded_stack(16 * 1024);
     coroutine.uc_link = &scheduler;
     makecontext(&coroutine, coroutine_body, 0);
     for (int i = 0; i <= 10; i++) {
-        CHECK(swapcontext(&scheduler, &coroutine) == 0);
+        REQUIRE(swapcontext(&scheduler, &coroutine) == 0);
         churn(10);
     }
 }
@@ -350,7 +342,7 @@ static void mode_small_stack(void)
     pthread_attr_t attr;
 
     pthread_attr_init(&attr);
-    CHECK(pthread_attr_setstacksize(&attr, PTHREAD_STACK_MIN) == 0);
+    REQUIRE(pthread_attr_setstacksize(&attr, PTHREAD_STACK_MIN) == 0);
     run_thread(lose_in_thread, &attr);
     pthread_attr_destroy(&attr);
 }
@@ -367,12 +359,12 @@ static void mode_sigaltstack(void)
     stack_t stack = guarded_stack(SIGSTKSZ);
     struct sigaction action = {.sa_handler = lose_in_handler, .sa_flags = SA_ONSTACK};
 
-    CHECK(sigaltstack(&stack, NULL) == 0);
-    CHECK(sigaction(SIGUSR1, &action, NULL) == 0);
-    CHECK(raise(SIGUSR1) == 0);
+    REQUIRE(sigaltstack(&stack, NULL) == 0);
+    REQUIRE(sigaction(SIGUSR1, &action, NULL) == 0);
+    REQUIRE(raise(SIGUSR1) == 0);
 }
 
-static NOINLINE void descend(int frames)
+static SITE void descend(int frames)
 {
     if (frames > 1)
         descend(frames - 1);
@@ -400,10 +392,10 @@ static void mode_thread_storm(void)
     for (uintptr_t started = 0; started < 2 * BLOCKS;) {
         pthread_t threads[WAVE];
         for (int i = 0; i < WAVE; i++)
-            CHECK(pthread_create(&threads[i], NULL, short_thread, (void *)started++) == 0);
+            REQUIRE(pthread_create(&threads[i], NULL, short_thread, (void *)started++) == 0);
         for (int i = 0; i < WAVE; i++) {
             void *result;
-            CHECK(pthread_join(threads[i], &result) == 0);
+            REQUIRE(pthread_join(threads[i], &result) == 0);
             free(result);
         }
     }
@@ -413,7 +405,7 @@ static void mode_thread_storm(void)
 
 static void drop(void *block)
 {
-    CHECK(block != NULL);
+    REQUIRE(block != NULL);
     lost++;
 }
 
@@ -437,7 +429,7 @@ static void mode_dlclose(void)
         entry[i](BLOCKS, plugins[i].size, plugins[i].take);
         if (i == 0) {
             Dl_info info;
-            CHECK(dlclose(plugin) == 0);
+            REQUIRE(dlclose(plugin) == 0);
             if (dladdr(entry[0], &info) && strstr(info.dli_fname, plugins[0].file))
                 fail("the first plugin is still loaded after dlclose");
         }
@@ -461,6 +453,7 @@ static void mode_cxx_unwind(void)
 {
     check_in_plugin("process_unwind.so", RTLD_LOCAL);
 }
+
 static void mode_runpath(void)
 {
     check_in_plugin("process_loader.so", RTLD_LOCAL);
@@ -469,14 +462,11 @@ static void mode_runpath(void)
 static void mode_rtld_next(void)
 {
     /* This program defines no malloc, so the next one is the one in use. */
-    CHECK(dlsym(RTLD_NEXT, "malloc") == dlsym(RTLD_DEFAULT, "malloc"));
+    REQUIRE(dlsym(RTLD_NEXT, "malloc") == dlsym(RTLD_DEFAULT, "malloc"));
     check_in_plugin("process_interposer.so", RTLD_GLOBAL);
 }
 
-static const struct {
-    const char *name;
-    void (*run)(void);
-} modes[] = {
+static const struct mode modes[] = {
     {"exit", mode_exit},
     {"_exit", mode_raw_exit},
     {"abort", mode_abort},
@@ -502,19 +492,9 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-    size_t count = sizeof modes / sizeof *modes;
+    int status = argc > 1 ? run_mode(argv, modes, COUNT_OF(modes)) : 2;
 
-    for (size_t i = 0; argc > 1 && i < count; i++) {
-        if (!strcmp(argv[1], modes[i].name)) {
-            mode_argument = argv[2];
-            modes[i].run();
-            say_ok();
-            return 0;
-        }
-    }
-    fputs("usage: process MODE\nmodes:", stderr);
-    for (size_t i = 0; i < count; i++)
-        fprintf(stderr, " %s", modes[i].name);
-    fputc('\n', stderr);
-    return 2;
+    if (status == 0)
+        say_ok();
+    return status;
 }
