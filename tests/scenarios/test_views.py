@@ -207,3 +207,9 @@ def test_every_command_has_help_with_examples(here):
     for name in re.findall(r"^  (\w+)  ", here.native(MEMPROF, "--help").stdout, re.M):
         assert f"  memprof {name}" in here.native(MEMPROF, name, "--help").stdout.split("Examples:")[1]
     assert (ROOT / "VERSION").read_text() in here.native(MEMPROF, "--version").stdout
+
+
+def test_wide_characters_wrap_on_the_narrowest_terminal(here):
+    here.preloaded("host", "named", "漢" * 30)
+    text = here.native("sh", "-c", '"$0" view --peak | head -n 1000', MEMPROF, COLUMNS=20).stdout
+    assert text.count("漢") == 2 * 30 and max(map(width, text.splitlines())) <= 20

@@ -95,6 +95,8 @@ void say(const struct terminal *terminal, enum style style, int indent, const ch
     g_autofree char *raw = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
+    /* Or a narrow terminal has no room for even one wide character. */
+    indent = terminal->width ? MIN(indent, terminal->width / 2) : indent;
     for (const char *text = printable(raw), *first = text; *text; text += strspn(text, " ")) {
         int margin = text == first ? 0 : indent;
         const char *end = terminal->width ? fit(text, terminal->width - margin) : text + strlen(text);
