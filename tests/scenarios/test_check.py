@@ -227,3 +227,17 @@ def test_suppressing_one_op_keeps_anothers_leak_from_the_same_stack(here):
     (here.path / "known.supp").write_text("leak:op:first\n")
     report = here.native(MEMPROF, "check", "--suppressions", "known.supp", "run_meta.pb", status=23)
     assert "(2,000 bytes) from second" in report.stdout + report.stderr
+
+
+def test_a_suppressed_leak_does_not_make_a_renamed_op_a_regression(here):
+    here.preloaded("host", "named", "before", MEMPROF_OUT="old.pb")
+    here.preloaded("host", "named", "after")
+    (here.path / "known.supp").write_text("leak:op:after\n")
+    here.check("--baseline", "old.pb", "--floor", "100", "--leaks", "host", "--suppressions", "known.supp")
+
+
+def test_a_budget_names_its_site_however_many_leaks_there_are(here):
+    here.preloaded("host", "named", *range(150))
+    findings = here.check("--leaks", "host", "--max-host-peak", "1", status=23)["findings"]
+    (budget,) = [finding for finding in findings if finding["kind"] == "budget"]
+    assert (budget["bytes"], functions(budget)[:1]) == (1000 * sum(range(151)), ["named"])

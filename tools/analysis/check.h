@@ -15,6 +15,7 @@ struct check {
 
     bool has_subject;
     unsigned leak_verdicts, growth_verdicts, without_exit_handlers;
+    unsigned excesses, regressions; /* the findings with a limit, and those of them from the baseline */
     uint64_t most_steps;
     GHashTable *programs;
 };

@@ -31,7 +31,8 @@ static struct finding *add_excess(struct check *check, enum finding_kind kind, c
     finding->bytes = bytes;
     finding->limit = limit;
     finding->op = op;
-    if (check->findings->len < LOCATED_LIMIT)
+    check->regressions += kind == FINDING_REGRESSION;
+    if (check->excesses++ < LOCATED_LIMIT)
         point_at_largest_site(finding, check->summary, op, placement);
     g_ptr_array_add(check->findings, finding);
     return finding;
@@ -177,7 +178,7 @@ void check_baseline(struct check *check)
         compare_tallies(check, "", p, &baseline->root.inclusive, &check->summary->root.inclusive);
         /* An op that the baseline lacks may only be renamed; the totals catch it if it is new. */
         EACH_POINTER(struct change, change, diff.ops)
-            if (rows_find(&baseline->ops, change->op, NULL) || check->findings->len)
+            if (rows_find(&baseline->ops, change->op, NULL) || check->regressions)
                 compare_tallies(check, change->op, p, &change->old, &change->new);
     }
     diff_clear(&diff);
