@@ -6,7 +6,13 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import MEMPROF, MIB, PROGRAMS, PYTHON, functions, total
+from harness import MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, functions, total
+
+
+def preload_source(here, source):
+    (here.path / "app.c").write_text(f"#include <memprof.h>\n#include <stdlib.h>\n{source}\n")
+    here.native("cc", "-g", f"-I{ROOT}/shim/include", "app.c", "-o", "app")
+    here.preloaded("./app")
 
 
 @pytest.mark.parametrize(
@@ -241,3 +247,14 @@ def test_a_budget_names_its_site_however_many_leaks_there_are(here):
     findings = here.check("--leaks", "host", "--max-host-peak", "1", status=23)["findings"]
     (budget,) = [finding for finding in findings if finding["kind"] == "budget"]
     assert (budget["bytes"], functions(budget)[:1]) == (1000 * sum(range(151)), ["named"])
+
+
+def test_an_op_budget_does_not_blame_an_op_with_a_longer_name(here):
+    preload_source(
+        here,
+        """void *load(void) { return malloc(1000); }
+        void *loader(void) { return malloc(50000); }
+        int main(void) { free(load()); free(loader()); }""",
+    )
+    (finding,) = here.check("--max-op-host-peak", "load=999", status=23)["findings"]
+    assert (finding["bytes"], functions(finding)[0]) == (1000, "load")

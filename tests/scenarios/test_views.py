@@ -213,3 +213,9 @@ def test_wide_characters_wrap_on_the_narrowest_terminal(here):
     here.preloaded("host", "named", "漢" * 30)
     text = here.native("sh", "-c", '"$0" view --peak | head -n 1000', MEMPROF, COLUMNS=20).stdout
     assert text.count("漢") == 2 * 30 and max(map(width, text.splitlines())) <= 20
+
+
+def test_a_file_named_like_the_runs_folder_does_not_hide_the_hint(here):
+    here.preloaded("true", MEMPROF_OUT="run_meta.data.pb")
+    here.preloaded("sh", "-c", f"{PROGRAMS}/host peak; true")
+    assert "more profile" in str(here.view("run_meta.pb", "run_meta.data.pb")["notes"])

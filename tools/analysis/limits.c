@@ -10,7 +10,7 @@ static void point_at_largest_site(struct finding *finding, const struct summary 
     const struct row *largest = NULL;
 
     EACH_POINTER(struct row, site, summary->sites.all)
-        if (site->space->role == ROLE_OWNED && (!*op || g_str_has_prefix(site->path, op)) &&
+        if (site->space->role == ROLE_OWNED && (!*op || path_is_within(site->path, op)) &&
             (placement == BOTH_PLACEMENTS || site->space->placement == placement) &&
             (!largest || both(site->self.at_peak) + both(site->self.peak_most) >
                              both(largest->self.at_peak) + both(largest->self.peak_most)))

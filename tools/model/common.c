@@ -58,3 +58,8 @@ const char *time_text(int64_t nanos)
 
     return text_printf("%.*f %s", ABS(scaled) < 9.995 ? 2 : ABS(scaled) < 99.95 ? 1 : 0, scaled, unit);
 }
+
+bool path_is_within(const char *path, const char *parent)
+{
+    return g_str_has_prefix(path, parent) && (!path[strlen(parent)] || path[strlen(parent)] == '/');
+}

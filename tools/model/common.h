@@ -41,6 +41,9 @@ static inline const char *placement_text(unsigned placement)
     return placement == PLACEMENT_HOST ? "host" : "accelerator";
 }
 
+/* Whether `path` is `parent` or lies under it: "a/b" is within "a", and "ab" is not. */
+bool path_is_within(const char *path, const char *parent);
+
 /* Orders numbers from the largest down, for sorting. */
 static inline int descending(int64_t a, int64_t b)
 {

@@ -245,7 +245,7 @@ static void note_descendants(struct reader *reader, const char *path, uint64_t r
     for (const char *const *given = reader->inputs->paths; *given; given++) {
         g_autofree char *other = g_canonicalize_filename(*given, NULL);
 
-        if (g_str_has_prefix(other, whole))
+        if (path_is_within(other, whole))
             return;
     }
     EACH_POINTER(char, file, files)
