@@ -219,3 +219,24 @@ def test_a_file_named_like_the_runs_folder_does_not_hide_the_hint(here):
     here.preloaded("true", MEMPROF_OUT="run_meta.data.pb")
     here.preloaded("sh", "-c", f"{PROGRAMS}/host peak; true")
     assert "more profile" in str(here.view("run_meta.pb", "run_meta.data.pb")["notes"])
+
+
+def test_sorting_by_calls_orders_functions_and_sites(here):
+    (here.path / "app.c").write_text(
+        """#include <stdlib.h>
+        void *often(void) { return malloc(10); }
+        void *once(void) { return malloc(50000); }
+        int main(void) { free(once()); for (int i = 0; i < 7; i++) free(often()); }"""
+    )
+    here.native("cc", "app.c", "-o", "app")
+    here.preloaded("./app")
+    view = here.view("--sort", "calls", "--by", "site")
+    assert [(row["name"], row["calls"]) for row in view["ops"]] == [("often", 7), ("once", 1)]
+    assert [site["op"] for site in view["sites"]] == ["often", "once"]
+
+
+def test_sorting_by_peak_orders_tensorflows_ops(here):
+    for file in (DATA / "tensorflow").glob("*.pb"):
+        expected = json.loads(file.with_suffix(".expected.json").read_text())["ops"].values()
+        peaks = [row["peak_bytes"] for row in here.view("--sort", "peak", file)["ops"]]
+        assert peaks == sorted((row["peak_bytes"] for row in expected), reverse=True)

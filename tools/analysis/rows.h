@@ -13,9 +13,10 @@ struct row {
     const char *path;
     struct row *parent;
     GPtrArray *children;
-    bool is_scope; /* or a kernel: it has calls and time */
+    bool is_scope; /* or a kernel: it has executions and time */
     struct tally inclusive;
-    int64_t calls, launches;
+    int64_t calls; /* for an allocating function, its allocations */
+    int64_t launches;
     int64_t nanos[PLACEMENTS], inclusive_nanos[PLACEMENTS];
     int64_t tf[TF_SUMS], inclusive_tf[TF_SUMS];
 

@@ -25,22 +25,24 @@ struct order {
 static int64_t figure(const struct row *row, struct order order)
 {
     const struct tally *tally = order.inclusive ? &row->inclusive : &row->self;
+    const int64_t *tf = order.inclusive ? row->inclusive_tf : row->tf;
 
     switch (order.column) {
     case SORT_AT_PEAK:
         return both(tally->at_peak);
     case SORT_PEAK:
-        return both(tally->peak_most);
+        return both(tally->peak_most) + tf[TF_PEAK];
     case SORT_LIVE:
         return both(tally->live);
     case SORT_BYTES:
-        return tally_bytes(tally) + (order.inclusive ? row->inclusive_tf : row->tf)[TF_REQUESTED];
+        return tally_bytes(tally) + tf[TF_REQUESTED];
     case SORT_ALLOCS:
         return tally->allocs;
     case SORT_HOST_TEMP ... SORT_ACCELERATOR_PERSISTENT:
         return tally->bytes[(order.column - SORT_HOST_TEMP) / TAGS][(order.column - SORT_HOST_TEMP) % TAGS];
     case SORT_CALLS:
-        return row->calls;
+        /* A site's calls are its allocations. */
+        return row->space ? tally->allocs : row->calls;
     case SORT_TIME:
     case SORT_DEVICE_TIME:
         return (order.inclusive ? row->inclusive_nanos : row->nanos)[order.column == SORT_DEVICE_TIME];

@@ -115,6 +115,9 @@ void summary_finish(struct summary *summary)
             tally_cap_peak(&thread->self, p, summary_peak(summary, p));
     EACH_POINTER(struct row, kernel, summary->kernels.all)
         finish_kernel(summary, kernel);
+    EACH_POINTER(struct row, op, summary->ops.all)
+        if (!op->is_scope && op->self.allocs)
+            op->calls = op->self.allocs;
     if (summary->main)
         notes_add_about_memory(summary->notes, summary->main);
 }

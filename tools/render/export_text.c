@@ -19,7 +19,7 @@ void export_csv(FILE *out, const struct summary *summary)
           out);
     EACH_POINTER(struct row, op, summary->ops.all) {
         const struct tally *tally = &op->self;
-        int64_t figures[] = {op->is_scope || !summary->main ? op->calls : tally->allocs,
+        int64_t figures[] = {op->calls,
                              tally->bytes[PLACEMENT_HOST][TEMP],
                              tally->bytes[PLACEMENT_HOST][PERSISTENT],
                              tally->bytes[PLACEMENT_ACCELERATOR][TEMP],

@@ -57,8 +57,7 @@ static json_t *json_of_ops(const struct summary *summary, size_t top)
 
         json_t *entry =
             json_pack("{ss ss ss? sI sI}", "name", op->name, "path", op->path, "parent", op->parent->path,
-                      "calls", NUMBER(op->is_scope || !summary->main ? op->calls : op->self.allocs),
-                      "launches", NUMBER(op->launches));
+                      "calls", NUMBER(op->calls), "launches", NUMBER(op->launches));
         if (op->object)
             set_text(entry, "type", op->object);
         json_object_update_new(entry, figures_of(summary, op, false));
