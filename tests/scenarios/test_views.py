@@ -240,3 +240,12 @@ def test_sorting_by_peak_orders_tensorflows_ops(here):
         expected = json.loads(file.with_suffix(".expected.json").read_text())["ops"].values()
         peaks = [row["peak_bytes"] for row in here.view("--sort", "peak", file)["ops"]]
         assert peaks == sorted((row["peak_bytes"] for row in expected), reverse=True)
+
+
+def test_lines_are_stored_in_a_file_whose_name_is_not_utf8(here):
+    name = "caf\udce9.pb"
+    shutil.copy(PROGRAMS / "host", here.path / "app")
+    here.tool("run", "-o", name, "--", "./app", "queries")
+    (here.path / "app").unlink()
+    assert [file.name for file in here.path.iterdir()] == [name]
+    assert here.view("--by", "site", name)["sites"][0]["stack"][0]["file"].endswith("host.c")

@@ -195,7 +195,7 @@ static struct process_row *process_row_new(const struct profile *profile, bool s
 
     *process = (struct process_row){
         .label = profile->label,
-        .path = profile->path,
+        .path = text_from_bytes(profile->path, strlen(profile->path)),
         .argv = g_new0(const char *, data->n_argv + 1),
         .pid = data->pid,
         .rank = data->rank,

@@ -175,7 +175,8 @@ struct profile *profile_parse(const char *path, GBytes *bytes, bool running, boo
     g_autoptr(Profile) profile = g_rc_box_new0(struct profile);
     struct byte_span file = span_of(bytes);
 
-    profile->path = profile->label = text_from_bytes(path, strlen(path));
+    profile->path = text_intern(path);
+    profile->label = text_from_bytes(path, strlen(path));
     profile->from_ledger =
         file.size >= sizeof LEDGER_MAGIC && memcmp(file.bytes, LEDGER_MAGIC, sizeof LEDGER_MAGIC - 1) == 0;
     if (!file.size)

@@ -9,7 +9,7 @@
 #define PROFILE_SIZE_LIMIT (G_GINT64_CONSTANT(1) << 30)
 
 struct profile {
-    const char *path;
+    const char *path;  /* as the file system has it, so not always UTF-8 */
     const char *label; /* such as "app (pid 12, rank 2)" */
     GBytes *file;      /* a RunMetadata */
     bool from_ledger;
