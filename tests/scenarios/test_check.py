@@ -6,7 +6,7 @@ import shutil
 from xml.etree import ElementTree
 
 import pytest
-from harness import MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, functions, total
+from harness import DATA, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, functions, total
 
 
 def preload_source(here, source):
@@ -258,3 +258,18 @@ def test_an_op_budget_does_not_blame_an_op_with_a_longer_name(here):
     )
     (finding,) = here.check("--max-op-host-peak", "load=999", status=23)["findings"]
     assert (finding["bytes"], functions(finding)[0]) == (1000, "load")
+
+
+def test_a_tensorflow_file_beside_ours_changes_none_of_our_budgets(here):
+    """The program allocates 11 MiB in all and peaks at 9; the TensorFlow file has less than either."""
+    files = ("run_meta.pb", DATA / "tensorflow/table_queue.pb")
+    here.preloaded("host", "peak")
+    here.check("--max-host-peak", "9M", *files)
+    here.check("--max-op-peak", "spike=1M", *files, status=23)
+
+
+def test_a_tensorflow_file_is_no_part_of_a_run_that_we_start(here):
+    (here.path / "run_meta.d").mkdir()
+    shutil.copy(DATA / "tensorflow/table_queue.pb", here.path / "run_meta.d")
+    assert "Skipped 1 profile" in str(here.check("--", "host", "peak")["notes"])
+    here.tool("run", "--skip", "host", "--", "host", "peak")

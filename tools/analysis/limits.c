@@ -53,11 +53,20 @@ static struct finding *exceed_budget(struct check *check, const char *what, cons
     return finding;
 }
 
+/* TensorFlow records no peak of the run. All that it allocated is the most that one can be. */
+static int64_t tensorflow_bytes(const struct summary *summary, unsigned placement)
+{
+    int64_t sum = both(summary->root.inclusive.bytes[placement]);
+
+    EACH_POINTER(struct process_row, process, summary->processes)
+        sum -= process->bytes[placement];
+    return sum;
+}
+
 static void check_peak(struct check *check, unsigned placement, int64_t limit)
 {
     const struct summary *summary = check->summary;
-    /* TensorFlow records no peak of the run. All that it allocated is the most that one can be. */
-    int64_t sum = both(summary->root.inclusive.bytes[placement]);
+    int64_t sum = tensorflow_bytes(summary, placement);
 
     EACH_POINTER(struct process_row, process, summary->processes) {
         if (process->peak[placement] - margin(summary, placement, process->peak[placement]) <= limit)
@@ -85,7 +94,8 @@ static struct bounds peak_bounds(const struct summary *summary, const struct row
 {
     const struct tally *tally = &op->inclusive;
 
-    if (summary->has_tensorflow) {
+    /* Only TensorFlow's ops have bytes with no count of allocations. */
+    if (summary->has_tensorflow && !tally->allocs) {
         int64_t sum =
             placement == BOTH_PLACEMENTS ? op->inclusive_tf[TF_PEAK] : both(tally->bytes[placement]);
         return (struct bounds){sum, sum};

@@ -209,27 +209,41 @@ static bool matches_any(const struct profile *profile, const char *const *patter
     return false;
 }
 
+/* A TensorFlow file has no run id. It may lie anywhere, but is no part of a run that we started. */
+static bool is_of_another_run(struct reader *reader, const struct source *source,
+                              const struct profile *profile)
+{
+    if (!profile->data)
+        return reader->inputs->run_id != 0;
+
+    uint64_t run = reader->inputs->run_id ? reader->inputs->run_id : run_in(reader, source->run_file);
+    return run && run != profile->data->process->run_id;
+}
+
+/* Copies that the user lists are added up; a ledger and the profile made from it are not. */
+static bool is_new_process(struct reader *reader, const struct source *source, const struct profile *profile)
+{
+    const Memprof__Process *process = profile->data->process;
+    g_autofree char *folder = g_path_get_dirname(source->run_file ? source->run_file : source->path);
+    g_autofree char *place = g_canonicalize_filename(folder, NULL);
+    g_autofree char *key =
+        g_strdup_printf("%s %u %" G_GUINT64_FORMAT, place, process->pid, process->start_unix_nanos);
+
+    return profile->from_ledger ? g_hash_table_add(reader->seen, g_steal_pointer(&key))
+                                : !g_hash_table_contains(reader->seen, key);
+}
+
 static bool is_wanted(struct reader *reader, const struct source *source, const struct profile *profile)
 {
     const struct inputs *inputs = reader->inputs;
-    const Memprof__Process *process = profile->data->process;
-    uint64_t run = inputs->run_id ? inputs->run_id : run_in(reader, source->run_file);
 
-    if (run && run != process->run_id) {
+    if (is_of_another_run(reader, source, profile)) {
         reader->of_other_runs++;
         return false;
     }
-
-    /* Copies that the user lists are added up; a ledger and the profile made from it are not. */
-    g_autofree char *folder = g_path_get_dirname(source->run_file ? source->run_file : source->path);
-    g_autofree char *place = g_canonicalize_filename(folder, NULL);
-    char *key = g_strdup_printf("%s %u %" G_GUINT64_FORMAT, place, process->pid, process->start_unix_nanos);
-    bool is_new = !g_hash_table_contains(reader->seen, key);
-    if (profile->from_ledger)
-        g_hash_table_add(reader->seen, key);
-    else
-        g_free(key);
-    return is_new && (!inputs->only || matches_any(profile, inputs->only)) &&
+    if (!profile->data)
+        return true;
+    return is_new_process(reader, source, profile) && (!inputs->only || matches_any(profile, inputs->only)) &&
            !matches_any(profile, inputs->skip);
 }
 
@@ -288,7 +302,7 @@ static bool read_source(struct reader *reader, struct source *source, GError **e
     g_autoptr(Profile) profile = load(source->path, !inputs->without_lines, error);
     if (!profile)
         return fail_to_load(reader, source, error);
-    if (profile->data && !is_wanted(reader, source, profile))
+    if (!is_wanted(reader, source, profile))
         return true;
     if (source->named && profile->data && !inputs->with_descendants)
         note_descendants(reader, source->path, profile->data->process->run_id);
