@@ -273,3 +273,15 @@ def test_a_tensorflow_file_is_no_part_of_a_run_that_we_start(here):
     shutil.copy(DATA / "tensorflow/table_queue.pb", here.path / "run_meta.d")
     assert "Skipped 1 profile" in str(here.check("--", "host", "peak")["notes"])
     here.tool("run", "--skip", "host", "--", "host", "peak")
+
+
+def test_fast_growth_is_written_without_an_exponent(here):
+    preload_source(
+        here,
+        """int main(void) {
+            for (int step = 0; step < 12; step++, memprof_step())
+                for (int i = 0; i < 1234; i++) *(char *)malloc(1) = 0;
+        }""",
+    )
+    (finding,) = here.check("--growth", status=23)["findings"]
+    assert "1,234 objects a step" in finding["message"]

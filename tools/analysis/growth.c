@@ -102,6 +102,18 @@ static bool grows(const struct profile *profile, uint32_t site, const struct tre
                                       sampling_margin(interval, trend->least[2][BYTES]);
 }
 
+/* A damaged file can give a rate that no integer holds. */
+static int64_t whole(double rate)
+{
+    return (int64_t)CLAMP(rate, -0x1p62, 0x1p62);
+}
+
+/* "0.25", "12.5", "1,500". */
+static const char *rate_text(double rate)
+{
+    return fabs(rate) < 100 ? text_printf("%.3g", rate) : count_text(whole(round(rate)));
+}
+
 static struct finding *report(const struct profile *profile, uint32_t site, const struct trend *trend,
                               uint64_t steps)
 {
@@ -114,13 +126,10 @@ static struct finding *report(const struct profile *profile, uint32_t site, cons
     finding->bytes_per_step = (double)(trend->least[2][BYTES] - trend->least[0][BYTES]) / (double)steps;
     finding->objects_per_step = (double)(trend->least[2][OBJECTS] - trend->least[0][OBJECTS]) / (double)steps;
     finding->message = text_printf(
-        "%s%s grows by %s%.3g objects a step, to %s%s.", is_drivers ? "The driver's own memory in " : "",
-        finding->op,
-        finding->bytes
-            ? text_printf("%s and ", size_text((int64_t)CLAMP(finding->bytes_per_step, -0x1p62, 0x1p62)))
-            : "",
-        finding->objects_per_step, finding->bytes ? text_printf("%s in ", size_text(finding->bytes)) : "",
-        finding_subject(finding));
+        "%s%s grows by %s%s objects a step, to %s%s.", is_drivers ? "The driver's own memory in " : "",
+        finding->op, finding->bytes ? text_printf("%s and ", size_text(whole(finding->bytes_per_step))) : "",
+        rate_text(finding->objects_per_step),
+        finding->bytes ? text_printf("%s in ", size_text(finding->bytes)) : "", finding_subject(finding));
     return finding;
 }
 
