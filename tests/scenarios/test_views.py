@@ -249,3 +249,9 @@ def test_lines_are_stored_in_a_file_whose_name_is_not_utf8(here):
     (here.path / "app").unlink()
     assert [file.name for file in here.path.iterdir()] == [name]
     assert here.view("--by", "site", name)["sites"][0]["stack"][0]["file"].endswith("host.c")
+
+
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_a_bad_flag_is_refused_before_the_program_runs(here, command):
+    here.tool(command, "--cpu-devices", "gpu", "--", "touch", "ran", status=2)
+    assert not (here.path / "ran").exists()

@@ -13,6 +13,7 @@ enum { PROGRESS_FROM = 20 };
 static struct {
     char *cpu_devices;
     char **skip_frames, **only, **skip;
+    bool software_is_host;
 } reading;
 
 static const GOptionEntry reading_flags[] = {
@@ -51,6 +52,14 @@ void die(const char *format, ...)
     exit(STATUS_BAD_INPUT);
 }
 
+static void apply_reading_flags(void)
+{
+    reading.software_is_host = parse_choice("--cpu-devices", reading.cpu_devices,
+                                            (const char *const[]){"accelerator", "host", NULL}, 0);
+    for (char **pattern = reading.skip_frames; pattern && *pattern; pattern++)
+        frames_skip(*pattern);
+}
+
 char **parse_arguments(const struct command *command, char **arguments, const GOptionEntry *flags,
                        enum parse_flags which, char ***program)
 {
@@ -77,6 +86,7 @@ char **parse_arguments(const struct command *command, char **arguments, const GO
     int count = (int)words->len - 1;
     if (!g_option_context_parse(context, &count, (char ***)&words->pdata, &error))
         die("%s; see `memprof %s --help`", error->message, command->name);
+    apply_reading_flags();
     g_ptr_array_set_size(words, count);
     if (*arguments && program && !(which & STOP_AT_ARGUMENT && count > 1))
         *program = arguments + 1;
@@ -127,10 +137,7 @@ struct inputs inputs_for(char **paths, struct summary *summary)
 {
     static const char *const usual[] = {"run_meta.pb", NULL};
 
-    summary->software_is_host = parse_choice("--cpu-devices", reading.cpu_devices,
-                                             (const char *const[]){"accelerator", "host", NULL}, 0);
-    for (char **pattern = reading.skip_frames; pattern && *pattern; pattern++)
-        frames_skip(*pattern);
+    summary->software_is_host = reading.software_is_host;
     return (struct inputs){.paths = *paths ? (const char *const *)paths : usual,
                            .only = (const char *const *)reading.only,
                            .skip = (const char *const *)reading.skip,
