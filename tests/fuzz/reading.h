@@ -13,7 +13,7 @@ static void render_everything(struct profile *profile, struct check *check)
     struct terminal terminal = {nowhere = nowhere ? nowhere : fopen("/dev/null", "we"), 80, false};
     g_autoptr(Summary) nothing = summary_new();
     struct diff diff = diff_of(nothing, check->summary);
-    struct pprof *pprof = pprof_new();
+    struct pprof *pprof = pprof_new(false);
     struct chrome_trace *trace = chrome_new(nowhere);
     void (*const views[])(const struct terminal *, const struct summary *, size_t) = {
         print_summary,   print_sites,      print_spaces, print_threads, print_steps,

@@ -255,3 +255,9 @@ def test_lines_are_stored_in_a_file_whose_name_is_not_utf8(here):
 def test_a_bad_flag_is_refused_before_the_program_runs(here, command):
     here.tool(command, "--cpu-devices", "gpu", "--", "touch", "ran", status=2)
     assert not (here.path / "ran").exists()
+
+
+def test_pprof_labels_follow_cpu_devices(here):
+    here.preloaded("opencl", "clean")
+    assert b"accelerator" in gzip.decompress(export(here, "pprof").read_bytes())
+    assert b"accelerator" not in gzip.decompress(export(here, "pprof", "--cpu-devices", "host").read_bytes())

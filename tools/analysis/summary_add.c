@@ -98,9 +98,7 @@ static void add_spaces(struct adding *adding)
         row->object = profile->strings[space->object];
         row->device = profile->strings[device->name];
         row->role = space->role;
-        row->placement = adding->summary->software_is_host && device->type == DEVICE_SOFTWARE
-                             ? PLACEMENT_HOST
-                             : space->placement;
+        row->placement = space_placement(profile, space, adding->summary->software_is_host);
         row->scope_most[row->placement] = MAX(row->scope_most[row->placement], (int64_t)space->peak);
         driver_peak += space->role == ROLE_DRIVER ? (int64_t)space->peak : 0;
     }

@@ -51,7 +51,7 @@ static void add_profile(struct profile *profile, void *context)
 static void export_each(FILE *out, enum format format, struct inputs inputs, struct summary *summary)
 {
     struct each each = {format, out,
-                        format == PPROF    ? (void *)pprof_new()
+                        format == PPROF    ? (void *)pprof_new(summary->software_is_host)
                         : format == CHROME ? chrome_new(out)
                                            : NULL,
                         summary->notes, 0};

@@ -59,6 +59,15 @@ static inline const Memprof__Space *site_space(const struct profile *profile, ui
     return profile->data->spaces[profile->data->sites->space[site]];
 }
 
+/* Where a space's bytes are shown. */
+static inline unsigned space_placement(const struct profile *profile, const Memprof__Space *space,
+                                       bool software_is_host)
+{
+    bool is_software = profile->data->devices[space->device]->type == DEVICE_SOFTWARE;
+    return software_is_host && is_software ? PLACEMENT_HOST : space->placement;
+}
+
+/* NULL if none was recorded. */
 const struct stack *site_stack(const struct profile *profile, uint32_t site);
 
 /* The object's name, or "". */

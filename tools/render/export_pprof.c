@@ -9,6 +9,7 @@ enum { VALUES = 4, LABELS = 2 };
 struct pprof {
     GOutputStream *memory, *compressed;
     GHashTable *strings, *locations;
+    bool software_is_host;
 };
 
 static void emit(struct pprof *pprof, Pprof__Profile part)
@@ -55,7 +56,7 @@ static uint64_t location_id(struct pprof *pprof, const struct frame *frame)
     return location.id;
 }
 
-struct pprof *pprof_new(void)
+struct pprof *pprof_new(bool software_is_host)
 {
     static const char *const types[VALUES][2] = {{"alloc_objects", "count"},
                                                  {"alloc_space", "bytes"},
@@ -64,6 +65,7 @@ struct pprof *pprof_new(void)
     g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
     struct pprof *pprof = g_new(struct pprof, 1);
 
+    pprof->software_is_host = software_is_host;
     pprof->memory = g_memory_output_stream_new_resizable();
     g_autoptr(GOutputStream) converter = g_converter_output_stream_new(pprof->memory, G_CONVERTER(gzip));
     pprof->compressed = g_buffered_output_stream_new(converter);
@@ -118,15 +120,17 @@ static void add_tensorflow(struct pprof *pprof, const struct profile *profile)
                            (int64_t[]){op->records, both(op->bytes[p]), 0, op->bytes[p][PERSISTENT]});
 }
 
-void pprof_add(struct profile *profile, void *pprof)
+void pprof_add(struct profile *profile, void *context)
 {
+    struct pprof *pprof = context;
     const Memprof__Sites *sites = profile->data ? profile->data->sites : NULL;
 
     if (!sites)
         add_tensorflow(pprof, profile);
     for (uint32_t i = 1; sites && i < sites->n_stack; i++)
         if (sites->allocs[i] && site_space(profile, i)->role == ROLE_OWNED)
-            add_sample(pprof, site_stack(profile, i), site_op(profile, i), site_space(profile, i)->placement,
+            add_sample(pprof, site_stack(profile, i), site_op(profile, i),
+                       space_placement(profile, site_space(profile, i), pprof->software_is_host),
                        (int64_t[]){(int64_t)sites->allocs[i], (int64_t)sites->bytes[i],
                                    (int64_t)sites->live_allocs[i], (int64_t)sites->live_bytes[i]});
 }

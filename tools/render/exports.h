@@ -16,7 +16,7 @@ void export_folded(FILE *out, const struct summary *summary, enum weight weight)
 
 /* pprof and Chrome traces are built up one profile at a time. Each `add` has the type of an
  * inputs visitor, and each `finish` frees its builder. */
-struct pprof *pprof_new(void);
+struct pprof *pprof_new(bool software_is_host);
 void pprof_add(struct profile *profile, void *pprof);
 void pprof_finish(struct pprof *pprof, FILE *out);
 
