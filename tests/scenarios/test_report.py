@@ -1,5 +1,6 @@
 """The HTML report, driven in headless Chromium."""
 
+import pytest
 from browser import open_report
 from harness import COLUMNS, DATA, total
 from selenium.webdriver import Keys
@@ -69,3 +70,12 @@ def test_a_tensorflow_file_and_standard_output(here):
         assert "no stacks" in find(page, "#notes")[0].text and len(find(page, "#ops tbody tr")) == 20
         assert_quiet(page)
     assert here.tool("export", "--format", "html", "-o", "-", file).stdout == (here.path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("program", [["demo"], ["host", "named", "a long name " * 20]])
+def test_the_op_table_fits_a_small_window(here, program):
+    here.preloaded(*program, MEMPROF_TIMING=1)
+    with report_of(here) as page:
+        page.set_window_size(1100, 800)
+        (frame,) = find(page, "#ops .scroll")
+        assert frame.get_property("scrollWidth") == frame.get_property("clientWidth") < 1100
