@@ -212,7 +212,8 @@ def test_every_command_has_help_with_examples(here):
 def test_wide_characters_wrap_on_the_narrowest_terminal(here):
     here.preloaded("host", "named", "漢" * 30)
     text = here.native("sh", "-c", '"$0" view --peak | head -n 1000', MEMPROF, COLUMNS=20).stdout
-    assert text.count("漢") == 2 * 30 and max(map(width, text.splitlines())) <= 20
+    holders = text.split("moment")[1]
+    assert holders.count("漢") == 2 * 30 and max(map(width, text.splitlines())) <= 20
 
 
 def test_a_file_named_like_the_runs_folder_does_not_hide_the_hint(here):
