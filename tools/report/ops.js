@@ -8,7 +8,7 @@ const OP_COLUMNS = [
   ["accelerator_temp_bytes", "Accel. temp"],
   ["accelerator_persistent_bytes", "Accel. persistent"],
   ...(view.peak
-    ? [["at_peak_bytes", "At peak"], ["live_bytes", "Live at exit"]]
+    ? [["at_peak_bytes", "At peak"], ["live_bytes", "Live at\u00a0exit"]]
     : [["requested_bytes", "Requested"], ["peak_bytes", "Sum of peaks"], ["output_bytes", "Output"]]),
   ["calls", "Calls"],
   ...(view.totals.cpu_micros ? [["cpu_micros", "Host time"]] : []),
