@@ -282,7 +282,7 @@ json_t *json_of_view(const struct summary *summary, size_t top)
     set_text(view, "source", summary->main ? "memprof" : "tensorflow");
     set_flag(view, "complete", summary->complete);
     set_value(view, "totals", inclusive_of(summary, &summary->root));
-    set_value(view, "process", json_of_process(summary->started ? summary->started : &no_process));
+    set_value(view, "process", json_of_process(summary->main ? summary->started : &no_process));
     set_value(view, "ops", json_of_ops(summary, top));
     set_value(view, "spaces", json_of_rows(&summary->spaces, 1 << ROLE_OWNED | 1 << ROLE_ALIAS));
     set_value(view, "devices", json_of_devices(&summary->devices));
