@@ -38,7 +38,7 @@ void *arena_alloc(size_t size)
     unsigned shift = size_class(size);
 
     if (shift > LARGEST_SHIFT)
-        return sys_map(size);
+        return sys_map_filled(size);
 
     HOLD(&lock);
     void **memory = arena.free_lists[shift];

@@ -10,11 +10,15 @@
 #define COLD __attribute__((cold, noinline))
 #define NOINLINE __attribute__((noinline))
 #define INLINE static inline __attribute__((always_inline))
+/* Inlines all that the function calls, from other files too, unless it is NOINLINE. */
+#define FLATTEN __attribute__((flatten))
 #define CACHE_ALIGNED __attribute__((aligned(64)))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
+#define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -26,7 +30,11 @@
 #define STORE(variable, value) __atomic_store_n(&(variable), (value), __ATOMIC_RELAXED)
 #define ADD_SHARED(variable, amount) __atomic_add_fetch(&(variable), (amount), __ATOMIC_RELAXED)
 /* For a counter with one writer: no locked instruction. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define ADD_OWN(variable, amount) __asm__("add %1, %0" : "+m"(variable) : "r"((__typeof__(variable))(amount)))
+#else
 #define ADD_OWN(variable, amount) STORE(variable, LOAD(variable) + (amount))
+#endif
 
 /* For handing a finished record to other threads. */
 #define PUBLISH(variable, value) __atomic_store_n(&(variable), (value), __ATOMIC_RELEASE)

@@ -21,13 +21,14 @@ struct map_entry *map_next(const struct map *map, size_t slot)
     return NULL;
 }
 
-static bool grow(struct map *map)
+bool map_grow(struct map *map)
 {
     struct map grown = {.capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY, .count = map->count};
 
     grown.entries = grown.capacity ? arena_alloc(grown.capacity * sizeof *grown.entries) : NULL;
     if (!grown.entries)
         return false;
+
     EACH_ENTRY(entry, map)
         *slot_for(&grown, entry->key) = *entry;
     map_clear(map);
@@ -37,7 +38,7 @@ static bool grow(struct map *map)
 
 bool map_put(struct map *map, uint64_t key, uint64_t value)
 {
-    if (map->count >= map->capacity / 8 * 5 && !grow(map))
+    if (map->count >= map->capacity / 8 * 5 && !map_grow(map))
         return false;
 
     struct map_entry *entry = slot_for(map, key);

@@ -50,6 +50,9 @@ struct map_entry *map_next(const struct map *map, size_t slot);
 /* Adds or replaces. Returns false, and changes nothing, if there is no memory. */
 bool map_put(struct map *map, uint64_t key, uint64_t value);
 
+/* Doubles the capacity. False if there is no memory. */
+bool map_grow(struct map *map);
+
 /* Returns the value that `key` had, or 0. */
 uint64_t map_remove(struct map *map, uint64_t key);
 

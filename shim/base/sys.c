@@ -160,6 +160,11 @@ void *sys_map(size_t size)
     return pages;
 }
 
+void *sys_map_filled(size_t size)
+{
+    return sys_map_file(-1, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE);
+}
+
 void sys_unmap(void *pages, size_t size)
 {
     if (pages)

@@ -66,7 +66,8 @@ static bool start_in_child(void)
 
     scopes_remember(guest.incarnation == account.incarnation ? guest.thread : NULL);
     account.incarnation++;
-    account.site_base += store_count(TABLE_SITE);
+    account.site_base = (uint32_t)min_u64(
+        round_up(account.site_base + store_count(TABLE_SITE), SITES_PER_PAGE), 1 << SITE_BITS);
     return account_open_ledger(true) && start_tables();
 }
 

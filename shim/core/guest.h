@@ -40,7 +40,10 @@ INLINE struct thread *guest_enter(void)
         return NULL;
     guest.busy = true;
     BARRIER();
-    return LIKELY(guest.generation == LOAD(gate.generation)) ? guest.thread : guest_enter_slowly();
+    if (UNLIKELY(guest.generation != LOAD(gate.generation)))
+        return guest_enter_slowly();
+    ASSUME(guest.thread);
+    return guest.thread;
 }
 
 INLINE void guest_leave(void)

@@ -10,41 +10,43 @@ void heap_set_spacing(bool at_least_32)
     shadow.small_from = at_least_32 ? 0 : 32;
 }
 
-static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash, const void *frame)
-{
-    if (!guest.driver_call)
-        stack_capture(&thread->stack, frame);
+/* A memo costs about as much as it saves in this many allocations. */
+enum { ALLOCATIONS_BEFORE_MEMO = 32 };
 
+static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash)
+{
     HOLD(&store_lock);
     struct site_key key = site_key_for_host(thread, SPACE_HEAP);
     /* Each stack of the program's has a site of its own, so there is none to look for. */
-    uint32_t site = key.space == SPACE_HEAP ? site_add(key) : site_find(key);
+    uint32_t row = key.space == SPACE_HEAP ? site_add(key) : site_find(key);
 
-    if (site && !map_put(&thread->sites, hash, site))
+    if (row && !map_put(&thread->sites, hash, account.site_base + row))
         store_note_gap(GAP_NO_MEMORY);
-    return site;
+    return row ? account.site_base + row : 0;
 }
 
-INLINE uint32_t site_by_hash(struct thread *thread, uint64_t hash, const void *frame)
+INLINE uint32_t site_by_hash(struct thread *thread, uint64_t hash)
 {
-    uint32_t site = (uint32_t)map_get(&thread->sites, hash);
-    return LIKELY(site) ? site : learn_site(thread, hash, frame);
+    uint32_t number = (uint32_t)map_get(&thread->sites, hash);
+    return LIKELY(number) ? number : learn_site(thread, hash);
 }
 
-/* 0 if there is no room for a new one. */
+static NOINLINE uint32_t site_without_memo(struct thread *thread, const void *frame)
+{
+    if (guest.driver_call)
+        return site_by_hash(thread, (uintptr_t)guest.driver_call);
+
+    uint32_t number = site_by_hash(thread, stack_capture(&thread->stack, frame) + thread->op);
+    if (number && site_numbered(number)->allocs >= ALLOCATIONS_BEFORE_MEMO)
+        memo_remember(&thread->stack, thread->op, number);
+    return number;
+}
+
+/* The site's number, or 0 if there is no room for a new one. */
 INLINE uint32_t site_for(struct thread *thread, const void *frame)
 {
-    if (UNLIKELY(guest.driver_call))
-        return site_by_hash(thread, (uintptr_t)guest.driver_call, frame);
-
-    struct stack_identity stack = stack_identify(&thread->stack, frame);
-    if (LIKELY(stack.note && stack.note->value && stack.note->key == thread->op))
-        return stack.note->value;
-
-    uint32_t site = site_by_hash(thread, stack.hash + thread->op, frame);
-    if (stack.note)
-        *stack.note = (struct stack_note){thread->op, site};
-    return site;
+    uint32_t number = UNLIKELY(guest.driver_call) ? 0 : memo_recall(&thread->stack.memos, frame, thread->op);
+    return LIKELY(number) ? number : site_without_memo(thread, frame);
 }
 
 static NOINLINE void catch_up(struct ledger_site *site)
@@ -53,128 +55,211 @@ static NOINLINE void catch_up(struct ledger_site *site)
     steps_catch_up(site);
 }
 
-/* Returns the site's live bytes. */
-INLINE uint64_t prepare_change(struct ledger_site *site)
+INLINE bool is_caught_up(const struct ledger_site *site)
 {
-    const struct ledger_levels *levels = &store.header->levels;
-
-    if (UNLIKELY(LOAD(site->step_seen) != LOAD(levels->step_serial)))
-        catch_up(site);
-
-    uint64_t live = site_live_bytes(site);
-    share_settle(&site->share, LOAD(levels->peak[PLACEMENT_HOST]), live);
-    return live;
+    return LOAD(site->step_seen) == LOAD(store.header->levels.step_serial);
 }
 
-INLINE void count_allocated(struct thread *thread, struct ledger_site *site, struct weight weight)
+/* For a site of the calling thread's, whose counters cannot change under it. */
+INLINE uint64_t own_live_bytes(const struct ledger_site *site)
 {
-    uint64_t live = prepare_change(site) + weight.bytes;
+    return site->bytes - site->freed_bytes - LOAD(site->remote_freed_bytes);
+}
 
+INLINE void count_on_own_site(struct ledger_site *site, struct weight weight)
+{
+    uint64_t live = own_live_bytes(site);
+
+    share_settle(&site->share, LOAD(store.header->levels.peak[PLACEMENT_HOST]), live);
     ADD_OWN(site->allocs, weight.count);
     ADD_OWN(site->bytes, weight.bytes);
-    STORE(site->peak_bytes, max_u64(site->peak_bytes, live));
-    if (UNLIKELY(site->driver)) {
-        levels_heap_grew(thread, true, weight.bytes);
-        return;
-    }
-    levels_heap_grew(thread, false, weight.bytes);
+    STORE(site->peak_bytes, max_u64(site->peak_bytes, live + weight.bytes));
+}
+
+INLINE void count_off_own_site(struct ledger_site *site, struct weight weight)
+{
+    share_settle(&site->share, LOAD(store.header->levels.peak[PLACEMENT_HOST]), own_live_bytes(site));
+    ADD_OWN(site->frees, weight.count);
+    ADD_OWN(site->freed_bytes, weight.bytes);
+}
+
+static void count_off_other_site(struct ledger_site *site, struct weight weight)
+{
+    share_settle(&site->share, LOAD(store.header->levels.peak[PLACEMENT_HOST]), site_live_bytes(site));
+    ADD_SHARED(site->remote_frees, weight.count);
+    ADD_SHARED(site->remote_freed_bytes, weight.bytes);
+}
+
+INLINE void count_in_totals(struct thread *thread, struct weight weight)
+{
     thread->allocations += weight.count;
     ADD_OWN(thread->heap_bytes, weight.bytes);
-    if (site->op)
-        op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
+    levels_heap_grew(thread, false, weight.bytes);
 }
 
-INLINE void count_freed(struct thread *thread, struct block block, uint64_t count)
+static NOINLINE struct weight weigh_sample(uintptr_t address, struct block block, int change)
 {
-    struct ledger_site *site = site_row(block.site - account.site_base);
-
-    if (UNLIKELY(block.size >= PULSE_BYTES || thread->until_pulse <= 0))
-        timeline_pulse(thread);
-    prepare_change(site);
-    if (LIKELY(site->thread == thread->row)) {
-        ADD_OWN(site->frees, count);
-        ADD_OWN(site->freed_bytes, block.size);
-    } else {
-        ADD_SHARED(site->remote_frees, count);
-        ADD_SHARED(site->remote_freed_bytes, block.size);
-    }
-    if (UNLIKELY(site->driver)) {
-        levels_heap_shrank(thread, true, block.size);
-        return;
-    }
-    levels_heap_shrank(thread, false, block.size);
-    if (site->op)
-        op_hold(site->op, PLACEMENT_HOST, -(int64_t)block.size);
-    tag_freed(thread, site, block, false);
-}
-
-static struct weight weight_of(uintptr_t address, struct block block)
-{
+    sampling_count_block((const void *)address, change);
     return sampling_weight(block.size, hash_pair(address, block.birth));
 }
 
-static NOINLINE void retire_slowly(struct thread *thread, void *address, struct block block)
+/* What a block stands for. `change` counts it in or out of the sample. */
+INLINE struct weight weigh(uintptr_t address, struct block block, int change)
 {
-    struct weight weight = {1, block.size};
-
-    if (sampling.active) {
-        sampling_count_block(address, -1);
-        weight = weight_of((uintptr_t)address, block);
-    }
-    block.size = weight.bytes;
-    if (block.site > account.site_base)
-        count_freed(thread, block, weight.count);
+    return UNLIKELY(sampling.active) ? weigh_sample(address, block, change) : (struct weight){1, block.size};
 }
 
-INLINE void retire(struct thread *thread, void *address, struct block block)
+/* Counts the free of any block whose record has been taken out. */
+static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, struct block block)
 {
-    if (LIKELY(!sampling.active && block.site > account.site_base))
-        count_freed(thread, block, 1);
-    else
-        retire_slowly(thread, address, block);
-}
+    struct weight weight = weigh(address, block, -1);
+    struct ledger_site *site = site_numbered(block.site);
 
-static NOINLINE struct weight keep_sample(void *address, struct block block)
-{
-    sampling_count_block(address, 1);
-    return weight_of((uintptr_t)address, block);
-}
-
-void heap_allocated(struct thread *thread, void *address, size_t size, const void *frame)
-{
-    if (UNLIKELY(sampling.active) && !sampling_takes(thread, size))
+    if (!site)
         return;
-    if (UNLIKELY(--thread->until_pulse <= 0 || size >= PULSE_BYTES || sampling.active))
+    if (weight.bytes >= PULSE_BYTES || thread->until_pulse <= 0)
         timeline_pulse(thread);
-
-    shadow_prefetch((uintptr_t)address, size < 256 ? LEVEL_SMALL : LEVEL_MEDIUM);
-    uint32_t index = site_for(thread, frame);
-    if (UNLIKELY(!index))
+    if (!is_caught_up(site))
+        catch_up(site);
+    if (site->thread == thread->row)
+        count_off_own_site(site, weight);
+    else
+        count_off_other_site(site, weight);
+    levels_heap_shrank(thread, site->driver, weight.bytes);
+    if (site->driver)
         return;
+    if (site->op)
+        op_hold(site->op, PLACEMENT_HOST, -(int64_t)weight.bytes);
+    block.size = weight.bytes;
+    tag_freed(thread, site, block, false);
+}
 
-    struct ledger_site *site = site_row(index);
-    struct block block = {index + account.site_base, tag_birth(thread, site),
-                          LOAD(store.header->levels.slice_code), size};
+static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t address, size_t size,
+                                            uint32_t number)
+{
+    struct ledger_site *site = site_numbered(number);
+    struct block block = {number, tag_birth(thread, site), LOAD(store.header->levels.slice_code), size};
     struct block stale = {0};
-    if (UNLIKELY(!shadow_put((uintptr_t)address, block, &stale))) {
+
+    if (!shadow_put(address, block, &stale)) {
         store_note_gap(GAP_NO_MEMORY);
         return;
     }
-    if (UNLIKELY(stale.site))
-        retire_slowly(thread, address, stale);
-    count_allocated(thread, site,
-                    UNLIKELY(sampling.active) ? keep_sample(address, block) : (struct weight){1, size});
+    if (stale.site)
+        retire(thread, address, stale);
+    if (!is_caught_up(site))
+        catch_up(site);
+
+    struct weight weight = weigh(address, block, 1);
+    count_on_own_site(site, weight);
+    if (site->driver) {
+        levels_heap_grew(thread, true, weight.bytes);
+        return;
+    }
+    if (site->op)
+        op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
+    count_in_totals(thread, weight);
 }
 
-void heap_freed(struct thread *thread, void *address)
+/* Records any allocation. */
+static NOINLINE void record(struct thread *thread, uintptr_t address, size_t size, const void *frame)
+{
+    if (sampling.active && !sampling_takes(thread, size))
+        return;
+    if (thread->until_pulse <= 0 || size >= PULSE_BYTES)
+        timeline_pulse(thread);
+
+    uint32_t number = site_for(thread, frame);
+    if (number)
+        record_at_site(thread, address, size, number);
+}
+
+/* Nearly every block is small or medium, is the program's own, outside any scope, and is freed
+ * soon by the thread that made it. The two functions below are the two above with those answers
+ * filled in. Each changes nothing unless it returns true. */
+
+INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr_t address, size_t size,
+                         uint32_t number)
+{
+    const struct shadow_region *region = shadow_region_of(address);
+    uint64_t *slot = LIKELY(region) ? shadow_slot(region, level, address) : NULL;
+    struct ledger_site *site = site_numbered(number);
+
+    ASSUME(site);
+    if (UNLIKELY(!slot || slot_is_taken(slot) || site->driver || !is_caught_up(site)))
+        return false;
+    slot_prefetch_neighbours(slot);
+    slot_fill(
+        slot, level, address,
+        (struct block){number, (uint32_t)LOAD(stamps.now), LOAD(store.header->levels.slice_code), size});
+    count_on_own_site(site, (struct weight){1, size});
+    count_in_totals(thread, (struct weight){1, size});
+    return true;
+}
+
+INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_t *slot)
+{
+    struct block block = slot_block(slot, level);
+    struct ledger_site *site = site_numbered(block.site);
+
+    if (UNLIKELY(!site || site->thread != thread->row || site->driver || site->op || !is_caught_up(site) ||
+                 !tag_is_plainly_temp(block.birth)))
+        return false;
+    STORE(*slot, 0);
+    slot_prefetch_neighbours(slot);
+    count_off_own_site(site, (struct weight){1, block.size});
+    if (block.slice != LOAD(store.header->levels.slice_code))
+        timeline_freed_temp(block.slice, PLACEMENT_HOST, block.size);
+    levels_heap_shrank(thread, false, block.size);
+    return true;
+}
+
+/* While sampling, a pulse is always due. */
+void heap_allocated(struct thread *thread, void *block, size_t size, const void *frame)
+{
+    uintptr_t address = (uintptr_t)block;
+    uint32_t number = 0;
+    bool recorded = false;
+
+    if (LIKELY(--thread->until_pulse > 0 && size < 4096 && !thread->op && !guest.driver_call))
+        number = memo_recall(&thread->stack.memos, frame, 0);
+    if (UNLIKELY(!number)) {
+        record(thread, address, size, frame);
+        return;
+    }
+    if (LIKELY(shadow_level_of(size) == LEVEL_SMALL))
+        recorded = record_plain(thread, LEVEL_SMALL, address, size, number);
+    else if (shadow_level_of(size) == LEVEL_MEDIUM)
+        recorded = record_plain(thread, LEVEL_MEDIUM, address, size, number);
+    if (UNLIKELY(!recorded))
+        record_at_site(thread, address, size, number);
+}
+
+static FLATTEN NOINLINE void take_and_retire(struct thread *thread, uintptr_t address)
 {
     struct block block;
 
-    /* These misses would otherwise come one after the other, the last in the allocator. */
-    shadow_prefetch((uintptr_t)address, LEVEL_SMALL);
-    __builtin_prefetch((void *)((uintptr_t)address - sizeof(size_t)), 1);
-    if (LIKELY(shadow_take((uintptr_t)address, &block)))
+    if (shadow_take(address, &block))
         retire(thread, address, block);
+}
+
+void heap_freed(struct thread *thread, void *block)
+{
+    uintptr_t address = (uintptr_t)block;
+    const struct shadow_region *region = shadow_region_of(address);
+    uint64_t *slot;
+    bool retired = false;
+
+    /* The allocator's miss on its header would otherwise come after ours on the slot. */
+    __builtin_prefetch((void *)(address - sizeof(size_t)), 1);
+    if (LIKELY(region && thread->until_pulse > 0)) {
+        if (LIKELY(slot = shadow_find_at(region, LEVEL_SMALL, address)))
+            retired = retire_plain(thread, LEVEL_SMALL, slot);
+        else if ((slot = shadow_find_at(region, LEVEL_MEDIUM, address)))
+            retired = retire_plain(thread, LEVEL_MEDIUM, slot);
+    }
+    if (UNLIKELY(!retired))
+        take_and_retire(thread, address);
 }
 
 struct heap_move heap_begin_move(struct thread *thread, void *address)
@@ -191,7 +276,7 @@ void heap_settle_move(struct thread *thread, const struct heap_move *move, bool 
     struct block stale;
 
     if (move->known && gone)
-        retire(thread, move->address, move->block);
+        retire(thread, (uintptr_t)move->address, move->block);
     else if (move->known)
         shadow_put((uintptr_t)move->address, move->block, &stale);
 }

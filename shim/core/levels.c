@@ -7,15 +7,67 @@ void levels_start(void)
     memset(allocated_outside_heap, 0, sizeof allocated_outside_heap);
 }
 
+static struct ledger_gauge *heap_gauge(bool driver)
+{
+    return &space_row(0)[SPACE_HEAP + driver].gauge;
+}
+
 static void leave_pending(struct thread *thread, bool driver, int64_t pending)
 {
     ADD_SHARED(heap_gauge(driver)->live, thread->pending[driver] - pending);
     STORE(thread->pending[driver], pending);
+    STORE(thread->within_peaks[driver], 0);
 }
 
-NOINLINE void levels_rebalance(struct thread *thread, bool driver)
+INLINE void raise_heap_peaks(struct thread *thread, bool driver, void raise(int64_t *peak, int64_t level))
+{
+    struct ledger_levels *levels = &store.header->levels;
+    struct ledger_gauge *gauge = heap_gauge(driver);
+    int64_t heap = LOAD(gauge->live) + thread->pending[driver];
+    int64_t host = heap + LOAD(levels->other_host);
+
+    STORE(thread->within_peaks[driver], thread->pending[driver]);
+    raise(&gauge->peak, heap);
+    if (driver)
+        return;
+    raise(&levels->slice_high[PLACEMENT_HOST], host);
+    raise(&levels->peak[PLACEMENT_HOST], host);
+    raise(&levels->host_and_software_peak, host + LOAD(levels->software));
+}
+
+INLINE void raise_alone(int64_t *peak, int64_t level)
+{
+    *peak = level > *peak ? level : *peak;
+}
+
+static NOINLINE void rise_among_threads(struct thread *thread, bool driver)
+{
+    if (thread->pending[driver] > PENDING_LIMIT)
+        leave_pending(thread, driver, PENDING_LIMIT / 2);
+    raise_heap_peaks(thread, driver, raise_peak);
+}
+
+NOINLINE void levels_heap_rose(struct thread *thread, bool driver)
+{
+    if (__libc_single_threaded && !driver && thread->pending[false] <= PENDING_LIMIT)
+        raise_heap_peaks(thread, false, raise_alone);
+    else
+        rise_among_threads(thread, driver);
+}
+
+NOINLINE void levels_heap_fell(struct thread *thread, bool driver)
 {
     leave_pending(thread, driver, PENDING_LIMIT / 2);
+}
+
+int64_t levels_restart_slice(unsigned placement, int64_t level)
+{
+    int64_t high = __atomic_exchange_n(&store.header->levels.slice_high[placement], level, __ATOMIC_RELAXED);
+
+    if (placement == PLACEMENT_HOST)
+        EACH_THREAD(thread)
+            STORE(thread->within_peaks[false], 0);
+    return high;
 }
 
 void levels_flush_thread(struct thread *thread)
@@ -78,7 +130,6 @@ void levels_change(struct ledger_space *space, int64_t bytes)
 
     if (bytes > 0) {
         allocated_outside_heap[space->placement] += (uint64_t)bytes;
-        raise_host_peaks(LOAD(heap_gauge(false)->live) + guest.thread->pending[false] +
-                         store.header->levels.other_host);
+        levels_heap_rose(guest.thread, false);
     }
 }

@@ -28,43 +28,30 @@ INLINE void raise_peak(int64_t *peak, int64_t level)
             continue;
 }
 
-INLINE struct ledger_gauge *heap_gauge(bool driver)
-{
-    return &space_row(0)[SPACE_HEAP + driver].gauge;
-}
-
-INLINE void raise_host_peaks(int64_t host)
-{
-    struct ledger_levels *levels = &store.header->levels;
-
-    if (UNLIKELY(host > LOAD(levels->slice_high[PLACEMENT_HOST]))) {
-        raise_peak(&levels->slice_high[PLACEMENT_HOST], host);
-        raise_peak(&levels->peak[PLACEMENT_HOST], host);
-    }
-    raise_peak(&levels->host_and_software_peak, host + LOAD(levels->software));
-}
-
-/* Brings a thread's pending bytes back to the middle of their range. */
-void levels_rebalance(struct thread *thread, bool driver);
+/* For the two functions below. */
+void levels_heap_rose(struct thread *thread, bool driver);
+void levels_heap_fell(struct thread *thread, bool driver);
 
 INLINE void levels_heap_grew(struct thread *thread, bool driver, uint64_t bytes)
 {
-    ADD_OWN(thread->pending[driver], (int64_t)bytes);
-    if (UNLIKELY(thread->pending[driver] > PENDING_LIMIT))
-        levels_rebalance(thread, driver);
+    int64_t pending = thread->pending[driver] + (int64_t)bytes;
 
-    int64_t heap = LOAD(heap_gauge(driver)->live) + thread->pending[driver];
-    raise_peak(&heap_gauge(driver)->peak, heap);
-    if (LIKELY(!driver))
-        raise_host_peaks(heap + LOAD(store.header->levels.other_host));
+    STORE(thread->pending[driver], pending);
+    if (pending > LOAD(thread->within_peaks[driver]))
+        levels_heap_rose(thread, driver);
 }
 
 INLINE void levels_heap_shrank(struct thread *thread, bool driver, uint64_t bytes)
 {
-    ADD_OWN(thread->pending[driver], -(int64_t)bytes);
-    if (UNLIKELY(thread->pending[driver] < 0))
-        levels_rebalance(thread, driver);
+    int64_t pending = thread->pending[driver] - (int64_t)bytes;
+
+    STORE(thread->pending[driver], pending);
+    if (UNLIKELY(pending < 0))
+        levels_heap_fell(thread, driver);
 }
+
+/* Starts a placement's next slice at `level`. Returns the highest level of the last one. */
+int64_t levels_restart_slice(unsigned placement, int64_t level);
 
 /* Hands everything that a thread has pending to the shared gauges. */
 void levels_flush_thread(struct thread *thread);

@@ -25,7 +25,7 @@ void sampling_start(void);
 /* True if this allocation is passed over. Call once for each. */
 INLINE bool sampling_skips(size_t size)
 {
-    if (LIKELY(size >= guest.unsampled) || size >= sampling.exact_from)
+    if (size >= guest.unsampled || size >= sampling.exact_from)
         return false;
     guest.unsampled -= size + !size;
     return true;
@@ -33,13 +33,19 @@ INLINE bool sampling_skips(size_t size)
 
 INLINE uint8_t *sampling_filter_slot(const void *block)
 {
-    return &sampling.filter[((uintptr_t)block >> 4 ^ (uintptr_t)block >> 20) % SAMPLE_FILTER_SLOTS];
+    return &sampling.filter[((uintptr_t)block >> 4) % SAMPLE_FILTER_SLOTS];
+}
+
+/* While sampling: false if the block is certain not to be recorded. */
+INLINE bool sampling_may_hold(const void *block)
+{
+    return LOAD(*sampling_filter_slot(block)) != 0;
 }
 
 /* True if the block is certain not to be recorded. */
 INLINE bool sampling_skipped(const void *block)
 {
-    return sampling.active && !LOAD(*sampling_filter_slot(block));
+    return sampling.active && !sampling_may_hold(block);
 }
 
 /* For an allocation that was not skipped: draws the distance to the next sample, and says

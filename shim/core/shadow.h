@@ -32,10 +32,12 @@ struct shadow_region {
 };
 
 extern struct shadow {
+    struct shadow_region *zones[1 << (ADDRESS_BITS - ZONE_SHIFT)];
     /* The least size that goes into LEVEL_SMALL: 0 with glibc, whose blocks are 32 bytes apart. */
     size_t small_from;
+    size_t table_words;                 /* mapped so far */
     uint32_t first_region, last_region; /* of those that have tables; the first is inverted */
-    struct shadow_region *zones[1 << (ADDRESS_BITS - ZONE_SHIFT)];
+
 } shadow;
 
 INLINE unsigned granule_shift(enum shadow_level level)
@@ -60,40 +62,31 @@ INLINE struct shadow_region *shadow_region_of(uintptr_t address)
 INLINE uint64_t *shadow_slot(const struct shadow_region *region, enum shadow_level level, uintptr_t address)
 {
     uint64_t *slots = ACQUIRE(region->slots[level]);
-    return slots ? slots + ((address % (1U << REGION_SHIFT)) >> granule_shift(level) << is_wide(level))
-                 : NULL;
-}
-
-INLINE void shadow_prefetch(uintptr_t address, enum shadow_level level)
-{
-    const struct shadow_region *region = shadow_region_of(address);
-
-    if (LIKELY(region))
-        __builtin_prefetch(shadow_slot(region, level, address), 1);
+    if (UNLIKELY(!slots))
+        return NULL;
+    slots += (address % (1U << REGION_SHIFT)) >> granule_shift(level) << is_wide(level);
+    ASSUME(slots);
+    return slots;
 }
 
 INLINE uintptr_t slot_offset(const uint64_t *slot, enum shadow_level level)
 {
-    return is_wide(level) ? LOAD(slot[1]) % 4096 : (LOAD(slot[0]) >> 8) % 4 * 8;
+    return is_wide(level) ? slot[1] % 4096 : (slot[0] >> 8) % 4 * 8;
 }
 
 INLINE struct block slot_block(const uint64_t *slot, enum shadow_level level)
 {
-    uint64_t word = LOAD(slot[0]);
+    uint64_t word = slot[0];
 
     return (struct block){(uint32_t)(word >> 42), (word >> 22) % (1U << BIRTH_BITS),
-                          (word >> 10) % (1U << SLICE_BITS),
-                          is_wide(level) ? LOAD(slot[1]) >> 12 : word % 256};
+                          (word >> 10) % (1U << SLICE_BITS), is_wide(level) ? slot[1] >> 12 : word % 256};
 }
 
-INLINE void slot_fill(uint64_t *slot, enum shadow_level level, uintptr_t address, struct block block)
+/* Programs tend to work through their heap in address order, upwards or downwards. */
+INLINE void slot_prefetch_neighbours(const uint64_t *slot)
 {
-    uint64_t word = (uint64_t)block.site << 42 | (uint64_t)block.birth << 22 | (uint64_t)block.slice << 10;
-    uintptr_t offset = address % (1U << granule_shift(level));
-
-    if (is_wide(level))
-        STORE(slot[1], block.size << 12 | offset);
-    STORE(slot[0], is_wide(level) ? word : word | offset / 8 << 8 | block.size);
+    __builtin_prefetch((const void *)((uintptr_t)slot + 128), 1);
+    __builtin_prefetch((const void *)((uintptr_t)slot - 128), 1);
 }
 
 /* A plain load from a fresh page would fault once to read it, and again to write it. */
@@ -109,57 +102,40 @@ INLINE bool slot_is_taken(uint64_t *slot)
 #endif
 }
 
-/* Maps the table for an address. NULL if there is no memory. */
-uint64_t *shadow_make_slot(enum shadow_level level, uintptr_t address);
-
-INLINE bool shadow_put_at(enum shadow_level level, uintptr_t address, struct block block, struct block *stale)
+INLINE enum shadow_level shadow_level_of(size_t size)
 {
-    struct shadow_region *region = shadow_region_of(address);
-    uint64_t *slot = LIKELY(region) ? shadow_slot(region, level, address) : NULL;
+    if (size < 256)
+        return size >= shadow.small_from ? LEVEL_SMALL : LEVEL_TINY;
+    return size < 4096 ? LEVEL_MEDIUM : LEVEL_LARGE;
+}
 
-    if (UNLIKELY(!slot) && !(slot = shadow_make_slot(level, address)))
-        return false;
+INLINE void slot_fill(uint64_t *slot, enum shadow_level level, uintptr_t address, struct block block)
+{
+    uint64_t word = (uint64_t)block.site << 42 | (uint64_t)block.birth << 22 | block.slice << 10;
+    uintptr_t offset = address % (1U << granule_shift(level));
 
-    if (UNLIKELY(slot_is_taken(slot)))
-        *stale = slot_block(slot, level);
-    slot_fill(slot, level, address, block);
-    return true;
+    if (is_wide(level))
+        STORE(slot[1], block.size << 12 | offset);
+    STORE(slot[0], is_wide(level) ? word : word | offset / 8 << 8 | block.size);
+}
+
+/* The slot of the block of this level that starts at `address`, or NULL. */
+INLINE uint64_t *shadow_find_at(const struct shadow_region *region, enum shadow_level level,
+                                uintptr_t address)
+{
+    uint64_t *slot = shadow_slot(region, level, address);
+
+    return LIKELY(slot && slot[0] && slot_offset(slot, level) == address % (1U << granule_shift(level)))
+               ? slot
+               : NULL;
 }
 
 /* False if there is no memory. If the slot still held a block, whose free bypassed the
  * hooks, that block is put in `stale`. */
-INLINE bool shadow_put(uintptr_t address, struct block block, struct block *stale)
-{
-    if (block.size < 256)
-        return LIKELY(block.size >= shadow.small_from) ? shadow_put_at(LEVEL_SMALL, address, block, stale)
-                                                       : shadow_put_at(LEVEL_TINY, address, block, stale);
-    return LIKELY(block.size < 4096) ? shadow_put_at(LEVEL_MEDIUM, address, block, stale)
-                                     : shadow_put_at(LEVEL_LARGE, address, block, stale);
-}
-
-INLINE bool shadow_take_at(const struct shadow_region *region, enum shadow_level level, uintptr_t address,
-                           struct block *block)
-{
-    uint64_t *slot = shadow_slot(region, level, address);
-
-    if (!slot || !LOAD(slot[0]) || slot_offset(slot, level) != address % (1U << granule_shift(level)))
-        return false;
-    *block = slot_block(slot, level);
-    STORE(slot[0], 0);
-    return true;
-}
+bool shadow_put(uintptr_t address, struct block block, struct block *stale);
 
 /* Removes the record of the block that starts at `address`. False if there is none. */
-INLINE bool shadow_take(uintptr_t address, struct block *block)
-{
-    const struct shadow_region *region = shadow_region_of(address);
-
-    /* The medium table is a quarter of the small one's size, so a miss in it is cheaper. */
-    return region && (shadow_take_at(region, LEVEL_MEDIUM, address, block) ||
-                      shadow_take_at(region, LEVEL_SMALL, address, block) ||
-                      shadow_take_at(region, LEVEL_LARGE, address, block) ||
-                      shadow_take_at(region, LEVEL_TINY, address, block));
-}
+bool shadow_take(uintptr_t address, struct block *block);
 
 /* A block as the leak scan finds it. */
 struct found_block {

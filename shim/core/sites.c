@@ -5,11 +5,14 @@
 #include "core/steps.h"
 #include "core/tags.h"
 
+uintptr_t site_pages[(1 << SITE_BITS) / SITES_PER_PAGE];
+
 static struct map shared_sites;
 
 void sites_start(void)
 {
     shared_sites = (struct map){0};
+    memset(site_pages, 0, account.site_base / SITES_PER_PAGE * sizeof *site_pages);
 }
 
 size_t stack_driver_depth(const struct stack *stack)
@@ -47,7 +50,12 @@ uint32_t site_add(struct site_key key)
     }
     if (site.in_totals && space->device && space->placement == PLACEMENT_ACCELERATOR)
         site.device_share = store_add(TABLE_SHARE, &(struct ledger_share){0});
-    return store_add(TABLE_SITE, &site);
+
+    uint32_t row = store_add(TABLE_SITE, &site);
+    uint32_t number = account.site_base + row;
+    if (row)
+        STORE(site_pages[number / SITES_PER_PAGE], (uintptr_t)site_row(row) - number * sizeof site);
+    return row;
 }
 
 uint32_t site_find(struct site_key key)
@@ -152,7 +160,7 @@ struct block site_charge(struct thread *thread, uint32_t site_index, uint64_t co
     count_allocated(site, (int64_t)count, (int64_t)bytes);
     levels_change(space_row(site->space), (int64_t)bytes);
     if (site->in_totals)
-        ADD_SHARED(allocation_count, count);
+        tags_count_rose(ADD_SHARED(allocation_count, count));
     return block;
 }
 

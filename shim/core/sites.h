@@ -10,6 +10,24 @@ struct site_key {
     bool linker;
 };
 
+/* A heap block's record holds a site's number, which is its row plus account.site_base. Each entry
+ * here is where site number 0 would be if all rows lay in line with that entry's, or 0 for an
+ * ancestor's numbers. */
+enum { SITES_PER_PAGE = 1 << FIRST_CHUNK_SHIFT };
+extern uintptr_t site_pages[(1 << SITE_BITS) / SITES_PER_PAGE];
+
+/* NULL for a block that was inherited from a parent process. */
+INLINE struct ledger_site *site_numbered(uint32_t number)
+{
+    uintptr_t origin = LOAD(site_pages[number / SITES_PER_PAGE]);
+    struct ledger_site *site = (struct ledger_site *)(origin + number * sizeof *site);
+
+    if (UNLIKELY(!origin))
+        return NULL;
+    ASSUME(site);
+    return site;
+}
+
 void sites_start(void);
 
 /* The depth of the outermost driver frame that is nearer than any callback of the

@@ -2,7 +2,7 @@
 
 #include "base/options.h"
 #include "core/levels.h"
-#include "core/timeline.h"
+#include "core/tags.h"
 
 void steps_start(void)
 {
@@ -39,6 +39,7 @@ static void end_steps(uint32_t count, uint64_t now)
         steps->rows[step >> steps->shift] = row;
     }
     ADD_OWN(header->levels.step_serial, count);
+    tags_steps_ended();
 }
 
 void steps_boundary(unsigned rule)

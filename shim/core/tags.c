@@ -2,7 +2,31 @@
 
 #include "core/levels.h"
 
-enum verdict { TEMP, PERSISTENT, UNDECIDED };
+/* The bits of 1.0f, the mantissa bits that do not fit, and what doubling the count adds to a stamp. */
+enum { FLOAT_ONE = 0x3f800000, FLOAT_DROPPED_BITS = 10, DOUBLING = 1 << (23 - FLOAT_DROPPED_BITS) };
+
+struct stamps stamps;
+
+void tags_start(void)
+{
+    stamps = (struct stamps){.temp_span = DOUBLING - 2};
+}
+
+/* A step's stamp is above that of any count, so this never replaces one. */
+void tags_count_rose(uint64_t allocations)
+{
+    float rounded = (float)(int64_t)(allocations + 1);
+    uint32_t bits;
+
+    memcpy(&bits, &rounded, sizeof bits);
+    raise_peak(&stamps.now, (bits - FLOAT_ONE) >> FLOAT_DROPPED_BITS);
+}
+
+void tags_steps_ended(void)
+{
+    STORE(stamps.temp_span, 1);
+    STORE(stamps.now, STAMP_IS_STEP | store.header->levels.step_serial % STAMP_MODULUS);
+}
 
 static bool execution_is_running(uint32_t op_index, uint32_t execution)
 {
@@ -63,32 +87,46 @@ static void note_age(struct ledger_site *site, uint32_t class, uint64_t bytes, b
     }
 }
 
-NOINLINE void tag_freed_slowly(const struct thread *thread, struct ledger_site *site, struct block block,
-                               bool locked)
+/* Outside scopes, and before the first step. Returns the block's age_class if it may be persistent, else 0.
+ */
+static uint32_t class_if_old(const struct thread *thread, uint32_t birth)
 {
-    enum verdict verdict;
-    uint32_t class = 0;
+    uint64_t now = allocations_so_far(thread);
+    uint32_t class = age_class(minus_or_zero(now, count_of_stamp(birth)));
 
-    if (site->scoped) {
-        verdict = execution_is_running(site->op, block.birth) ? TEMP : PERSISTENT;
-    } else if (LOAD(store.header->levels.step_serial)) {
-        verdict = lived_through_step(block.birth) ? UNDECIDED : TEMP;
-    } else {
-        uint64_t now = allocations_so_far(thread);
+    return age_is_half_of(class, age_class(now)) ? class : 0;
+}
 
-        class = age_class(minus_or_zero(now, count_of_stamp(block.birth)));
-        verdict = class && age_is_half_of(class, age_class(now)) ? UNDECIDED : TEMP;
-    }
-
-    if (verdict != TEMP && class)
-        note_age(site, class, block.size, locked);
-    else if (verdict != TEMP)
-        (void)ADD_MAYBE_SHARED(site->kept_bytes, block.size);
-
-    if (verdict == PERSISTENT || block.slice == LOAD(store.header->levels.slice_code))
-        return;
-    if (verdict == TEMP)
+static void freed_temp(const struct ledger_site *site, struct block block)
+{
+    if (block.slice != LOAD(store.header->levels.slice_code))
         timeline_freed_temp(block.slice, site->placement, block.size);
+}
+
+static NOINLINE void freed_older(const struct thread *thread, struct ledger_site *site, struct block block,
+                                 bool locked)
+{
+    bool has_steps = LOAD(store.header->levels.step_serial) != 0;
+    uint32_t class = has_steps ? 0 : class_if_old(thread, block.birth);
+
+    if (has_steps ? !lived_through_step(block.birth) : !class) {
+        freed_temp(site, block);
+        return;
+    }
+    if (has_steps)
+        (void)ADD_MAYBE_SHARED(site->kept_bytes, block.size);
     else
+        note_age(site, class, block.size, locked);
+    if (block.slice != LOAD(store.header->levels.slice_code))
         timeline_freed_undecided(block.slice, site->placement, block.size, class);
+}
+
+void tag_freed(const struct thread *thread, struct ledger_site *site, struct block block, bool locked)
+{
+    if (site->scoped ? execution_is_running(site->op, block.birth) : tag_is_plainly_temp(block.birth))
+        freed_temp(site, block);
+    else if (site->scoped)
+        (void)ADD_MAYBE_SHARED(site->kept_bytes, block.size);
+    else
+        freed_older(thread, site, block, locked);
 }

@@ -12,42 +12,33 @@
  * prime, so that a ring buffer's length does not resonate with them. */
 enum { STAMP_IS_STEP = 1 << (BIRTH_BITS - 1), STAMP_MODULUS = STAMP_IS_STEP - 1 };
 
-/* The bits of 1.0f, and the mantissa bits that do not fit. */
-enum { FLOAT_ONE = 0x3f800000, FLOAT_DROPPED_BITS = 10 };
+/* Outside scopes. */
+extern struct stamps {
+    int64_t now;        /* for a block born now; the count in it may lag by under 1% */
+    uint32_t temp_span; /* a block whose stamp is at most this far behind is certainly temp */
+} stamps;
 
-INLINE uint32_t count_stamp(uint64_t allocations)
-{
-    float rounded = (float)(int64_t)(allocations + 1);
-    uint32_t bits;
+void tags_start(void);
 
-    memcpy(&bits, &rounded, sizeof bits);
-    return (bits - FLOAT_ONE) >> FLOAT_DROPPED_BITS;
-}
+/* Call after the allocation count has risen. */
+void tags_count_rose(uint64_t allocations);
+
+/* Call after steps have ended. The caller holds the store lock. */
+void tags_steps_ended(void);
 
 INLINE uint32_t tag_birth(const struct thread *thread, const struct ledger_site *site)
 {
-    uint32_t serial = LOAD(store.header->levels.step_serial);
-
-    if (site->scoped)
-        return thread->execution;
-    return serial ? STAMP_IS_STEP | serial % STAMP_MODULUS : count_stamp(allocations_so_far(thread));
+    return site->scoped ? thread->execution : (uint32_t)LOAD(stamps.now);
 }
 
-/* `locked` says whether the caller holds the store lock. */
-void tag_freed_slowly(const struct thread *thread, struct ledger_site *site, struct block block, bool locked);
-
-/* Tags a block of a site that is in the totals, and whose history has caught up. */
-INLINE void tag_freed(const struct thread *thread, struct ledger_site *site, struct block block, bool locked)
+/* For a block born outside any scope. False means that it takes a closer look. */
+INLINE bool tag_is_plainly_temp(uint32_t birth)
 {
-    const struct ledger_levels *levels = &store.header->levels;
-    /* Doubling the count raises its stamp by one step of the exponent. */
-    bool is_young =
-        block.birth + (1U << (23 - FLOAT_DROPPED_BITS)) > count_stamp(allocations_so_far(thread)) + 1;
-
-    if (UNLIKELY(site->scoped || LOAD(levels->step_serial) || !is_young))
-        tag_freed_slowly(thread, site, block, locked);
-    else if (block.slice != LOAD(levels->slice_code))
-        timeline_freed_temp(block.slice, site->placement, block.size);
+    return (uint32_t)LOAD(stamps.now) - birth <= LOAD(stamps.temp_span);
 }
+
+/* Tags a block of a site that is in the totals, and whose history has caught up. `locked` says
+ * whether the caller holds the store lock. */
+void tag_freed(const struct thread *thread, struct ledger_site *site, struct block block, bool locked);
 
 #endif

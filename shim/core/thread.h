@@ -15,10 +15,11 @@ struct thread {
     /* Live bytes that the shared gauge of the heap, and of the driver's heap, lacks. Never
      * negative for long, so a level that leaves out other threads' is low, never high. */
     int64_t pending[2];
-    uint64_t allocations; /* likewise, for the run's allocation count */
-    uint64_t heap_bytes;  /* allocated so far */
-    struct map sites;     /* of the heap, by stack and op */
-    bool moving;          /* in realloc: a block's contents are at no known address */
+    int64_t within_peaks[2]; /* pending bytes up to this raise no peak */
+    uint64_t allocations;    /* likewise, for the run's allocation count */
+    uint64_t heap_bytes;     /* allocated so far */
+    struct map sites;        /* of the heap, by stack and op */
+    bool moving;             /* in realloc: a block's contents are at no known address */
 
     bool ending, is_driver;
     bool mixed; /* stands for threads of several names */

@@ -5,12 +5,15 @@
 #include "base/sys.h"
 #include "core/drm.h"
 #include "core/levels.h"
+#include "core/sampling.h"
 #include "core/steps.h"
+#include "core/tags.h"
 
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-enum { PULSE_ALLOCATIONS = 64, RSS_INTERVAL_NANOS = 10000000, HALF = SLICES / 2, LAST_SHIFT = 29 };
+enum { PULSE_ALLOCATIONS = 128, PULSES_PER_DOUBLING = 256 };
+enum { RSS_INTERVAL_NANOS = 10000000, HALF = SLICES / 2, LAST_SHIFT = 29 };
 
 uint64_t allocation_count CACHE_ALIGNED;
 
@@ -20,11 +23,15 @@ static struct {
     uint32_t undecided_in_use; /* a bit for each */
 } CACHE_ALIGNED pace;
 
+/* A code is shift * HALF + index, and names one slice for good. This is where that slice is now. */
+static uint8_t slice_by_code[LAST_SHIFT * HALF + SLICES];
+
 void timeline_start(void)
 {
     allocation_count = 0;
     memset(&pace, 0, sizeof pace);
     levels_start();
+    tags_start();
     drm_start();
 }
 
@@ -65,7 +72,9 @@ static void merge_slices(struct ledger_timeline *timeline)
     for (unsigned i = 0; i < AGE_CLASSES; i++)
         if (LOAD(pace.undecided_in_use) & 1U << i)
             merge_crossings(&timeline->undecided[i]);
-    timeline->current = HALF;
+    for (size_t code = 0; code < timeline->shift * HALF + SLICES; code++)
+        STORE(slice_by_code[code], slice_by_code[code] / 2);
+    STORE(timeline->current, HALF);
     ADD_OWN(timeline->shift, 1);
 }
 
@@ -83,7 +92,7 @@ static void close_slices(struct ledger_timeline *timeline, uint64_t now)
     for (unsigned p = 0; p < PLACEMENTS; p++) {
         /* The sum over running threads is not one instant, so it may not exceed the peak. */
         slice.last[p] = (int64_t)min_u64((uint64_t)levels_live(p), (uint64_t)LOAD(levels->peak[p]));
-        slice.high[p] = __atomic_exchange_n(&levels->slice_high[p], slice.last[p], __ATOMIC_RELAXED);
+        slice.high[p] = levels_restart_slice(p, slice.last[p]);
     }
     while (now >= slice_end(timeline)) {
         timeline->slices[timeline->current] = slice;
@@ -91,9 +100,12 @@ static void close_slices(struct ledger_timeline *timeline, uint64_t now)
         if (timeline->current == SLICES - 1)
             merge_slices(timeline);
         else
-            timeline->current++;
+            ADD_OWN(timeline->current, 1);
     }
-    STORE(levels->slice_code, timeline->shift * HALF + timeline->current);
+
+    uint32_t code = timeline->shift * HALF + timeline->current;
+    STORE(slice_by_code[code], (uint8_t)timeline->current);
+    STORE(levels->slice_code, code);
 }
 
 static void decide_temp(struct ledger_timeline *timeline, unsigned index)
@@ -142,36 +154,43 @@ void timeline_advance(uint64_t now, bool final)
     STORE(pace.due, min_u64(slice_end(&header->timeline), steps_advance_time(now)));
 }
 
+static int32_t allocations_until_pulse(uint64_t so_far)
+{
+    /* Timed steps must end on time however rarely the program allocates, and samples are rare. */
+    if (options.step == STEPS_BY_TIME || sampling.active)
+        return 0;
+    /* A pulse also renews the birth stamp, which must stay close to the count while that is low. */
+    return (int32_t)min_u64(so_far / PULSES_PER_DOUBLING + 1, PULSE_ALLOCATIONS);
+}
+
 NOINLINE void timeline_pulse(struct thread *thread)
 {
     uint64_t now = timeline_now();
+    uint64_t so_far = ADD_MAYBE_SHARED(allocation_count, thread->allocations);
 
-    /* Timed steps must end on time however rarely the program allocates. */
-    thread->until_pulse = options.step == STEPS_BY_TIME ? 0 : PULSE_ALLOCATIONS;
-    (void)ADD_MAYBE_SHARED(allocation_count, thread->allocations);
     thread->allocations = 0;
+    thread->until_pulse = allocations_until_pulse(so_far);
+    tags_count_rose(so_far);
     if (now >= LOAD(pace.due) && lock_try(&store_lock)) {
         timeline_advance(now, false);
         lock_release(&store_lock);
     }
 }
 
-/* A code is shift * HALF + index. Only the first shift has indices below HALF. */
-static uint32_t slice_of(uint32_t code, uint32_t shift_now)
-{
-    uint32_t shift = code < HALF ? 0 : code / HALF - 1;
-    return ((code - shift * HALF) >> minus_or_zero(shift_now, shift)) % SLICES;
-}
-
-static void note_crossing(struct ledger_crossings *crossings, uint32_t code, unsigned placement,
+INLINE void note_crossing(struct ledger_crossings *crossings, uint32_t code, unsigned placement,
                           uint64_t bytes)
 {
-    uint32_t shift = LOAD(store.header->timeline.shift);
+    const struct ledger_timeline *timeline = &store.header->timeline;
+    int64_t *born = &crossings->change[LOAD(slice_by_code[code])][placement];
+    int64_t *died = &crossings->change[LOAD(timeline->current)][placement];
 
-    (void)ADD_MAYBE_SHARED(crossings->change[slice_of(code, shift)][placement], (int64_t)bytes);
-    (void)ADD_MAYBE_SHARED(
-        crossings->change[slice_of(LOAD(store.header->levels.slice_code), shift)][placement],
-        -(int64_t)bytes);
+    if (__libc_single_threaded) {
+        *born += (int64_t)bytes;
+        *died -= (int64_t)bytes;
+    } else {
+        ADD_SHARED(*born, (int64_t)bytes);
+        ADD_SHARED(*died, -(int64_t)bytes);
+    }
 }
 
 void timeline_freed_temp(uint32_t code, unsigned placement, uint64_t bytes)

@@ -2,11 +2,14 @@
 #ifndef MEMPROF_HOST_HOST_H
 #define MEMPROF_HOST_HOST_H
 
-#include "base/compiler.h"
+#include "base/options.h"
 
 /* Finds the allocator behind us. Call once, before the first block is recorded.
  * Returns false if the program's calls to malloc do not reach us. */
 bool host_start(void);
+
+/* Call once, after host_start and before there are threads. Until then, the mode is exact. */
+void host_set_mode(enum host_mode mode);
 
 /* Whether an address is in the allocator behind us, unless that is glibc's. */
 bool host_is_allocator_code(const void *address);

@@ -6,6 +6,7 @@
 #include "host/host.h"
 
 #include <errno.h>
+
 #include <gnu/libc-version.h>
 
 static bool allocator_is_glibc;
@@ -63,35 +64,75 @@ INLINE struct thread *enter_for(size_t size)
     return sampling_skips(size) ? NULL : guest_enter();
 }
 
-/* The hooks for malloc and free test for sampling before they set up a frame. */
-static NOINLINE void *recorded_malloc(size_t size)
+static FLATTEN NOINLINE void *recorded_malloc(size_t size)
 {
     struct thread *thread = guest_enter();
-    return finish(thread, "malloc", NEXT(malloc)(size), size);
+    return LIKELY(thread) ? finish(thread, "malloc", next.malloc(size), size) : NEXT(malloc)(size);
 }
 
-EXPORT void *malloc(size_t size)
+static FLATTEN NOINLINE void recorded_free(void *block)
+{
+    struct thread *thread = LIKELY(block) ? guest_enter() : NULL;
+
+    if (LIKELY(thread)) {
+        heap_freed(thread, block);
+        next.free(block);
+        guest_leave();
+    } else if (block) {
+        NEXT(free)(block);
+    }
+}
+
+static void *sampled_malloc(size_t size)
 {
     return sampling_skips(size) ? next.malloc(size) : recorded_malloc(size);
 }
 
-static NOINLINE void recorded_free(void *block)
+static void sampled_free(void *block)
 {
-    struct thread *thread = guest_enter();
+    if (LIKELY(!sampling_may_hold(block)))
+        next.free(block);
+    else
+        recorded_free(block);
+}
 
-    if (LIKELY(thread))
-        heap_freed(thread, block);
-    NEXT(free)(block);
-    if (LIKELY(thread))
-        guest_leave();
+static void *recorded_calloc(size_t count, size_t size);
+static void *recorded_realloc(void *old, size_t size);
+
+/* The most frequent calls go straight to the code for the mode, which may be the allocator. */
+static struct routes {
+    __typeof__(malloc) *malloc;
+    __typeof__(free) *free;
+    __typeof__(calloc) *calloc;
+    __typeof__(realloc) *realloc;
+} routes = {recorded_malloc, recorded_free, recorded_calloc, recorded_realloc};
+
+void host_set_mode(enum host_mode mode)
+{
+    if (mode == HOST_SAMPLE)
+        routes = (struct routes){sampled_malloc, sampled_free, recorded_calloc, recorded_realloc};
+    else if (mode == HOST_OFF)
+        routes = (struct routes){next.malloc, next.free, next.calloc, next.realloc};
+}
+
+EXPORT void *malloc(size_t size)
+{
+    return routes.malloc(size);
 }
 
 EXPORT void free(void *block)
 {
-    if (sampling_skipped(block))
-        next.free(block);
-    else if (block)
-        recorded_free(block);
+    routes.free(block);
+}
+
+EXPORT void *calloc(size_t count, size_t size)
+{
+    return routes.calloc(count, size);
+}
+
+EXPORT void *realloc(void *old, size_t size)
+{
+    return routes.realloc(old, size);
 }
 
 EXPORT void cfree(void *block);
@@ -121,7 +162,7 @@ static size_t product_or_most(size_t count, size_t size)
     return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
 }
 
-EXPORT void *calloc(size_t count, size_t size)
+static FLATTEN void *recorded_calloc(size_t count, size_t size)
 {
     size_t bytes = product_or_most(count, size);
     struct thread *thread = enter_for(bytes);
@@ -129,7 +170,7 @@ EXPORT void *calloc(size_t count, size_t size)
     return finish(thread, "calloc", NEXT(calloc)(count, size), bytes);
 }
 
-EXPORT void *realloc(void *old, size_t size)
+static void *recorded_realloc(void *old, size_t size)
 {
     bool skipped = sampling_skips(size);
     struct thread *thread = skipped && sampling_skipped(old) ? NULL : guest_enter();

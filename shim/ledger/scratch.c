@@ -25,7 +25,8 @@ void *scratch_array(struct scratch *scratch, size_t count, size_t item_size)
     if (!block || block->size - block->used < size) {
         size_t block_size = round_up(size + sizeof *block, BLOCK_BYTES);
 
-        block = sys_map(block_size);
+        /* A short process fills little of the first block. */
+        block = scratch->blocks ? sys_map_filled(block_size) : sys_map(block_size);
         if (!block)
             longjmp(scratch->no_memory, 1);
         *block = (struct scratch_block){scratch->blocks, block_size, sizeof *block};

@@ -102,9 +102,10 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
 
     if (!memory_map_read(&marking->map, &marking->scratch))
         return;
-    marking_start(marking);
+
     /* Running threads may be between a count and its record, so then the count is not trusted. */
     marking->wanted = count_losable_blocks() + ((world->count || !world->whole) && program_threads_run());
+    marking_start(marking);
     objects_each(add_object, NULL);
     roots_add(marking, own_stack, world);
     marking_run(marking);

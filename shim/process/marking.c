@@ -7,6 +7,9 @@
 /* An area is read a page at a time, so that a large array does not queue all its targets. */
 enum { STRIDE = 4096, SPARSE_FROM = 256 << 10 };
 
+/* Reading this many slots in a row takes as long as one look-up. */
+enum { SLOTS_PER_LOOK_UP = 64 };
+
 const struct ledger_site *marking_site_of(struct block block)
 {
     return block.site > account.site_base ? site_row(block.site - account.site_base) : NULL;
@@ -41,6 +44,7 @@ void marking_start(struct marking *marking)
         end = max_u64(end, marking->large[i].address + slot_block(marking->large[i].slot, LEVEL_LARGE).size);
     marking->span = minus_or_zero(end + STRIDE, marking->lowest);
     marking->mark = MARK_REACHABLE;
+    marking->look_ups_to_spare = LOAD(shadow.table_words) / SLOTS_PER_LOOK_UP + marking->wanted + 1;
 }
 
 void marking_want_handle(struct marking *marking, uintptr_t handle)
@@ -103,22 +107,42 @@ void marking_add_block(struct marking *marking, struct found_block found)
                      site && site->driver);
 }
 
-static void follow(struct marking *marking, uintptr_t address, enum area_kind kind)
+static void count_if_unmarked(struct found_block found, void *unmarked)
+{
+    if (slot_block(found.slot, found.level).slice < MARK_INDIRECT)
+        unmarked_count(unmarked, found, 1);
+}
+
+static void note_fruitless_look_up(struct marking *marking)
+{
+    if (marking->unmarked || --marking->look_ups_to_spare)
+        return;
+    marking->unmarked = SCRATCH_ARRAY(&marking->scratch, struct unmarked, 1);
+    for (enum shadow_level level = 0; level < LEVELS; level++)
+        shadow_each(level, count_if_unmarked, marking->unmarked);
+}
+
+static NOINLINE void follow(struct marking *marking, uintptr_t address, enum area_kind kind)
 {
     struct found_block found = shadow_find_holder(address);
 
-    if (!found.slot && !(found = find_large(marking, address)).slot)
+    if (!found.slot)
+        found = find_large(marking, address);
+    if (!found.slot || slot_block(found.slot, found.level).slice >= MARK_INDIRECT ||
+        found.slot == marking->leader) {
+        note_fruitless_look_up(marking);
         return;
+    }
 
     struct block block = slot_block(found.slot, found.level);
-    if (block.slice >= MARK_INDIRECT || found.slot == marking->leader)
-        return;
     /* A chunk's header starts in the last eight bytes of the block before it. */
     if (kind == AREA_LIBC && address != found.address && address % 16 == 0 &&
         found.address + block.size - address <= 8)
         return;
 
     slot_set_slice(found.slot, marking->mark);
+    if (marking->unmarked)
+        unmarked_count(marking->unmarked, found, -1);
     if (marking->mark == MARK_REACHABLE && can_be_lost(marking_site_of(block)))
         marking->wanted--;
     /* An earlier leader's followers are marked already. */
@@ -142,6 +166,7 @@ static void note_handle(struct marking *marking, uintptr_t word)
 __attribute__((no_sanitize("address", "thread"))) static void read_words(struct marking *marking,
                                                                          struct area area)
 {
+    const struct unmarked *unmarked = marking->unmarked;
     const uintptr_t lowest = marking->lowest;
     const uintptr_t span = marking->span;
     const uintptr_t lowest_handle = marking->lowest_handle;
@@ -150,7 +175,7 @@ __attribute__((no_sanitize("address", "thread"))) static void read_words(struct 
     for (uintptr_t at = round_up(area.start, sizeof at); at + sizeof at <= area.end; at += sizeof at) {
         uintptr_t word = *(const volatile uintptr_t *)at;
 
-        if (word - lowest < span)
+        if (unmarked ? unmarked_may_hold(unmarked, word) && word - lowest < span : word - lowest < span)
             follow(marking, word, area.kind);
         if (UNLIKELY(word - lowest_handle < handle_span))
             note_handle(marking, word);

@@ -3,9 +3,9 @@
 #ifndef MEMPROF_PROCESS_MARKING_H
 #define MEMPROF_PROCESS_MARKING_H
 
-#include "core/shadow.h"
 #include "ledger/layout.h"
 #include "process/memory_map.h"
+#include "process/unmarked.h"
 
 /* Above every slice code. */
 enum mark { MARK_DIRECT = (1 << SLICE_BITS) - 3, MARK_INDIRECT, MARK_REACHABLE };
@@ -31,6 +31,9 @@ struct marking {
     struct found_block *large; /* in address order */
     size_t large_count, large_capacity;
     uintptr_t lowest, span; /* all blocks are in this range */
+    /* Made once fruitless look-ups have cost as much as making it will. */
+    struct unmarked *unmarked;
+    uint64_t look_ups_to_spare;
 
     /* The program's memory is read first, so that it is known who points to a handle. */
     struct area_stack program, driver;
@@ -43,7 +46,7 @@ struct marking {
     const uint64_t *leader; /* the lost block whose followers are being marked */
 };
 
-/* Call once the memory map is read. These may jump to scratch.no_memory. */
+/* Call once the memory map is read and `wanted` is set. These may jump to scratch.no_memory. */
 void marking_start(struct marking *marking);
 void marking_want_handle(struct marking *marking, uintptr_t handle);
 void marking_add_area(struct marking *marking, struct area area, bool driver);

@@ -58,13 +58,16 @@ static bool start_image(void)
 
     next_resolve();
     image.gaps = host_start() ? 0 : 1U << GAP_OWN_MALLOC;
-    if (inherited && strcmp(inherited, RUN_OFF) == 0)
+    if (inherited && strcmp(inherited, RUN_OFF) == 0) {
+        host_set_mode(HOST_OFF);
         return false;
+    }
 
     log_start();
     /* Only the started process complains: its descendants would all say the same. */
     if (!options_load(environment, !inherited))
         image.gaps |= 1U << GAP_BAD_SETTING;
+    host_set_mode(options.host);
     if (options.host == HOST_OFF)
         image.gaps |= 1U << GAP_HOST_OFF;
     image.rank = output_rank(environment);

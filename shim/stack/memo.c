@@ -2,18 +2,23 @@
 
 #include "stack/unwind.h"
 
-#include <string.h>
-
-/* The pool starts with an empty memo, which matches nothing. A deeper stack is cheaper to walk
- * to where it meets the previous one. */
-enum { EMPTY_WORDS = sizeof(struct memo) / sizeof(uintptr_t), CHECKED_WORD_LIMIT = 160 };
+/* A deeper stack is cheaper to walk to where it meets the previous one. */
+enum { CHECKED_WORD_LIMIT = 160 };
 
 void memo_forget_all(struct memos *memos)
 {
-    if (memos->touched)
-        memset(memos->slots, 0, sizeof memos->slots);
-    memos->touched = false;
+    map_clear(&memos->nodes);
     memos->used = 0;
+}
+
+static uint16_t offset_of_word(const struct memo *memo, size_t index)
+{
+    return memo->groups[index / MEMO_WORDS_PER_GROUP].offsets[index % MEMO_WORDS_PER_GROUP];
+}
+
+static uintptr_t value_of_word(const struct memo *memo, size_t index)
+{
+    return memo->groups[index / MEMO_WORDS_PER_GROUP].values[index % MEMO_WORDS_PER_GROUP];
 }
 
 static void put_word(struct memo *memo, size_t index, uintptr_t address, uintptr_t value)
@@ -24,39 +29,83 @@ static void put_word(struct memo *memo, size_t index, uintptr_t address, uintptr
     group->values[index % MEMO_WORDS_PER_GROUP] = value;
 }
 
-static void remember(struct memos *memos, size_t slot, const struct stack *stack)
+/* Writes the stack after the last memo, without taking the room yet. Returns its node. */
+static uint64_t draft(struct memos *memos, const struct stack *stack, uint32_t topic, uint32_t answer)
 {
     const struct stack_frame *innermost = &stack->frames[stack->depth];
-    size_t groups = (stack->depth + stack->watched_count + MEMO_WORDS_PER_GROUP - 1) / MEMO_WORDS_PER_GROUP;
-    size_t words = EMPTY_WORDS + groups * sizeof(struct memo_group) / sizeof(uintptr_t);
+    size_t groups =
+        round_up(stack->depth + stack->watched_count, MEMO_WORDS_PER_GROUP) / MEMO_WORDS_PER_GROUP;
+    size_t size = sizeof(struct memo) + groups * sizeof(struct memo_group);
     size_t count = 0;
 
-    if (EMPTY_WORDS + memos->used + words > MEMO_POOL_WORDS)
+    if (memos->used + size > MEMO_POOL_BYTES)
         memo_forget_all(memos);
 
-    struct memo *memo = (struct memo *)(memos->pool + EMPTY_WORDS + memos->used);
-    *memo = (struct memo){innermost->sp, innermost->needed_bp, innermost->hash, {0}, groups};
+    struct memo *memo = (struct memo *)(memos->pool + memos->used);
+    *memo = (struct memo){innermost->sp, innermost->needed_bp,   topic,
+                          answer,        (uint32_t)stack->depth, (uint32_t)size};
     for (const struct stack_frame *frame = innermost; frame > stack->frames; frame--)
         put_word(memo, count++, frame->sp - 8, frame->return_address);
     for (size_t i = 0; i < stack->watched_count; i++)
         put_word(memo, count++, (uintptr_t)stack->watched[i].address, stack->watched[i].value);
     while (count % MEMO_WORDS_PER_GROUP)
         put_word(memo, count++, innermost->sp - 8, innermost->return_address);
-
-    memos->slots[slot].start = (uint16_t)(EMPTY_WORDS + memos->used);
-    memos->used += (uint32_t)words;
+    return memos->used + sizeof *memo;
 }
 
-void memo_offer(struct memos *memos, size_t slot, const struct stack *stack)
+/* The innermost frame whose return address tells two memos apart; 0 if none can, as when alloca
+ * has put their frames at different addresses. */
+static size_t first_difference(const struct memo *a, const struct memo *b)
 {
-    const struct stack_frame *innermost = &stack->frames[stack->depth];
+    for (size_t i = 1; i < a->depth && i < b->depth && offset_of_word(a, i) == offset_of_word(b, i); i++)
+        if (value_of_word(a, i) != value_of_word(b, i))
+            return i;
+    return 0;
+}
+
+/* Puts a fork at `frame` in the place of `node`, which goes under it. False if there is no memory. */
+static bool insert_fork(struct memos *memos, uint64_t edge, uint64_t node, size_t frame)
+{
+    const struct memo *memo = memo_of_node(memos, node);
+    uint64_t fork = (uint64_t)offset_of_word(memo, frame) << MEMO_FORK_SHIFT | (uint32_t)node;
+
+    return map_put(&memos->nodes, memo_next_edge(fork, value_of_word(memo, frame)), node) &&
+           map_put(&memos->nodes, edge, fork);
+}
+
+static bool insert(struct memos *memos, uint64_t leaf)
+{
+    const struct memo *memo = memo_of_node(memos, leaf);
+    const uintptr_t *words = (const uintptr_t *)memo->sp - 1;
+    uint64_t edge = memo_first_edge(memo->sp, words[0], memo->topic);
+
+    for (uint64_t node; (node = map_get(&memos->nodes, edge));) {
+        size_t frame = first_difference(memo, memo_of_node(memos, node));
+        uint64_t fork_offset = node >> MEMO_FORK_SHIFT;
+
+        if (!frame)
+            return false;
+        if (fork_offset && fork_offset <= offset_of_word(memo, frame))
+            edge = memo_next_edge(node, words[fork_offset]);
+        else if (!insert_fork(memos, edge, node, frame))
+            return false;
+    }
+    return map_put(&memos->nodes, edge, leaf);
+}
+
+void memo_remember(struct stack *stack, uint32_t topic, uint32_t answer)
+{
+    struct memos *memos = &stack->memos;
 
     if (!stack->reusable || stack->depth + stack->watched_count > CHECKED_WORD_LIMIT ||
-        stack->frames[1].sp - innermost->sp >= 8 * UINT16_MAX)
+        stack->frames[1].sp - stack->frames[stack->depth].sp >= 8 * UINT16_MAX)
         return;
-    if (memos->slots[slot].candidate == (uint16_t)innermost->hash)
-        remember(memos, slot, stack);
-    else
-        memos->slots[slot].candidate = (uint16_t)innermost->hash;
-    memos->touched = true;
+
+    /* A sparse table nearly always answers at the first probe. */
+    if (memos->nodes.count > memos->nodes.capacity / 4)
+        map_grow(&memos->nodes);
+
+    uint64_t leaf = draft(memos, stack, topic, answer);
+    if (insert(memos, leaf))
+        memos->used += memo_of_node(memos, leaf)->size;
 }

@@ -1,70 +1,96 @@
-/* Stacks that a thread keeps coming back to. A walk is a chain of dependent loads, but checking
- * that a remembered stack's words are still in place is not, and is several times faster.
- * The check is as strict as the walk: every word that the walk would read must be the same. */
+/* Stacks that a thread keeps coming back to. A walk is a chain of dependent look-ups; checking
+ * that a remembered stack's words are still in place is a few instructions a frame.
+ * The check is as strict as the walk: every word that the walk would read must be the same.
+ *
+ * The stack pointer and the innermost return address choose the memo to check. Where several
+ * share those, a fork names the innermost return address in which they differ, and that
+ * word chooses among them: a PATRICIA trie, with its edges in one hash table. */
 #ifndef MEMPROF_STACK_MEMO_H
 #define MEMPROF_STACK_MEMO_H
 
-#include "base/compiler.h"
+#include "base/map.h"
 
-enum { MEMO_SLOTS = 4096, MEMO_POOL_WORDS = 1 << 16, MEMO_WORDS_PER_GROUP = 4 };
+enum { MEMO_POOL_BYTES = 1 << 20, MEMO_WORDS_PER_GROUP = 4, MEMO_FORK_SHIFT = 32 };
 
 struct memo_group {
     uintptr_t values[MEMO_WORDS_PER_GROUP];
     uint16_t offsets[MEMO_WORDS_PER_GROUP]; /* in words, from the innermost return address */
 };
 
-/* What the caller last worked out from a stack, kept beside it to save a second look-up. */
-struct stack_note {
-    uint32_t key, value;
-};
-
-struct stack_identity {
-    uint64_t hash;
-    struct stack_note *note; /* zeroed at first; NULL if the stack is not remembered */
-};
-
+/* Its words are the return addresses, innermost first, and then the watched words. */
 struct memo {
     uintptr_t sp, needed_bp;
-    uint64_t hash;
-    struct stack_note note;
-    size_t group_count;
+    uint32_t topic, answer;
+    uint32_t depth;
+    uint32_t size; /* in bytes, with the groups */
     struct memo_group groups[];
 };
 
 /* Zeroed means empty. */
 struct memos {
-    uint32_t used;
-    bool touched;
-    struct {
-        uint16_t start;     /* in the pool; 0 for none */
-        uint16_t candidate; /* a stack is remembered the second time in a row that it misses here */
-    } slots[MEMO_SLOTS];
-    uintptr_t pool[MEMO_POOL_WORDS];
+    /* A node is where a memo ends its header in the pool. A fork has a word's offset above
+     * that, and all memos under it agree with its own in the frames inside that word. */
+    struct map nodes;
+    size_t used;
+    _Alignas(struct memo) char pool[MEMO_POOL_BYTES];
 };
 
 struct stack;
 
-/* Offers the stack that was just captured. */
-void memo_offer(struct memos *memos, size_t slot, const struct stack *stack);
+/* Remembers `answer`, which is not 0, for this topic and the stack that was just captured.
+ * A stack that cannot be checked cheaply is left out. */
+void memo_remember(struct stack *stack, uint32_t topic, uint32_t answer);
 
 void memo_forget_all(struct memos *memos);
 
-/* The remembered stack if it is the current one, else NULL. */
-INLINE struct memo *memo_recall(struct memos *memos, size_t slot, uintptr_t sp, uintptr_t bp)
+INLINE uint64_t memo_first_edge(uintptr_t sp, uintptr_t return_address, uint32_t topic)
 {
-    struct memo *memo = (struct memo *)(memos->pool + memos->slots[slot].start);
-    const uintptr_t *words = (const uintptr_t *)sp - 1;
-    uintptr_t difference = 0;
+    return hash_mix((uint64_t)topic << 47, return_address) ^ sp;
+}
 
-    for (size_t line = 1; line < 4; line++)
-        __builtin_prefetch((const char *)memo + 64 * line);
-    if (memo->sp != sp || (memo->needed_bp && memo->needed_bp != ~bp))
-        return NULL;
-    for (const struct memo_group *group = memo->groups; group < memo->groups + memo->group_count; group++)
-        difference |=
-            (words[group->offsets[0]] ^ group->values[0]) | (words[group->offsets[1]] ^ group->values[1]) |
-            (words[group->offsets[2]] ^ group->values[2]) | (words[group->offsets[3]] ^ group->values[3]);
-    return difference ? NULL : memo;
+INLINE uint64_t memo_next_edge(uint64_t fork, uintptr_t word)
+{
+    return hash_mix(0, word) ^ fork;
+}
+
+INLINE const struct memo *memo_of_node(const struct memos *memos, uint64_t node)
+{
+    return (const struct memo *)(memos->pool + (uint32_t)node) - 1;
+}
+
+INLINE bool memo_words_are_in_place(const struct memo *memo, const uintptr_t *words)
+{
+    const struct memo_group *group = memo->groups;
+    const void *end = (const char *)memo + memo->size;
+
+    do {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < MEMO_WORDS_PER_GROUP; i++)
+            if (UNLIKELY(words[group->offsets[i]] != group->values[i]))
+                return false;
+    } while (++group != end);
+    return true;
+}
+
+/* The answer for this topic and the callers of the running function whose
+ * __builtin_frame_address(0) is `frame`, or 0 if none is remembered. */
+INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint32_t topic)
+{
+    const uintptr_t *saved_bp = frame;
+    const uintptr_t *words = saved_bp + 1;
+    uintptr_t sp = (uintptr_t)(words + 1);
+    uint64_t node = map_get(&memos->nodes, memo_first_edge(sp, words[0], topic));
+
+    while (node >> MEMO_FORK_SHIFT)
+        node = map_get(&memos->nodes, memo_next_edge(node, words[node >> MEMO_FORK_SHIFT]));
+    if (UNLIKELY(!node))
+        return 0;
+
+    const struct memo *memo = memo_of_node(memos, node);
+    if (UNLIKELY(memo->sp != sp || memo->topic != topic ||
+                 (memo->needed_bp && memo->needed_bp != ~*saved_bp)))
+        return 0;
+    return memo_words_are_in_place(memo, words) ? memo->answer : 0;
 }
 
 #endif

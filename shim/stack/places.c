@@ -28,7 +28,7 @@ static struct {
 
 static struct place_table *new_table(size_t slots)
 {
-    struct place_table *table = sys_map(sizeof *table + slots * sizeof *table->entries);
+    struct place_table *table = sys_map_filled(sizeof *table + slots * sizeof *table->entries);
 
     if (table)
         table->mask = slots - 1;

@@ -6,12 +6,7 @@
 
 #include <pthread.h>
 
-enum {
-    PAGE = 4096,
-    LARGEST_STACK_GROWTH = 64 << 20,
-    LARGEST_GUESSED_FRAME = 64 << 10,
-    FRAMES_IN_MEMO_KEY = 3,
-};
+enum { PAGE = 4096, LARGEST_STACK_GROWTH = 64 << 20, LARGEST_GUESSED_FRAME = 64 << 10 };
 
 extern void *__libc_stack_end;
 
@@ -276,55 +271,7 @@ NOINLINE uint64_t stack_capture(struct stack *stack, const void *frame)
     return settle(stack, kept_depth, count);
 }
 
-/* The stack pointer and the innermost return addresses nearly always tell stacks apart. This
- * only chooses which memo to check, so a wrong guess costs time and nothing else. */
-INLINE size_t memo_slot(const struct stack *stack, uintptr_t sp, uintptr_t bp)
-{
-    const struct place_table *table = ACQUIRE(places);
-    uint64_t key = sp;
-
-    for (int frame = 1;; frame++) {
-        uintptr_t return_address = word_at(sp - 8);
-
-        key = key * 33 + return_address;
-        if (frame == FRAMES_IN_MEMO_KEY)
-            break;
-
-        struct frame_rule rule = places_peek(table, return_address).rule;
-        uintptr_t next = (rule.kind == RULE_BP ? bp : sp) + (uintptr_t)8 * rule.cfa_words;
-        if (UNLIKELY(next <= sp || next > stack->high))
-            break;
-        if (UNLIKELY(rule.kind == RULE_BP) && bp >= sp)
-            bp = word_at(bp);
-        sp = next;
-    }
-    return hash_mix(0, key) / (UINT32_MAX / MEMO_SLOTS + 1) % MEMO_SLOTS;
-}
-
-struct stack_identity stack_identify(struct stack *stack, const void *frame)
-{
-    uintptr_t sp = (uintptr_t)frame + 16;
-    uintptr_t bp = word_at((uintptr_t)frame);
-
-    if (UNLIKELY(sp < stack->low || sp >= stack->high))
-        return (struct stack_identity){stack_capture(stack, frame), NULL};
-
-    size_t slot = memo_slot(stack, sp, bp);
-    struct memo *memo = memo_recall(&stack->memos, slot, sp, bp);
-    if (LIKELY(memo))
-        return (struct stack_identity){memo->hash, &memo->note};
-
-    uint64_t hash = stack_capture(stack, frame);
-    memo_offer(&stack->memos, slot, stack);
-    return (struct stack_identity){hash, NULL};
-}
-
 #else
-
-struct stack_identity stack_identify(struct stack *stack, const void *frame)
-{
-    return (struct stack_identity){stack_capture(stack, frame), NULL};
-}
 
 uint64_t stack_capture(struct stack *stack, const void *frame)
 {

@@ -57,9 +57,6 @@ void stack_forget(struct stack *stack);
  * `frame`. Returns a 64-bit hash that stands for the stack. May take the store lock. */
 uint64_t stack_capture(struct stack *stack, const void *frame);
 
-/* The same hash, often sooner, but the frames are then not filled in. */
-struct stack_identity stack_identify(struct stack *stack, const void *frame);
-
 /* The ledger row of the captured stack's outermost `depth` frames, or 0 if there is no
  * room. The caller holds the store lock. */
 uint32_t stack_intern(struct stack *stack, size_t depth);

@@ -1,5 +1,6 @@
 /* Allocates under random stacks, and prints each stack as libunwind sees it.
- * Usage: stacks SEED. A line is a block's size, which is unique, then the functions. */
+ * Usage: stacks SEED PATHS COUNT makes COUNT blocks, coming back to PATHS random paths in random order.
+ * A line is a block's size, then the functions. */
 #include "testing.h"
 
 #include <alloca.h>
@@ -10,7 +11,7 @@
 typedef void step_function(int depth);
 
 static int (*oracle)(void **frames, int room);
-static uint64_t state;
+static uint64_t state, path_state;
 static size_t serial;
 static int pending_depth;
 static sigjmp_buf escape;
@@ -21,10 +22,12 @@ static SITE void allocate(void)
 {
     void *frames[512];
     int count = oracle(frames, COUNT_OF(frames));
+    size_t size = 1 + next_random(&state) % 5000;
     Dl_info module;
 
-    free(kept(malloc(++serial)));
-    printf("%zu", serial);
+    serial++;
+    free(kept(malloc(size)));
+    printf("%zu", size);
     for (int i = 1; i < count; i++)
         printf(" %lx", dladdr(frames[i], &module) ? (uintptr_t)frames[i] - (uintptr_t)module.dli_fbase : 0);
     putchar('\n');
@@ -100,7 +103,7 @@ static SITE void descend(int depth)
 {
     static step_function *const steps[] = {plain,    plain,     large, variable,    variable,
                                            variable, realigned, twice, through_libc};
-    uint64_t choice = next_random(&state);
+    uint64_t choice = next_random(&path_state);
 
     if (depth && choice % 97 == 0)
         through_signal(depth - 1);
@@ -116,12 +119,14 @@ int main(int argc, char **argv)
 {
     void *library = dlopen("libunwind.so.8", RTLD_NOW);
 
-    REQUIRE(argc == 2 && library);
+    REQUIRE(argc == 4 && library);
     oracle = dlsym(library, "unw_backtrace");
     state = strtoull(argv[1], NULL, 10);
     sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal, .sa_flags = SA_NODEFER}, NULL);
     sigsetjmp(escape, 1);
-    while (serial < 3000)
-        descend((int)(next_random(&state) % 12));
+    while (serial < strtoull(argv[3], NULL, 10)) {
+        path_state = next_random(&state) % strtoull(argv[2], NULL, 10) * 7919 + strtoull(argv[1], NULL, 10);
+        descend((int)(next_random(&path_state) % 12));
+    }
     return 0;
 }

@@ -126,8 +126,9 @@ def test_pool_pieces_are_tagged_and_leak_but_are_never_summed(here):
 
 @pytest.mark.parametrize("program", ["stacks", "stacks_framed"])
 @pytest.mark.parametrize("seed", [1, 2, 3])
-def test_stacks_equal_libunwinds(here, schema, program, seed):
-    lines = [line.split() for line in here.preloaded(program, seed).stdout.splitlines()]
+@pytest.mark.parametrize("paths, blocks, distinct", [(10**9, 3000, 1000), (150, 30000, 100)], ids=["new", "recurring"])
+def test_stacks_equal_libunwinds(here, schema, program, seed, paths, blocks, distinct):
+    lines = [line.split() for line in here.preloaded(program, seed, paths, blocks).stdout.splitlines()]
     expected = {}
     for size, *frames in lines:
         stack = tuple(int(frame, 16) for frame in frames)
@@ -143,7 +144,7 @@ def test_stacks_equal_libunwinds(here, schema, program, seed):
         if locations and profile.strings[profile.locations.function[locations[0]]] == b"allocate":
             stack = tuple(profile.locations.address[location] for location in locations[1:])
             recorded[stack] = recorded.get(stack, 0) + size
-    assert len(expected) > 1000 and recorded == expected
+    assert len(expected) > distinct and recorded == expected
 
 
 def test_totals_equal_valgrinds_on_a_real_program(here):
