@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -84,6 +85,18 @@ static int write_all(int fd, const char *data, size_t size)
     return 0;
 }
 
+/* ext4 writes a file to the disk before it renames it over another, but not before a swap. */
+static int move_into_place(const char *temporary, const char *path)
+{
+    struct stat old;
+
+    if (sys_lstat(path, &old) < 0 || !S_ISREG(old.st_mode) ||
+        SYS(renameat2, AT_FDCWD, temporary, AT_FDCWD, path, RENAME_EXCHANGE) < 0)
+        return sys_rename(temporary, path);
+    sys_unlink(temporary);
+    return 0;
+}
+
 int sys_replace_file(const char *path, const char *temporary, const void *data, size_t size)
 {
     if (!sys_file_size_allowed(size))
@@ -94,13 +107,12 @@ int sys_replace_file(const char *path, const char *temporary, const void *data, 
     if (fd < 0)
         return fd;
 
-    /* With its blocks already placed, ext4 does not flush the file inside the rename. */
-    SYS(fallocate, fd, 0, 0, size);
+    
     int error = write_all(fd, data, size);
     int closed = (int)SYS(close, fd);
 
     if (!error)
-        error = closed ? closed : sys_rename(temporary, path);
+        error = closed ? closed : move_into_place(temporary, path);
     if (error)
         sys_unlink(temporary);
     return error;

@@ -116,5 +116,7 @@ void encode_stacks(struct encoder *encoder)
     encode_modules(encoder);
     encode_locations(encoder);
     encode_frames(encoder);
-    name_locations(encoder);
+    /* Without frames, the only locations are those of the way to exit. */
+    if (encoder->counts[TABLE_FRAME] > 1)
+        name_locations(encoder);
 }

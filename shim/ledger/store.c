@@ -7,8 +7,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
-enum { EXTENT_BYTES = 256 << 10, EXTENT_LIMIT = TABLE_COUNT * CHUNK_LIMIT };
+enum { EXTENT_BYTES = 256 << 10, LARGEST_WRITTEN_EXTENT = 1 << 20, EXTENT_LIMIT = TABLE_COUNT * CHUNK_LIMIT };
 
 /* One mapping, from which chunks are carved. */
 struct extent {
@@ -32,28 +33,43 @@ static struct {
     struct map texts;
 } backing;
 
-/* A store to a page that has no disk block would raise SIGBUS on a full disk. */
-static int reserve_blocks(int fd, uint64_t offset, uint64_t size)
+/* `size` is a multiple of EXTENT_BYTES. */
+static int write_zeros(int fd, uint64_t offset, uint64_t size)
+{
+    static const char zeros[4096];
+    struct iovec pages[16];
+    const long batch = COUNT_OF(pages) * sizeof zeros;
+
+    for (size_t i = 0; i < COUNT_OF(pages); i++)
+        pages[i] = (struct iovec){(void *)zeros, sizeof zeros};
+    for (uint64_t done = 0; done < size; done += batch) {
+        long written = SYS(pwritev, fd, pages, COUNT_OF(pages), offset + done);
+
+        if (written != batch)
+            return written < 0 ? (int)written : -ENOSPC;
+    }
+    return 0;
+}
+
+/* A store to a page that has no room on the disk would raise SIGBUS. Writing reserves the room
+ * without placing blocks, so a short run's ledger comes and goes without touching the disk. */
+static int reserve_room(int fd, uint64_t offset, uint64_t size)
 {
     long result;
 
     if (!sys_file_size_allowed(offset + size))
         return -EFBIG;
+    if (size <= LARGEST_WRITTEN_EXTENT)
+        return write_zeros(fd, offset, size);
     do
         result = SYS(fallocate, fd, 0, offset, size);
     while (result == -EINTR);
-    if (result != -EOPNOTSUPP)
-        return (int)result;
-
-    for (uint64_t last = offset + 4095; last < offset + size; last += 4096)
-        if ((result = SYS(pwrite64, fd, "", 1, last)) < 0)
-            return (int)result;
-    return 0;
+    return result == -EOPNOTSUPP ? write_zeros(fd, offset, size) : (int)result;
 }
 
 static char *map_more_of_file(int fd, uint64_t size)
 {
-    int error = fd < 0 ? fd : reserve_blocks(fd, backing.file_size, size);
+    int error = fd < 0 ? fd : reserve_room(fd, backing.file_size, size);
     char *memory =
         error ? NULL : sys_map_file(fd, backing.file_size, size, PROT_READ | PROT_WRITE, MAP_SHARED);
 
@@ -153,8 +169,6 @@ bool store_open(int fd, const char *path)
 
     if (!add_extent(fd, EXTENT_BYTES))
         return false;
-    /* A short process touches few of these pages, and reading ahead would fill them all. */
-    SYS(madvise, backing.extents[0].memory, EXTENT_BYTES, MADV_RANDOM);
     store.header = (struct ledger_header *)backing.extents[0].memory;
     store.header->version = LEDGER_VERSION;
     store.header->header_size = sizeof *store.header;

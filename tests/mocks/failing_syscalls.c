@@ -31,7 +31,7 @@ long syscall(long number, ...)
     if (call == first)
         REQUIRE(write(STDERR_FILENO, "injected\n", 9) == 9);
     if (call == first || (call > first && getenv("FAIL_REST"))) {
-        errno = number == SYS_fallocate || number == SYS_write ? ENOSPC : ENOMEM;
+        errno = number == SYS_fallocate || number == SYS_write || number == SYS_pwritev ? ENOSPC : ENOMEM;
         return -1;
     }
     return real(number, values[0], values[1], values[2], values[3], values[4], values[5]);
