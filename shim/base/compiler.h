@@ -8,6 +8,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 #define COLD __attribute__((cold, noinline))
+#define HOT __attribute__((hot)) /* kept together, on few cache lines */
 #define NOINLINE __attribute__((noinline))
 #define INLINE static inline __attribute__((always_inline))
 /* Inlines all that the function calls, from other files too, unless it is NOINLINE. */

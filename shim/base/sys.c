@@ -107,7 +107,6 @@ int sys_replace_file(const char *path, const char *temporary, const void *data, 
     if (fd < 0)
         return fd;
 
-    
     int error = write_all(fd, data, size);
     int closed = (int)SYS(close, fd);
 

@@ -37,7 +37,8 @@ static NOINLINE uint32_t site_without_memo(struct thread *thread, const void *fr
         return site_by_hash(thread, (uintptr_t)guest.driver_call);
 
     uint32_t number = site_by_hash(thread, stack_capture(&thread->stack, frame) + thread->op);
-    if (number && site_numbered(number)->allocs >= ALLOCATIONS_BEFORE_MEMO)
+    /* With a memo, the next block would take the plain path, which leaves the stamp alone. */
+    if (number && site_numbered(number)->allocs >= ALLOCATIONS_BEFORE_MEMO && !tags_need_every_count(thread))
         memo_remember(&thread->stack, thread->op, number);
     return number;
 }
@@ -159,6 +160,8 @@ static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t add
     if (site->op)
         op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
     count_in_totals(thread, weight);
+    if (UNLIKELY(tags_need_every_count(thread)))
+        tags_count_rose(allocations_so_far(thread));
 }
 
 /* Records any allocation. */

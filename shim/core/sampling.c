@@ -82,12 +82,17 @@ struct weight sampling_weight(size_t size, uint64_t seed)
 }
 
 /* A slot that has ever been full stays so, which only costs look-ups. */
-void sampling_count_block(const void *block, int change)
+static void count(uint8_t *slot, int change)
 {
-    uint8_t *slot = sampling_filter_slot(block);
     uint8_t seen = LOAD(*slot);
 
     while (seen != UINT8_MAX && !__atomic_compare_exchange_n(slot, &seen, (uint8_t)(seen + change), true,
                                                              __ATOMIC_RELAXED, __ATOMIC_RELAXED))
         continue;
+}
+
+void sampling_count_block(const void *block, int change)
+{
+    count(sampling_stretch_of(block), change);
+    count(sampling_fingerprint_of(block), change);
 }

@@ -20,6 +20,12 @@ extern struct stamps {
 
 void tags_start(void);
 
+/* Whether the count is so low that each allocation must renew the stamp. Later, a pulse does. */
+INLINE bool tags_need_every_count(const struct thread *thread)
+{
+    return allocations_so_far(thread) < (uint64_t)128 * PULSE_ALLOCATIONS;
+}
+
 /* Call after the allocation count has risen. */
 void tags_count_rose(uint64_t allocations);
 

@@ -12,7 +12,6 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-enum { PULSE_ALLOCATIONS = 128, PULSES_PER_DOUBLING = 256 };
 enum { RSS_INTERVAL_NANOS = 10000000, HALF = SLICES / 2, LAST_SHIFT = 29 };
 
 uint64_t allocation_count CACHE_ALIGNED;
@@ -154,22 +153,14 @@ void timeline_advance(uint64_t now, bool final)
     STORE(pace.due, min_u64(slice_end(&header->timeline), steps_advance_time(now)));
 }
 
-static int32_t allocations_until_pulse(uint64_t so_far)
-{
-    /* Timed steps must end on time however rarely the program allocates, and samples are rare. */
-    if (options.step == STEPS_BY_TIME || sampling.active)
-        return 0;
-    /* A pulse also renews the birth stamp, which must stay close to the count while that is low. */
-    return (int32_t)min_u64(so_far / PULSES_PER_DOUBLING + 1, PULSE_ALLOCATIONS);
-}
-
 NOINLINE void timeline_pulse(struct thread *thread)
 {
     uint64_t now = timeline_now();
     uint64_t so_far = ADD_MAYBE_SHARED(allocation_count, thread->allocations);
 
     thread->allocations = 0;
-    thread->until_pulse = allocations_until_pulse(so_far);
+    /* Timed steps must end on time however rarely the program allocates, and samples are rare. */
+    thread->until_pulse = options.step == STEPS_BY_TIME || sampling.active ? 0 : PULSE_ALLOCATIONS;
     tags_count_rose(so_far);
     if (now >= LOAD(pace.due) && lock_try(&store_lock)) {
         timeline_advance(now, false);

@@ -5,8 +5,8 @@
 
 #include "core/thread.h"
 
-/* Allocations and frees from this size on read the clock first. */
-enum { PULSE_BYTES = 32 << 10 };
+/* A thread reads the clock once in this many allocations, and before any change of this size. */
+enum { PULSE_ALLOCATIONS = 64, PULSE_BYTES = 32 << 10 };
 
 /* Allocations of the program's so far, less what threads have pending. */
 extern uint64_t allocation_count;
@@ -20,7 +20,8 @@ uint64_t timeline_now(void);
  * The caller holds the store lock. */
 void timeline_advance(uint64_t now, bool final);
 
-/* Reads the clock and advances, unless another thread holds the store lock. */
+/* Hands in the thread's allocation count. Then reads the clock and advances, unless another thread holds the
+ * store lock. */
 void timeline_pulse(struct thread *thread);
 
 INLINE uint64_t allocations_so_far(const struct thread *thread)

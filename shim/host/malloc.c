@@ -83,12 +83,12 @@ static FLATTEN NOINLINE void recorded_free(void *block)
     }
 }
 
-static void *sampled_malloc(size_t size)
+HOT static void *sampled_malloc(size_t size)
 {
     return sampling_skips(size) ? next.malloc(size) : recorded_malloc(size);
 }
 
-static void sampled_free(void *block)
+HOT static void sampled_free(void *block)
 {
     if (LIKELY(!sampling_may_hold(block)))
         next.free(block);
@@ -115,22 +115,22 @@ void host_set_mode(enum host_mode mode)
         routes = (struct routes){next.malloc, next.free, next.calloc, next.realloc};
 }
 
-EXPORT void *malloc(size_t size)
+HOT EXPORT void *malloc(size_t size)
 {
     return routes.malloc(size);
 }
 
-EXPORT void free(void *block)
+HOT EXPORT void free(void *block)
 {
     routes.free(block);
 }
 
-EXPORT void *calloc(size_t count, size_t size)
+HOT EXPORT void *calloc(size_t count, size_t size)
 {
     return routes.calloc(count, size);
 }
 
-EXPORT void *realloc(void *old, size_t size)
+HOT EXPORT void *realloc(void *old, size_t size)
 {
     return routes.realloc(old, size);
 }
