@@ -2,7 +2,7 @@
 
 #include "base/sys.h"
 
-#include <linux/mman.h>
+
 
 struct shadow shadow = {0};
 
@@ -50,7 +50,7 @@ static COLD uint64_t *make_slot(enum shadow_level level, uintptr_t address)
     struct shadow_region *region = shadow_region_of(address);
     raise_to(&shadow.first_region, ~(uint32_t)(address >> REGION_SHIFT));
     raise_to(&shadow.last_region, (uint32_t)(address >> REGION_SHIFT));
-    ADD_SHARED(shadow.table_words, table_words(level));
+    
     map_once((void **)&region->slots[level], table_words(level) * sizeof(uint64_t));
     return shadow_slot(region, level, address);
 }
@@ -134,30 +134,33 @@ struct found_block shadow_find_holder(uintptr_t address)
     return (struct found_block){0};
 }
 
-static void each_in_region(uintptr_t base, uint64_t *slots, enum shadow_level level,
-                           void (*visit)(struct found_block block, void *context), void *context)
+bool shadow_next_table(struct shadow_table *table)
 {
-    size_t step = 1 + is_wide(level);
+    uint64_t region = table->slots ? (table->base >> REGION_SHIFT) + 1 : ~shadow.first_region;
 
-    /* Much of a table is untouched, and would fault a page at a time. */
-    SYS(madvise, slots, table_words(level) * sizeof *slots, MADV_POPULATE_READ);
+    while (region <= shadow.last_region) {
+        const struct shadow_region *found = shadow_region_of(region << REGION_SHIFT);
 
-    for (size_t word = 0; word < table_words(level); word += step)
-        if (slots[word])
-            visit((struct found_block){base + (word / step << granule_shift(level)) +
-                                           slot_offset(slots + word, level),
-                                       slots + word, level},
-                  context);
+        if (found && found->slots[table->level]) {
+            *table = (struct shadow_table){table->level, region << REGION_SHIFT, found->slots[table->level],
+                                           table_words(table->level)};
+            return true;
+        }
+        region = found ? region + 1 : round_up(region + 1, REGIONS_PER_ZONE);
+    }
+    return false;
 }
 
-void shadow_each(enum shadow_level level, void (*visit)(struct found_block block, void *context),
-                 void *context)
+void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t end_word, block_visitor *visit,
+                    void *context)
 {
-    uintptr_t last_zone = shadow.last_region / REGIONS_PER_ZONE;
+    enum shadow_level level = table->level;
 
-    for (uintptr_t zone = ~shadow.first_region / REGIONS_PER_ZONE; zone <= last_zone; zone++)
-        for (uintptr_t region = 0; shadow.zones[zone] && region < REGIONS_PER_ZONE; region++)
-            if (shadow.zones[zone][region].slots[level])
-                each_in_region(zone << ZONE_SHIFT | region << REGION_SHIFT,
-                               shadow.zones[zone][region].slots[level], level, visit, context);
+    for (size_t word = first_word; word < end_word; word += 1 + is_wide(level)) {
+        uint64_t *slot = table->slots + word;
+
+        if (*slot)
+            visit((struct found_block){table->base + (word >> is_wide(level) << granule_shift(level)) + slot_offset(slot, level),
+                                       slot, level}, context);
+    }
 }

@@ -35,7 +35,7 @@ extern struct shadow {
     struct shadow_region *zones[1 << (ADDRESS_BITS - ZONE_SHIFT)];
     /* The least size that goes into LEVEL_SMALL: 0 with glibc, whose blocks are 32 bytes apart. */
     size_t small_from;
-    size_t table_words;                 /* mapped so far */
+    
     uint32_t first_region, last_region; /* of those that have tables; the first is inverted */
 
 } shadow;
@@ -150,9 +150,22 @@ struct found_block shadow_find_holder(uintptr_t address);
 /* A range in which every block starts. */
 void shadow_bounds(uintptr_t *lowest, uintptr_t *end);
 
-/* Visits every block of one level, in address order. */
-void shadow_each(enum shadow_level level, void (*visit)(struct found_block block, void *context),
-                 void *context);
+/* The slots of one level for the region that starts at `base`. */
+struct shadow_table {
+    enum shadow_level level;
+    uintptr_t base;
+    uint64_t *slots;
+    size_t words;
+};
+
+/* Moves to the next table of its level, or to the first if it has only a level. False at the end. */
+bool shadow_next_table(struct shadow_table *table);
+
+typedef void block_visitor(struct found_block block, void *context);
+
+/* Visits the blocks in a part of a table, in address order. */
+void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t end_word, block_visitor *visit,
+                    void *context);
 
 /* Once recording is over, the leak scan keeps its marks in a block's slice. */
 INLINE void slot_set_slice(uint64_t *slot, uint32_t slice)

@@ -18,12 +18,6 @@ static struct {
     bool finished;
 } scan;
 
-static void each_block(void (*visit)(struct found_block block, void *context))
-{
-    for (enum shadow_level level = 0; level < LEVELS; level++)
-        shadow_each(level, visit, NULL);
-}
-
 static uint64_t count_losable_blocks(void)
 {
     uint64_t count = 0;
@@ -113,14 +107,14 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
     if (marking->wanted) {
         /* The linker's blocks include the thread-locals of plugins. */
         marking->in_driver_memory = false;
-        each_block(add_if_kept_by_others);
+        marking_each_block(marking, add_if_kept_by_others, NULL);
         marking_run(marking);
     }
     if (marking->wanted) {
         scan.lost = scratch_array(&marking->scratch, store_count(TABLE_SITE), sizeof *scan.lost);
         marking->mark = MARK_INDIRECT;
-        each_block(lead_if_lost);
-        each_block(count_if_lost);
+        marking_each_block(marking, lead_if_lost, NULL);
+        marking_each_block(marking, count_if_lost, NULL);
     }
     scan.finished = true;
 }

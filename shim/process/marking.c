@@ -7,12 +7,30 @@
 /* An area is read a page at a time, so that a large array does not queue all its targets. */
 enum { STRIDE = 4096, SPARSE_FROM = 256 << 10 };
 
-/* Reading this many slots in a row takes as long as one look-up. */
-enum { SLOTS_PER_LOOK_UP = 64 };
+/* Listing the blocks of a modest heap takes as long as this many look-ups. */
+enum { LEAST_LOOK_UPS_TO_SPARE = 1 << 15 };
 
 const struct ledger_site *marking_site_of(struct block block)
 {
     return block.site > account.site_base ? site_row(block.site - account.site_base) : NULL;
+}
+
+/* Most of a table's pages were never touched, and reading them would fault each one in. */
+static void each_at_level(struct marking *marking, enum shadow_level level, block_visitor *visit, void *context)
+{
+    for (struct shadow_table table = {.level = level}; shadow_next_table(&table);) {
+        uintptr_t start = (uintptr_t)table.slots;
+        uintptr_t end = (uintptr_t)(table.slots + table.words);
+
+        for (uintptr_t at = start; (at = memory_map_skip_untouched(&marking->map, at, end)) < end; at += STRIDE)
+            shadow_each_in(&table, (at - start) / sizeof *table.slots, (at + STRIDE - start) / sizeof *table.slots, visit, context);
+    }
+}
+
+void marking_each_block(struct marking *marking, block_visitor *visit, void *context)
+{
+    for (enum shadow_level level = 0; level < LEVELS; level++)
+        each_at_level(marking, level, visit, context);
 }
 
 static void count_large(struct found_block block, void *context)
@@ -33,18 +51,18 @@ void marking_start(struct marking *marking)
 {
     uintptr_t end = 0;
 
-    shadow_each(LEVEL_LARGE, count_large, marking);
+    each_at_level(marking, LEVEL_LARGE, count_large, marking);
     marking->large_capacity = marking->large_count;
     marking->large = SCRATCH_ARRAY(&marking->scratch, struct found_block, marking->large_capacity);
     marking->large_count = 0;
-    shadow_each(LEVEL_LARGE, list_large, marking);
+    each_at_level(marking, LEVEL_LARGE, list_large, marking);
 
     shadow_bounds(&marking->lowest, &end);
     for (size_t i = 0; i < marking->large_count; i++)
         end = max_u64(end, marking->large[i].address + slot_block(marking->large[i].slot, LEVEL_LARGE).size);
     marking->span = minus_or_zero(end + STRIDE, marking->lowest);
     marking->mark = MARK_REACHABLE;
-    marking->look_ups_to_spare = LOAD(shadow.table_words) / SLOTS_PER_LOOK_UP + marking->wanted + 1;
+    marking->look_ups_to_spare = LEAST_LOOK_UPS_TO_SPARE + marking->wanted;
 }
 
 void marking_want_handle(struct marking *marking, uintptr_t handle)
@@ -118,8 +136,7 @@ static void note_fruitless_look_up(struct marking *marking)
     if (marking->unmarked || --marking->look_ups_to_spare)
         return;
     marking->unmarked = SCRATCH_ARRAY(&marking->scratch, struct unmarked, 1);
-    for (enum shadow_level level = 0; level < LEVELS; level++)
-        shadow_each(level, count_if_unmarked, marking->unmarked);
+    marking_each_block(marking, count_if_unmarked, marking->unmarked);
 }
 
 static NOINLINE void follow(struct marking *marking, uintptr_t address, enum area_kind kind)

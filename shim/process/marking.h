@@ -51,6 +51,9 @@ void marking_start(struct marking *marking);
 void marking_want_handle(struct marking *marking, uintptr_t handle);
 void marking_add_area(struct marking *marking, struct area area, bool driver);
 
+/* Visits every live block. */
+void marking_each_block(struct marking *marking, block_visitor *visit, void *context);
+
 /* Marks the block that holds `address`, and queues its contents. */
 void marking_add_pointer(struct marking *marking, uintptr_t address);
 

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-enum { FIRST_TEXT_BYTES = 128 << 10, PAGE_ENTRIES = 4096, PRESENT_OR_SWAPPED_SHIFT = 62 };
+enum { FIRST_TEXT_BYTES = 128 << 10, PAGE_ENTRIES = 1024, PRESENT_OR_SWAPPED_SHIFT = 62 };
 
 static char *read_maps(struct scratch *scratch, size_t *length)
 {
