@@ -1,6 +1,6 @@
 #include "core/heap.h"
 
-#include "core/account.h"
+#include "core/heap_sites.h"
 #include "core/sites.h"
 #include "core/steps.h"
 #include "core/tags.h"
@@ -8,46 +8,6 @@
 void heap_set_spacing(bool at_least_32)
 {
     shadow.small_from = at_least_32 ? 0 : 32;
-}
-
-/* A memo costs about as much as it saves in this many allocations. */
-enum { ALLOCATIONS_BEFORE_MEMO = 32 };
-
-static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash)
-{
-    HOLD(&store_lock);
-    struct site_key key = site_key_for_host(thread, SPACE_HEAP);
-    /* Each stack of the program's has a site of its own, so there is none to look for. */
-    uint32_t row = key.space == SPACE_HEAP ? site_add(key) : site_find(key);
-
-    if (row && !map_put(&thread->sites, hash, account.site_base + row))
-        store_note_gap(GAP_NO_MEMORY);
-    return row ? account.site_base + row : 0;
-}
-
-INLINE uint32_t site_by_hash(struct thread *thread, uint64_t hash)
-{
-    uint32_t number = (uint32_t)map_get(&thread->sites, hash);
-    return LIKELY(number) ? number : learn_site(thread, hash);
-}
-
-static NOINLINE uint32_t site_without_memo(struct thread *thread, const void *frame)
-{
-    if (guest.driver_call)
-        return site_by_hash(thread, (uintptr_t)guest.driver_call);
-
-    uint32_t number = site_by_hash(thread, stack_capture(&thread->stack, frame) + thread->op);
-    /* With a memo, the next block would take the plain path, which leaves the stamp alone. */
-    if (number && site_numbered(number)->allocs >= ALLOCATIONS_BEFORE_MEMO && !tags_need_every_count(thread))
-        memo_remember(&thread->stack, thread->op, number);
-    return number;
-}
-
-/* The site's number, or 0 if there is no room for a new one. */
-INLINE uint32_t site_for(struct thread *thread, const void *frame)
-{
-    uint32_t number = UNLIKELY(guest.driver_call) ? 0 : memo_recall(&thread->stack.memos, frame, thread->op);
-    return LIKELY(number) ? number : site_without_memo(thread, frame);
 }
 
 static NOINLINE void catch_up(struct ledger_site *site)
@@ -67,7 +27,7 @@ INLINE uint64_t own_live_bytes(const struct ledger_site *site)
     return site->bytes - site->freed_bytes - LOAD(site->remote_freed_bytes);
 }
 
-INLINE void count_on_own_site(struct ledger_site *site, struct weight weight)
+INLINE void count_allocated(struct thread *thread, struct ledger_site *site, struct weight weight)
 {
     uint64_t live = own_live_bytes(site);
 
@@ -75,27 +35,30 @@ INLINE void count_on_own_site(struct ledger_site *site, struct weight weight)
     ADD_OWN(site->allocs, weight.count);
     ADD_OWN(site->bytes, weight.bytes);
     STORE(site->peak_bytes, max_u64(site->peak_bytes, live + weight.bytes));
-}
-
-INLINE void count_off_own_site(struct ledger_site *site, struct weight weight)
-{
-    share_settle(&site->share, LOAD(store.header->levels.peak[PLACEMENT_HOST]), own_live_bytes(site));
-    ADD_OWN(site->frees, weight.count);
-    ADD_OWN(site->freed_bytes, weight.bytes);
-}
-
-static void count_off_other_site(struct ledger_site *site, struct weight weight)
-{
-    share_settle(&site->share, LOAD(store.header->levels.peak[PLACEMENT_HOST]), site_live_bytes(site));
-    ADD_SHARED(site->remote_frees, weight.count);
-    ADD_SHARED(site->remote_freed_bytes, weight.bytes);
-}
-
-INLINE void count_in_totals(struct thread *thread, struct weight weight)
-{
+    if (UNLIKELY(site->driver)) {
+        levels_heap_grew(thread, true, weight.bytes);
+        return;
+    }
     thread->allocations += weight.count;
-    ADD_OWN(thread->heap_bytes, weight.bytes);
+    ADD_OWN(thread->heaps[false].allocated, weight.bytes);
     levels_heap_grew(thread, false, weight.bytes);
+}
+
+INLINE void count_freed(struct thread *thread, struct ledger_site *site, struct weight weight)
+{
+    int64_t peak = LOAD(store.header->levels.peak[PLACEMENT_HOST]);
+
+    if (LIKELY(site->thread == thread->row)) {
+        share_settle(&site->share, peak, own_live_bytes(site));
+        ADD_OWN(site->frees, weight.count);
+        ADD_OWN(site->freed_bytes, weight.bytes);
+    } else {
+
+        share_settle(&site->share, peak, site_live_bytes(site));
+        ADD_SHARED(site->remote_frees, weight.count);
+        ADD_SHARED(site->remote_freed_bytes, weight.bytes);
+    }
+    levels_heap_shrank(thread, site->driver, weight.bytes);
 }
 
 static NOINLINE struct weight weigh_sample(uintptr_t address, struct block block, int change)
@@ -122,11 +85,7 @@ static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, st
         timeline_pulse(thread);
     if (!is_caught_up(site))
         catch_up(site);
-    if (site->thread == thread->row)
-        count_off_own_site(site, weight);
-    else
-        count_off_other_site(site, weight);
-    levels_heap_shrank(thread, site->driver, weight.bytes);
+    count_freed(thread, site, weight);
     if (site->driver)
         return;
     if (site->op)
@@ -152,14 +111,9 @@ static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t add
         catch_up(site);
 
     struct weight weight = weigh(address, block, 1);
-    count_on_own_site(site, weight);
-    if (site->driver) {
-        levels_heap_grew(thread, true, weight.bytes);
-        return;
-    }
+    count_allocated(thread, site, weight);
     if (site->op)
         op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
-    count_in_totals(thread, weight);
     if (UNLIKELY(tags_need_every_count(thread)))
         tags_count_rose(allocations_so_far(thread));
 }
@@ -172,14 +126,14 @@ static NOINLINE void record(struct thread *thread, uintptr_t address, size_t siz
     if (thread->until_pulse <= 0 || size >= PULSE_BYTES)
         timeline_pulse(thread);
 
-    uint32_t number = site_for(thread, frame);
-    if (number)
+    uint32_t number = heap_site_recall(thread, frame, thread->op);
+    if (number || (number = heap_site_find(thread, frame)))
         record_at_site(thread, address, size, number);
 }
 
-/* Nearly every block is small or medium, is the program's own, outside any scope, and is freed
- * soon by the thread that made it. The two functions below are the two above with those answers
- * filled in. Each changes nothing unless it returns true. */
+/* Nearly every block is small or medium, outside any scope, and freed young. The two functions
+ * below are record_at_site and retire with those answers filled in, and no calls before their end.
+ * Each changes nothing unless it returns true. */
 
 INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr_t address, size_t size,
                          uint32_t number)
@@ -189,14 +143,13 @@ INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr
     struct ledger_site *site = site_numbered(number);
 
     ASSUME(site);
-    if (UNLIKELY(!slot || slot_is_taken(slot) || site->driver || !is_caught_up(site)))
+    if (UNLIKELY(!slot || slot_is_taken(slot) || !is_caught_up(site)))
         return false;
     slot_prefetch_neighbours(slot);
     slot_fill(
         slot, level, address,
         (struct block){number, (uint32_t)LOAD(stamps.now), LOAD(store.header->levels.slice_code), size});
-    count_on_own_site(site, (struct weight){1, size});
-    count_in_totals(thread, (struct weight){1, size});
+    count_allocated(thread, site, (struct weight){1, size});
     return true;
 }
 
@@ -205,15 +158,14 @@ INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_
     struct block block = slot_block(slot, level);
     struct ledger_site *site = site_numbered(block.site);
 
-    if (UNLIKELY(!site || site->thread != thread->row || site->driver || site->op || !is_caught_up(site) ||
-                 !tag_is_plainly_temp(block.birth)))
+    if (UNLIKELY(!site || site->op || !is_caught_up(site) ||
+                 !(tag_is_plainly_temp(block.birth) || site->driver)))
         return false;
     STORE(*slot, 0);
     slot_prefetch_neighbours(slot);
-    count_off_own_site(site, (struct weight){1, block.size});
-    if (block.slice != LOAD(store.header->levels.slice_code))
+    if (block.slice != LOAD(store.header->levels.slice_code) && !site->driver)
         timeline_freed_temp(block.slice, PLACEMENT_HOST, block.size);
-    levels_heap_shrank(thread, false, block.size);
+    count_freed(thread, site, (struct weight){1, block.size});
     return true;
 }
 
@@ -224,8 +176,8 @@ void heap_allocated(struct thread *thread, void *block, size_t size, const void 
     uint32_t number = 0;
     bool recorded = false;
 
-    if (LIKELY(--thread->until_pulse > 0 && size < 4096 && !thread->op && !guest.driver_call))
-        number = memo_recall(&thread->stack.memos, frame, 0);
+    if (LIKELY(--thread->until_pulse > 0 && size < 4096 && (!thread->op || guest.driver_call)))
+        number = heap_site_recall(thread, frame, 0);
     if (UNLIKELY(!number)) {
         record(thread, address, size, frame);
         return;

@@ -14,19 +14,19 @@ static struct ledger_gauge *heap_gauge(bool driver)
 
 static void leave_pending(struct thread *thread, bool driver, int64_t pending)
 {
-    ADD_SHARED(heap_gauge(driver)->live, thread->pending[driver] - pending);
-    STORE(thread->pending[driver], pending);
-    STORE(thread->within_peaks[driver], 0);
+    ADD_SHARED(heap_gauge(driver)->live, thread->heaps[driver].pending - pending);
+    STORE(thread->heaps[driver].pending, pending);
+    STORE(thread->heaps[driver].within_peaks, 0);
 }
 
 INLINE void raise_heap_peaks(struct thread *thread, bool driver, void raise(int64_t *peak, int64_t level))
 {
     struct ledger_levels *levels = &store.header->levels;
     struct ledger_gauge *gauge = heap_gauge(driver);
-    int64_t heap = LOAD(gauge->live) + thread->pending[driver];
+    int64_t heap = LOAD(gauge->live) + thread->heaps[driver].pending;
     int64_t host = heap + LOAD(levels->other_host);
 
-    STORE(thread->within_peaks[driver], thread->pending[driver]);
+    STORE(thread->heaps[driver].within_peaks, thread->heaps[driver].pending);
     raise(&gauge->peak, heap);
     if (driver)
         return;
@@ -42,14 +42,14 @@ INLINE void raise_alone(int64_t *peak, int64_t level)
 
 static NOINLINE void rise_among_threads(struct thread *thread, bool driver)
 {
-    if (thread->pending[driver] > PENDING_LIMIT)
+    if (thread->heaps[driver].pending > PENDING_LIMIT)
         leave_pending(thread, driver, PENDING_LIMIT / 2);
     raise_heap_peaks(thread, driver, raise_peak);
 }
 
 NOINLINE void levels_heap_rose(struct thread *thread, bool driver)
 {
-    if (__libc_single_threaded && !driver && thread->pending[false] <= PENDING_LIMIT)
+    if (__libc_single_threaded && !driver && thread->heaps[false].pending <= PENDING_LIMIT)
         raise_heap_peaks(thread, false, raise_alone);
     else
         rise_among_threads(thread, driver);
@@ -66,7 +66,7 @@ int64_t levels_restart_slice(unsigned placement, int64_t level)
 
     if (placement == PLACEMENT_HOST)
         EACH_THREAD(thread)
-            STORE(thread->within_peaks[false], 0);
+            STORE(thread->heaps[false].within_peaks, 0);
     return high;
 }
 
@@ -83,7 +83,7 @@ int64_t levels_live(unsigned placement)
 
     int64_t live = LOAD(heap_gauge(false)->live) + LOAD(store.header->levels.other_host);
     EACH_THREAD(thread)
-        live += LOAD(thread->pending[false]);
+        live += LOAD(thread->heaps[false].pending);
     return live > 0 ? live : 0;
 }
 
@@ -93,7 +93,7 @@ uint64_t levels_allocated(unsigned placement)
 
     if (placement == PLACEMENT_HOST)
         EACH_THREAD(thread)
-            bytes += LOAD(thread->heap_bytes);
+            bytes += LOAD(thread->heaps[false].allocated);
     return bytes;
 }
 

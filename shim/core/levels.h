@@ -34,18 +34,18 @@ void levels_heap_fell(struct thread *thread, bool driver);
 
 INLINE void levels_heap_grew(struct thread *thread, bool driver, uint64_t bytes)
 {
-    int64_t pending = thread->pending[driver] + (int64_t)bytes;
+    int64_t pending = thread->heaps[driver].pending + (int64_t)bytes;
 
-    STORE(thread->pending[driver], pending);
-    if (pending > LOAD(thread->within_peaks[driver]))
+    STORE(thread->heaps[driver].pending, pending);
+    if (pending > LOAD(thread->heaps[driver].within_peaks))
         levels_heap_rose(thread, driver);
 }
 
 INLINE void levels_heap_shrank(struct thread *thread, bool driver, uint64_t bytes)
 {
-    int64_t pending = thread->pending[driver] - (int64_t)bytes;
+    int64_t pending = thread->heaps[driver].pending - (int64_t)bytes;
 
-    STORE(thread->pending[driver], pending);
+    STORE(thread->heaps[driver].pending, pending);
     if (UNLIKELY(pending < 0))
         levels_heap_fell(thread, driver);
 }

@@ -2,8 +2,6 @@
 
 #include "base/sys.h"
 
-
-
 struct shadow shadow = {0};
 
 /* Maps `size` bytes into `*place`, unless another thread is quicker. */
@@ -50,7 +48,7 @@ static COLD uint64_t *make_slot(enum shadow_level level, uintptr_t address)
     struct shadow_region *region = shadow_region_of(address);
     raise_to(&shadow.first_region, ~(uint32_t)(address >> REGION_SHIFT));
     raise_to(&shadow.last_region, (uint32_t)(address >> REGION_SHIFT));
-    
+
     map_once((void **)&region->slots[level], table_words(level) * sizeof(uint64_t));
     return shadow_slot(region, level, address);
 }
@@ -151,8 +149,8 @@ bool shadow_next_table(struct shadow_table *table)
     return false;
 }
 
-void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t end_word, block_visitor *visit,
-                    void *context)
+void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t end_word,
+                    block_visitor *visit, void *context)
 {
     enum shadow_level level = table->level;
 
@@ -160,7 +158,9 @@ void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t 
         uint64_t *slot = table->slots + word;
 
         if (*slot)
-            visit((struct found_block){table->base + (word >> is_wide(level) << granule_shift(level)) + slot_offset(slot, level),
-                                       slot, level}, context);
+            visit((struct found_block){table->base + (word >> is_wide(level) << granule_shift(level)) +
+                                           slot_offset(slot, level),
+                                       slot, level},
+                  context);
     }
 }

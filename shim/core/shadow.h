@@ -35,7 +35,7 @@ extern struct shadow {
     struct shadow_region *zones[1 << (ADDRESS_BITS - ZONE_SHIFT)];
     /* The least size that goes into LEVEL_SMALL: 0 with glibc, whose blocks are 32 bytes apart. */
     size_t small_from;
-    
+
     uint32_t first_region, last_region; /* of those that have tables; the first is inverted */
 
 } shadow;
@@ -164,8 +164,8 @@ bool shadow_next_table(struct shadow_table *table);
 typedef void block_visitor(struct found_block block, void *context);
 
 /* Visits the blocks in a part of a table, in address order. */
-void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t end_word, block_visitor *visit,
-                    void *context);
+void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t end_word,
+                    block_visitor *visit, void *context);
 
 /* Once recording is over, the leak scan keeps its marks in a block's slice. */
 INLINE void slot_set_slice(uint64_t *slot, uint32_t slice)

@@ -7,19 +7,24 @@
 #include "core/guest.h"
 #include "stack/unwind.h"
 
+/* Each has a cache line, so that reading the program's at every step leaves a busy driver thread alone. */
+struct heap_levels {
+    /* Live bytes that the heap's shared gauge lacks. Never negative for long, so a level that
+     * leaves out other threads' is low, never high. */
+    int64_t pending;
+    int64_t within_peaks; /* pending bytes up to this raise no peak */
+    uint64_t allocated;   /* bytes so far */
+} CACHE_ALIGNED;
+
 struct thread {
     uint32_t row;
     uint32_t op;        /* the innermost open scope; 0 outside any */
     uint32_t execution; /* of that scope */
     int32_t until_pulse;
-    /* Live bytes that the shared gauge of the heap, and of the driver's heap, lacks. Never
-     * negative for long, so a level that leaves out other threads' is low, never high. */
-    int64_t pending[2];
-    int64_t within_peaks[2]; /* pending bytes up to this raise no peak */
-    uint64_t allocations;    /* likewise, for the run's allocation count */
-    uint64_t heap_bytes;     /* allocated so far */
-    struct map sites;        /* of the heap, by stack and op */
-    bool moving;             /* in realloc: a block's contents are at no known address */
+    uint64_t allocations;        /* that the run's allocation count lacks */
+    struct heap_levels heaps[2]; /* the program's, then the driver's */
+    struct map sites;            /* their numbers, by driver call or by stack and op */
+    bool moving;                 /* in realloc: a block's contents are at no known address */
 
     bool ending, is_driver;
     bool mixed; /* stands for threads of several names */

@@ -210,9 +210,23 @@ bool store_has_room(enum ledger_table table)
     return store_count(table) < ledger_shapes[table].limit;
 }
 
+/* A word at a time: a kernel's name is looked up at each launch. */
+static uint64_t key_of_text(const char *text)
+{
+    size_t length = strlen(text);
+    uint64_t key = length;
+    uint64_t word;
+
+    for (; length >= sizeof word; length -= sizeof word, text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        key = hash_mix(hash_mix(key, 0), word);
+    }
+    return hash_text(hash_mix(key, 0), text);
+}
+
 uint32_t store_find_text(const char *text)
 {
-    return (uint32_t)map_get(&backing.texts, hash_text(0, text));
+    return (uint32_t)map_get(&backing.texts, key_of_text(text));
 }
 
 uint32_t store_text(const char *text)
@@ -230,7 +244,7 @@ uint32_t store_text(const char *text)
     if (index) {
         memcpy(text_row(index), text, length);
         PUBLISH(store.header->counts[TABLE_TEXT], index + rows);
-        map_put(&backing.texts, hash_text(0, text), index);
+        map_put(&backing.texts, key_of_text(text), index);
     }
     return index;
 }

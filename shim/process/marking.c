@@ -16,14 +16,17 @@ const struct ledger_site *marking_site_of(struct block block)
 }
 
 /* Most of a table's pages were never touched, and reading them would fault each one in. */
-static void each_at_level(struct marking *marking, enum shadow_level level, block_visitor *visit, void *context)
+static void each_at_level(struct marking *marking, enum shadow_level level, block_visitor *visit,
+                          void *context)
 {
     for (struct shadow_table table = {.level = level}; shadow_next_table(&table);) {
         uintptr_t start = (uintptr_t)table.slots;
         uintptr_t end = (uintptr_t)(table.slots + table.words);
 
-        for (uintptr_t at = start; (at = memory_map_skip_untouched(&marking->map, at, end)) < end; at += STRIDE)
-            shadow_each_in(&table, (at - start) / sizeof *table.slots, (at + STRIDE - start) / sizeof *table.slots, visit, context);
+        for (uintptr_t at = start; (at = memory_map_skip_untouched(&marking->map, at, end)) < end;
+             at += STRIDE)
+            shadow_each_in(&table, (at - start) / sizeof *table.slots,
+                           (at + STRIDE - start) / sizeof *table.slots, visit, context);
     }
 }
 

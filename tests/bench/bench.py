@@ -10,13 +10,14 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
+
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from browser import open_report  # noqa: E402
-from harness import DATA, ENVIRONMENT, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SHIM, command, ffmpeg  # noqa: E402
+from harness import DATA, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SHIM, command, ffmpeg  # noqa: E402
+from timing import paired, ratios, run  # noqa: E402
 
 WORKLOADS = ROOT / "tests/bench/workloads"
 PAIRS = int(os.environ.get("BENCH_PAIRS", 9))
@@ -32,17 +33,6 @@ REAL = {
 LOOPS = {f"churn {mode}": ["churn", mode] for mode in ("1", "2", "live")}
 LSAN = {"LD_PRELOAD": "liblsan.so.0", "LSAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=255:exitcode=0"}
 misses = []
-
-
-def run(words, variables=None):
-    """Seconds until the exit, the output, and the moment of the exit."""
-    environment = {**ENVIRONMENT, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0", **(variables or {})}
-    start = time.monotonic()
-    done = subprocess.run(
-        command(words), env=environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=True
-    )
-    end = time.monotonic()
-    return end - start, done.stdout, end
 
 
 def peak_rss(words, variables=None):
@@ -61,32 +51,24 @@ def peak_rss(words, variables=None):
     return int(Path("rss").read_text()) * 1024
 
 
-def paired(measure, base, pairs=PAIRS, combine=lambda a, b: a / b):
-    """The median over pairs of runs, which take turns at going first."""
-    results = []
-    for pair in range(pairs):
-        before = base() if pair % 2 else None
-        results.append(combine(measure(), before or base()))
-    return statistics.median(results)
-
-
-def ratio(words, variables, base=None, pairs=PAIRS):
-    return paired(lambda: run(words, variables)[0], lambda: run(words, base)[0], pairs)
-
-
 def report(name, value, target, unit="x", beside=""):
     missed = value > target
     print(
-        f"{name:44} {value:8.2f}{unit:4} target {target:g}{unit:4} {'MISS' if missed else 'ok':5} {beside}", flush=True
+        f"{name:44} {value:8.3f}{unit:4} target {target:g}{unit:4} {'MISS' if missed else 'ok':5} {beside}", flush=True
     )
     if missed:
         misses.append(name)
     return value
 
 
+def against_native(name, words, target, pairs=PAIRS, beside=""):
+    ratio, control = ratios(words, None, [WATCHED, None], pairs)
+    return report(name, ratio, target, beside=f"control {control:.3f}x{beside}")
+
+
 def exact(name, words, target):
-    native = min(run(words)[0] for _ in range(3))
-    beside = f"native {native:.2f} s, control {ratio(words, None, pairs=3):.2f}x"
+    native = statistics.median(run(words)[0] for _ in range(3))
+    beside = f", native {native:.2f} s"
     if "heaptrack" in RIVALS:
         beside += f", heaptrack {run(['heaptrack', '-o', 'heaptrack', *command(words)])[0] / native:.1f}x"
     if "lsan" in RIVALS:
@@ -94,12 +76,12 @@ def exact(name, words, target):
             beside += f", LSan {run(words, LSAN)[0] / native:.1f}x"
         except subprocess.CalledProcessError as failure:
             beside += f", LSan ends with status {failure.returncode}"
-    return report(name, ratio(words, WATCHED), target, beside=beside)
+    return against_native(name, words, target, beside=beside)
 
 
 def exact_programs():
-    ratios = [exact(name, words, 1.5) for name, words in REAL.items()]
-    report("geometric mean", statistics.geometric_mean(ratios), 1.35)
+    figures = [exact(name, words, 1.5) for name, words in REAL.items()]
+    report("geometric mean", statistics.geometric_mean(figures), 1.35)
 
 
 def exact_loops():
@@ -108,11 +90,11 @@ def exact_loops():
 
 
 def cheaper_modes():
-    for mode, target in (("sample", 1.05), ("off", 1.02)):
-        for name, words in REAL.items():
-            report(
-                f"{name}, MEMPROF_HOST={mode}", ratio(words, {**WATCHED, "MEMPROF_HOST": mode}, pairs=2 * PAIRS), target
-            )
+    modes = {"sample": 1.05, "off": 1.02}
+    for name, words in REAL.items():
+        *figures, control = ratios(words, None, [*({**WATCHED, "MEMPROF_HOST": m} for m in modes), None], 2 * PAIRS)
+        for (mode, target), figure in zip(modes.items(), figures):
+            report(f"{name}, MEMPROF_HOST={mode}", figure, target, beside=f"control {control:.3f}x")
 
 
 def device_calls():
@@ -121,7 +103,7 @@ def device_calls():
         ("Vulkan small dispatches", ["vulkan_more", "small_dispatches", 20000]),
     ):
         run(words)
-        report(name, ratio(words, WATCHED), 1.05, beside=f"control {ratio(words, None, pairs=5):.2f}x")
+        against_native(name, words, 1.05, pairs=2 * PAIRS)
 
 
 def device_timing():
@@ -130,9 +112,8 @@ def device_timing():
         ffmpeg("vulkan=d:0", "hflip_vulkan", seconds=10),
     ):
         run(words)
-        report(
-            f"timing over none, ffmpeg {words[5][:6]}", ratio(words, {**WATCHED, "MEMPROF_TIMING": "1"}, WATCHED), 1.1
-        )
+        (ratio,) = ratios(words, WATCHED, [{**WATCHED, "MEMPROF_TIMING": "1"}], PAIRS)
+        report(f"timing over none, ffmpeg {words[5][:6]}", ratio, 1.1)
 
 
 def scopes():

@@ -1,0 +1,97 @@
+"""Timing commands against each other on a noisy machine."""
+
+import os
+import select
+import signal
+import statistics
+import subprocess
+import time
+
+from harness import ENVIRONMENT, command
+
+TURN_SECONDS = 0.025
+
+
+def start(words, variables, stdout=subprocess.DEVNULL):
+    environment = {**ENVIRONMENT, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0", **(variables or {})}
+    return subprocess.Popen(command(words), env=environment, stdout=stdout, stderr=subprocess.DEVNULL)
+
+
+def run(words, variables=None):
+    """Seconds until the exit, the output, and the moment of the exit."""
+    began = time.monotonic()
+    process = start(words, variables, subprocess.PIPE)
+    output = process.communicate()[0]
+    end = time.monotonic()
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, process.args)
+    return end - began, output, end
+
+
+def paired(measure, base, pairs, combine=lambda a, b: a / b):
+    """The median over pairs of measurements, which take turns at going first."""
+    results = []
+    for pair in range(pairs):
+        before = base() if pair % 2 else None
+        results.append(combine(measure(), before or base()))
+    return statistics.median(results)
+
+
+class Runner:
+    """Runs a command again and again, but only during its turns, and keeps the wall time of each run."""
+
+    def __init__(self, words, variables):
+        self.words, self.variables = words, variables
+        self.process = None
+        self.times = []
+
+    def take_turn(self):
+        began = time.monotonic()
+        if self.process:
+            self.process.send_signal(signal.SIGCONT)
+        else:
+            self.process, self.elapsed = start(self.words, self.variables), 0
+            self.handle = os.pidfd_open(self.process.pid)
+        if not select.select([self.handle], [], [], TURN_SECONDS)[0]:
+            os.kill(self.process.pid, signal.SIGSTOP)
+        change = os.waitid(os.P_PID, self.process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+        self.elapsed += time.monotonic() - began
+        if change.si_code != os.CLD_STOPPED:
+            self.finish()
+
+    def finish(self):
+        os.close(self.handle)
+        if self.process.wait():
+            raise subprocess.CalledProcessError(self.process.returncode, self.process.args)
+        self.process = None
+        self.times.append(self.elapsed)
+
+    def abandon(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+            os.close(self.handle)
+
+
+def ratios(words, base, settings, pairs):
+    """For each of the settings, the median ratio of its wall time to the base's.
+
+    The runs of a round take short turns, so that each meets the same load from the machine's other
+    users. One that ends early starts again, and counts with its mean.
+    """
+    rounds = []
+    for _ in range(pairs):
+        runners = [
+            Runner(words, {**(variables or {}), "MEMPROF_OUT": f"turns{n}.pb"})
+            for n, variables in enumerate([base, *settings])
+        ]
+        try:
+            while not all(runner.times for runner in runners):
+                for runner in runners:
+                    runner.take_turn()
+        finally:
+            for runner in runners:
+                runner.abandon()
+        first, *others = (statistics.mean(runner.times) for runner in runners)
+        rounds.append([seconds / first for seconds in others])
+    return [statistics.median(column) for column in zip(*rounds)]
