@@ -19,6 +19,7 @@ enum {
     THREAD_LIMIT = 1 << 15,
     HELPER_STACK_BYTES = 64 << 10,
     PATIENCE_SECONDS = 5,
+    JOB_STOP_POLL_NANOS = 20000000,
     RESTART_UNLESS_HANDLED = 514
 };
 
@@ -72,8 +73,8 @@ static bool read_registers(struct stopped_thread *thread)
     return true;
 }
 
-/* A main thread that has called pthread_exit stays listed, and cannot be traced. */
-static bool has_ended(int tid)
+/* The state's letter, as in ps; X for a thread that is gone. */
+static char state_of(int tid)
 {
     char path[64];
     char status[128];
@@ -81,13 +82,24 @@ static bool has_ended(int tid)
     TEXT_SET(path, "%s/%d/stat", helper.task_folder, tid);
     long length = sys_read_file(path, status, sizeof status);
     const char *name_end = strrchr(status, ')');
-    return length == -ENOENT || length == -ESRCH || (name_end && name_end[1] && strchr("ZX", name_end[2]));
+    if (length == -ENOENT || length == -ESRCH)
+        return 'X';
+    return name_end && name_end[1] && name_end[2] ? name_end[2] : (char)'?';
+}
+
+static bool await_stop(struct stopped_thread *thread)
+{
+    int status = 0;
+
+    if (SYS(wait4, thread->tid, &status, __WALL) != thread->tid || !WIFSTOPPED(status))
+        return false;
+    thread->signal = status >> 16 ? 0 : WSTOPSIG(status);
+    return true;
 }
 
 static void stop_thread(int tid, void *unused)
 {
     struct stopped_world *world = &helper.world;
-    int status = 0;
 
     (void)unused;
     for (size_t i = 0; i < world->count; i++)
@@ -99,13 +111,33 @@ static void stop_thread(int tid, void *unused)
     struct stopped_thread *thread = &world->threads[world->count++];
     thread->tid = tid;
     helper.found_more = true;
-    if (SYS(ptrace, PTRACE_SEIZE, tid) == 0 && SYS(ptrace, PTRACE_INTERRUPT, tid) == 0 &&
-        SYS(wait4, tid, &status, __WALL) == tid && WIFSTOPPED(status)) {
-        thread->signal = status >> 16 ? 0 : WSTOPSIG(status);
-        thread->stopped = read_registers(thread);
-    }
-    if (!thread->stopped && !has_ended(tid))
+    thread->stopped = SYS(ptrace, PTRACE_SEIZE, tid) == 0 && SYS(ptrace, PTRACE_INTERRUPT, tid) == 0 &&
+                      await_stop(thread) && read_registers(thread);
+    /* A main thread that has called pthread_exit stays listed, and cannot be traced. */
+    if (!thread->stopped && !strchr("ZX", state_of(tid)))
         world->whole = false;
+}
+
+/* After Ctrl-Z or SIGSTOP, the shell hears of the stop only once every thread has joined it, and one
+ * that we hold cannot. So each is let go, with an interrupt waiting to catch it before it runs any code. */
+static void join_job_stop(void)
+{
+    for (struct stopped_thread *thread = helper.world.threads;
+         thread < helper.world.threads + helper.world.count; thread++)
+        if (thread->stopped && SYS(ptrace, PTRACE_INTERRUPT, thread->tid) == 0 &&
+            SYS(ptrace, PTRACE_CONT, thread->tid, 0, thread->signal) == 0)
+            await_stop(thread);
+}
+
+static void hold_threads(void)
+{
+    for (;;) {
+        wait_during(STOPPED, &(struct timespec){.tv_nsec = JOB_STOP_POLL_NANOS});
+        if (ACQUIRE(helper.phase) != STOPPED)
+            return;
+        if (state_of(helper.caller) == 'T')
+            join_job_stop();
+    }
 }
 
 static int run_helper(void *unused)
@@ -123,7 +155,7 @@ static int run_helper(void *unused)
     } while (helper.found_more && helper.world.whole);
 
     enter_phase(MAY_TRACE, STOPPED);
-    wait_during(STOPPED, NULL);
+    hold_threads();
     for (size_t i = 0; i < helper.world.count; i++)
         SYS(ptrace, PTRACE_DETACH, helper.world.threads[i].tid, 0, helper.world.threads[i].signal);
     return 0;

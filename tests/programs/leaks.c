@@ -112,6 +112,14 @@ static void running_threads(void)
     usleep(20000);
 }
 
+/* Has so many blocks that the scan can be caught at work. */
+static void long_scan(void)
+{
+    global = chain(3000000, 0);
+    running_threads();
+    lose(13);
+}
+
 static void exit_with_locals(void)
 {
     void *volatile local = chain(2, 0);
@@ -156,4 +164,4 @@ static void clean(void)
 }
 
 MODES(MODE(list), MODE(cycle), MODE(interior), MODE(last_block), MODE(own_mapping), MODE(running_threads),
-      MODE(exit_with_locals), MODE(clean))
+      MODE(exit_with_locals), MODE(clean), MODE(long_scan))
