@@ -1,8 +1,14 @@
 """memprof check."""
 
+import os
 import random
+
 import re
 import shutil
+import signal
+import time
+from pathlib import Path
+
 from xml.etree import ElementTree
 
 import pytest
@@ -31,6 +37,28 @@ def test_lost_blocks_equal_valgrinds(here, mode):
 def test_late_frees_and_busy_threads_are_no_leak(here):
     for _ in range(20):
         here.check("--", "leaks", "clean")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.001)
+
+
+def test_a_job_stopped_during_the_leak_scan_is_reported_stopped_and_goes_on(here):
+    process = here.start("leaks", "long_scan")
+    tasks = Path(f"/proc/{process.pid}/task")
+    try:
+        wait_until(lambda: sum(") t " in (task / "stat").read_text() for task in tasks.iterdir()) == 2)
+        process.send_signal(signal.SIGSTOP)
+        wait_until(lambda: os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG))
+        process.send_signal(signal.SIGCONT)
+        assert process.wait(60) == 0
+    finally:
+        process.kill()
+    findings = here.check(status=23)["findings"]
+    assert [f["bytes"] for f in findings if "long_scan" in functions(f)] == [13]
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -191,6 +219,9 @@ def test_programs_that_cannot_be_watched_are_recognised(here, flag, word):
         ("leak:programs/leaks.c", 0),
         ("leak:object:block", 0),
         ("leak:op:ch*n", 0),
+        ("leak:object:block:op:^chain$", 0),
+        ("leak: object: b* : op: chain  # known", 0),
+        ("leak:object:event:op:chain\nleak:object:block:op:main", 23),
         ("leak:lock\nleak:^hain", 23),
         ("leak:chain\n\nrace:chain\n", 2),
     ],
@@ -208,6 +239,52 @@ def test_printed_suppressions_hide_todays_leaks_and_no_new_one(here):
     (here.path / "rules").write_text(here.tool("check", "--print-suppressions", "--", *numpy, status=23).stdout)
     here.check("--suppressions", "rules", "--", *numpy)
     here.check("--suppressions", "rules", "--", "leaks", "list", status=23)
+
+
+def test_a_printed_suppression_for_main_hides_no_leak_in_what_main_calls(here):
+    preload_source(
+        here,
+        "void parse(void) { malloc(5000); }\nint main(int argc, char **argv) { malloc(10); if (argc > 1) parse(); }",
+    )
+    (here.path / "rules").write_text(here.tool("check", "--print-suppressions", "--", "./app", status=23).stdout)
+    here.check("--suppressions", "rules", "--", "./app")
+    assert total(here.check("--suppressions", "rules", "--", "./app", "new", status=23)["findings"], "bytes") == 5000
+
+
+@pytest.mark.parametrize("name, expected", [('"work"', 30 * 1000), ("own_name", (10 << 20) + 30 * 1000)])
+def test_growth_on_a_stack_that_ops_share_is_the_growing_ops(here, name, expected):
+    preload_source(
+        here,
+        f"""void *held[31];
+        int main(void) {{
+            for (int i = 0; i < 31; i++) {{
+                char own_name[] = {{(char)('A' + i), 0}};
+                memprof_op_begin(i ? {name} : "load");
+                held[i] = malloc(i ? 1000 : 10 << 20);
+                memprof_op_end();
+                memprof_step();
+            }}
+        }}""",
+    )
+    (finding,) = here.check("--growth", "--", "./app", status=23)["findings"]
+    assert finding["bytes"] == expected
+    assert "1. load and other ops" in here.tool("view", "--by", "site").stdout
+
+
+def test_a_sampled_budget_that_passes_within_the_error_says_so(here):
+    preload_source(here, "void *held; int main(void) { held = malloc(8 << 20); }")
+    notes = here.check("--host", "sample", "--max-host-peak", "7M", "--", "./app")["notes"]
+    assert "is about 8.00 MiB, over its budget of 7.00 MiB" in str(notes)
+    assert "over its budget" not in str(here.check("--max-host-peak", "9M")["notes"])
+
+
+def test_junit_names_a_finding_alike_whatever_else_is_found(here):
+    names = []
+    for ops in (["first"], ["first", "second"]):
+        here.preloaded("host", "named", *ops)
+        here.tool("check", "--junit", "out.xml", status=23)
+        names.append({case.get("name") for case in ElementTree.parse(here.path / "out.xml").iter("testcase")})
+    assert names == [{"first: block"}, {"first: block", "second: block"}]
 
 
 def test_junit_parses_whatever_the_names_hold(here):

@@ -262,3 +262,37 @@ def test_pprof_labels_follow_cpu_devices(here):
     here.preloaded("opencl", "clean")
     assert b"accelerator" in gzip.decompress(export(here, "pprof").read_bytes())
     assert b"accelerator" not in gzip.decompress(export(here, "pprof", "--cpu-devices", "host").read_bytes())
+
+
+@pytest.mark.parametrize(
+    "words, status, hint",
+    [
+        (["check", "/bin/true"], 2, "it is a program, not a profile"),
+        (["run", "--quiet", "--nonsense", "ls"], 2, "put -- before a program"),
+        (["check", "--host", "sample"], 0, "does nothing to a saved profile"),
+        (["export", "-o", "report.html"], 2, "export needs --format;"),
+        (["export", "--format", "html", "-o", "./run_meta.pb"], 2, "would replace the profile"),
+        (["help", "export"], 0, "--weight"),
+        (["view", "--by", "device"], 0, "saw no device"),
+    ],
+)
+def test_a_slip_gets_a_hint_and_leaves_the_profile_alone(here, words, status, hint):
+    here.preloaded("/bin/true")
+    before = (here.path / "run_meta.pb").read_bytes()
+    done = here.tool(*words, status=status)
+    assert hint in done.stdout + done.stderr
+    assert (here.path / "run_meta.pb").read_bytes() == before
+
+
+def test_a_folder_of_separate_runs_says_that_it_adds_them_up(here):
+    here.preloaded("sh", "-c", "/bin/true; /bin/true")
+    assert "separate runs" not in here.tool("view", ".").stdout
+    here.preloaded("/bin/true", MEMPROF_OUT="old.pb")
+    assert "2 separate runs" in here.tool("view", ".").stdout
+
+
+def test_the_programs_own_frame_shows_past_the_standard_librarys(here):
+    (here.path / "app.cc").write_text("#include <vector>\nint main()\n{\n    std::vector<char> large(9 << 20);\n}\n")
+    here.native("c++", "-g", "app.cc", "-o", "app")
+    here.preloaded("./app")
+    assert re.search(r"library frames\n.*std::vector.*\n.*main  app.cc:4", here.tool("view", "--peak").stdout)

@@ -222,6 +222,10 @@ static void require_some_verdict(struct check *check)
         add_note(check, FINDING_REMARK,
                  text_printf("No leak verdict for %s that did not run exit handlers, as shells do not.",
                              counted_text(check->without_exit_handlers, "process")));
+    if (rules->growth && check->summary->sample_interval)
+        add_note(check, FINDING_REMARK,
+                 "Sampling hides host growth that is within its error; a longer run or a smaller --host "
+                 "sample:BYTES shows more.");
     if (check->outcome == OUTCOME_PASS && rules->growth && !check->growth_verdicts)
         check_lacks(check, too_few_steps(check, "The run", check->most_steps));
 }

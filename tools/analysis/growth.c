@@ -9,6 +9,7 @@ enum { BYTES, OBJECTS, QUANTITIES };
 /* One site's rows are merged over threads, ops and names, as changes from step to step. */
 struct change {
     const void *stack;
+    const char *op;
     uint32_t space, site;
     uint64_t step;
     int64_t by[QUANTITIES];
@@ -51,6 +52,7 @@ static GArray *list_changes(const struct profile *profile)
         struct change change = {site_space(profile, site)->role == ROLE_DRIVER
                                     ? (const void *)site_op(profile, site)
                                     : site_stack(profile, site),
+                                site_op(profile, site),
                                 profile->data->sites->space[site],
                                 site,
                                 rows->first_step[i],
@@ -126,28 +128,72 @@ static struct finding *report(const struct profile *profile, uint32_t site, cons
     finding->bytes_per_step = (double)(trend->least[2][BYTES] - trend->least[0][BYTES]) / (double)steps;
     finding->objects_per_step = (double)(trend->least[2][OBJECTS] - trend->least[0][OBJECTS]) / (double)steps;
     finding->message = text_printf(
-        "%s%s grows by %s%s objects a step, to %s%s.", is_drivers ? "The driver's own memory in " : "",
+        "%s%s grows by %s%s object%s a step, to %s%s.", is_drivers ? "The driver's own memory in " : "",
         finding->op, finding->bytes ? text_printf("%s and ", size_text(whole(finding->bytes_per_step))) : "",
-        rate_text(finding->objects_per_step),
+        rate_text(finding->objects_per_step), strcmp(rate_text(finding->objects_per_step), "1") ? "s" : "",
         finding->bytes ? text_printf("%s in ", size_text(finding->bytes)) : "", finding_subject(finding));
     return finding;
+}
+
+struct search {
+    const struct profile *profile;
+    uint64_t bounds[THIRDS + 1];
+    GPtrArray *found;
+};
+
+/* The finding for these changes, which are in order of step, or NULL if they are no growth. */
+static struct finding *judge(const struct search *search, const struct change *first,
+                             const struct change *end)
+{
+    struct trend trend = trend_of(first, end, search->bounds);
+
+    return grows(search->profile, end[-1].site, &trend)
+               ? report(search->profile, end[-1].site, &trend, search->bounds[2] - search->bounds[0])
+               : NULL;
+}
+
+static int by_op_and_step(const void *first, const void *second)
+{
+    const struct change *a = first;
+    const struct change *b = second;
+
+    return a->op != b->op ? strcmp(a->op, b->op) : descending((int64_t)b->step, (int64_t)a->step);
+}
+
+/* An interpreter's ops share their stacks, so the ops that grow are named, with their own bytes.
+ * Where each step has an op of its own, only the whole grows. */
+static void judge_site(const struct search *search, struct change *first, struct change *end)
+{
+    g_autofree struct finding *whole_site = judge(search, first, end);
+    guint before = search->found->len;
+
+    if (!whole_site)
+        return;
+    qsort(first, (size_t)(end - first), sizeof *first, by_op_and_step);
+    for (struct change *next = first; first < end; first = next) {
+        while (next < end && next->op == first->op)
+            next++;
+
+        struct finding *of_op = judge(search, first, next);
+        if (of_op)
+            g_ptr_array_add(search->found, of_op);
+    }
+    if (search->found->len == before)
+        g_ptr_array_add(search->found, g_steal_pointer(&whole_site));
 }
 
 void find_growth(const struct profile *profile, int64_t warmup, GPtrArray *found)
 {
     g_autoptr(GArray) changes = list_changes(profile);
-    const struct change *all = (const struct change *)changes->data;
+    struct change *all = (struct change *)changes->data;
     uint64_t steps = profile->data->steps->count;
     uint64_t start = warmup < 0 ? steps / 4 : (uint64_t)warmup;
-    uint64_t bounds[THIRDS + 1] = {start, start + (steps - start) / 3, start + (steps - start) * 2 / 3,
-                                   steps};
+    struct search search = {
+        profile, {start, start + (steps - start) / 3, start + (steps - start) * 2 / 3, steps}, found};
 
     for (guint first = 0, end = 0; first < changes->len; first = end) {
         while (end < changes->len && same_site(&all[end], &all[first]))
             end++;
-
-        struct trend trend = trend_of(all + first, all + end, bounds);
-        if (grows(profile, all[end - 1].site, &trend))
-            g_ptr_array_add(found, report(profile, all[end - 1].site, &trend, bounds[2] - bounds[0]));
+        judge_site(&search, all + first, all + end);
     }
 }

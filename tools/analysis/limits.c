@@ -53,6 +53,23 @@ static struct finding *exceed_budget(struct check *check, const char *what, cons
     return finding;
 }
 
+/* Whether `bytes` is over the limit by more than sampling can explain. Less than that gets a note. */
+static bool is_over(struct check *check, const char *what, unsigned placement, int64_t bytes, int64_t limit)
+{
+    int64_t allowed = margin(check->summary, placement, bytes);
+
+    if (bytes > limit && bytes - allowed <= limit)
+        g_ptr_array_add(
+            check->notes,
+            finding_new(
+                FINDING_REMARK, NULL,
+                text_printf(
+                    "%s is about %s, over its budget of %s, but passes because sampling may be off by %s. "
+                    "Use a smaller --host sample:BYTES to tell.",
+                    what, size_text(bytes), size_text(limit), size_text(allowed))));
+    return bytes - allowed > limit;
+}
+
 /* TensorFlow records no peak of the run. All that it allocated is the most that one can be. */
 static int64_t tensorflow_bytes(const struct summary *summary, unsigned placement)
 {
@@ -69,12 +86,12 @@ static void check_peak(struct check *check, unsigned placement, int64_t limit)
     int64_t sum = tensorflow_bytes(summary, placement);
 
     EACH_POINTER(struct process_row, process, summary->processes) {
-        if (process->peak[placement] - margin(summary, placement, process->peak[placement]) <= limit)
+        const char *what = text_printf("The %s peak of %s", placement_text(placement), process->label);
+
+        if (!is_over(check, what, placement, process->peak[placement], limit))
             continue;
 
-        struct finding *finding =
-            exceed_budget(check, text_printf("The %s peak of %s", placement_text(placement), process->label),
-                          "", placement, process->peak[placement], limit);
+        struct finding *finding = exceed_budget(check, what, "", placement, process->peak[placement], limit);
         finding->process = process->label;
         finding->pid = process->pid;
         finding->rank = process->rank;
@@ -114,7 +131,7 @@ static void check_op(struct check *check, const struct row *op, const struct op_
                            ? text_printf("The peak of %s", op->path)
                            : text_printf("The %s peak of %s", placement_text(limit->placement), op->path);
 
-    if (peak.least - margin(check->summary, limit->placement, peak.least) > limit->bytes)
+    if (is_over(check, what, limit->placement, peak.least, limit->bytes))
         exceed_budget(check, what, op->path, limit->placement, peak.least, limit->bytes);
     else if (peak.most - margin(check->summary, limit->placement, peak.most) > limit->bytes)
         check_lacks(check, text_printf("%s is between %s and %s, as its parts peak at different times. Limit "
@@ -178,11 +195,10 @@ void check_baseline(struct check *check)
 
     struct diff diff = diff_of(baseline, check->summary);
     if (diff.warning)
-        g_ptr_array_add(check->notes,
-                        finding_new(FINDING_REMARK, NULL, text_printf("Warning: %s", diff.warning)));
+        g_ptr_array_add(check->notes, finding_new(FINDING_REMARK, NULL, diff.warning));
     if (!baseline->complete)
         g_ptr_array_add(check->notes,
-                        finding_new(FINDING_REMARK, NULL, "Warning: the baseline is not of a whole run."));
+                        finding_new(FINDING_REMARK, NULL, "The baseline is not of a whole run."));
     for (unsigned p = baseline->host_unseen ? PLACEMENT_ACCELERATOR : 0; p < PLACEMENTS; p++) {
         compare(check, "peak", "", p, summary_peak(baseline, p), summary_peak(check->summary, p));
         compare_tallies(check, "", p, &baseline->root.inclusive, &check->summary->root.inclusive);

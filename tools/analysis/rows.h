@@ -27,6 +27,7 @@ struct row {
     const struct row *space;
     const struct stack *stack;
     int64_t op_bytes, leaked_bytes;
+    bool has_other_ops;
 
     /* The peaks that the shim measured for a scope, over threads, in the process being added. */
     const void *process;

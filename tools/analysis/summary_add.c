@@ -112,6 +112,7 @@ static struct row *site_row_for(struct adding *adding, uint32_t site, const char
     const struct stack *stack = site_stack(profile, site);
     struct row *row = rows_place(&adding->summary->sites, site_name(profile, site), stack, space);
 
+    row->has_other_ops |= row->space && row->path != op;
     if (!row->space || (int64_t)profile->data->sites->bytes[site] > row->op_bytes) {
         row->op_bytes = (int64_t)profile->data->sites->bytes[site];
         row->name = site_name(profile, site);

@@ -39,6 +39,20 @@ static bool take_prefix(char **text, const char *word)
     return true;
 }
 
+/* In "KIND:op:PATTERN", takes the kind and moves `*text` to the pattern. */
+static void take_kind_before_op(struct suppression *rule, char **text)
+{
+    char *colon = strchr(*text, ':');
+    char *rest = colon ? strip(colon + 1) : NULL;
+
+    if (!rest || !take_prefix(&rest, "op"))
+        return;
+    *colon = '\0';
+    rule->object = text_intern(strip(*text));
+    rule->target = MATCH_OP;
+    *text = rest;
+}
+
 static const char *parse_rule(struct suppression *rule, char *text)
 {
     rule->text = text_intern(text);
@@ -48,11 +62,13 @@ static const char *parse_rule(struct suppression *rule, char *text)
                    : take_prefix(&text, "op")   ? MATCH_OP
                                                 : MATCH_ANYTHING;
     if (!is_leak && rule->target == MATCH_ANYTHING)
-        return "a rule is leak:PATTERN, leak:object:KIND or leak:op:PATTERN";
+        return "a rule is leak:PATTERN, leak:object:KIND, leak:op:PATTERN or leak:object:KIND:op:PATTERN";
 
     char *comment = strstr(text, " #") ? strstr(text, " #") : strstr(text, "\t#");
     if (comment)
         *comment = '\0';
+    if (rule->target == MATCH_OBJECT)
+        take_kind_before_op(rule, &text);
     rule->pattern = text_intern(strip(text));
     if (strlen(rule->pattern) >= TEXT_LIMIT)
         return "the pattern is longer than 4,095 bytes";
@@ -106,6 +122,8 @@ static bool matches_frame(struct suppression *rule, const struct frame *frame)
 
 static bool matches(struct suppression *rule, const struct finding *finding)
 {
+    if (rule->object && !g_pattern_match_simple(rule->object, finding->object))
+        return false;
     /* A kind must match whole: leak:lock is not meant for every block. */
     if (rule->target != MATCH_OP &&
         (strcmp(rule->pattern, finding->object) == 0 ||
@@ -137,18 +155,18 @@ bool suppressions_apply(GPtrArray *rules, const struct finding *finding)
     return false;
 }
 
+/* By op, and not by a function anywhere on the stack: a rule for main would hide every later leak. */
 const char *suppression_for(const struct finding *finding)
 {
-    const struct frame *frame = stack_allocator(finding->stack);
+    enum { LONGEST_NAME = 1000 };
 
     if (!can_be_suppressed(finding))
         return NULL;
-    if (!frame)
-        return text_printf("leak:object:%s", finding->object);
 
     /* What would end the line, start a comment or move a terminal's cursor is matched by a star. */
-    g_autofree char *name = g_strdup(frame_short_function(frame));
+    bool is_cut = g_utf8_strlen(finding->op, -1) > LONGEST_NAME;
+    g_autofree char *name = is_cut ? g_utf8_substring(finding->op, 0, LONGEST_NAME) : g_strdup(finding->op);
     for (char *at = name; *at; at++)
         *at = g_ascii_iscntrl(*at) || (*at == '#' && at > name && at[-1] == ' ') ? '*' : *at;
-    return text_printf("leak:^%s$", name);
+    return text_printf("leak:object:%s:op:^%s%s", finding->object, name, is_cut ? "*" : "$");
 }

@@ -10,6 +10,7 @@ struct suppression {
     enum { MATCH_ANYTHING, MATCH_OBJECT, MATCH_OP } target;
     const char *text; /* the whole rule */
     const char *pattern;
+    const char *object; /* a kind that must match as well, or NULL */
     const char *file;
     unsigned line;
     int64_t count, bytes; /* that it has suppressed */
@@ -25,7 +26,7 @@ bool suppressions_parse(GPtrArray *rules, const char *file, const char *bytes, s
 /* True if a rule matches; the finding then counts for that rule. */
 bool suppressions_apply(GPtrArray *rules, const struct finding *finding);
 
-/* A rule that would suppress a finding; NULL for a kind that cannot be. */
+/* A rule for a finding's kind of object in its op; NULL for a kind that cannot be. */
 const char *suppression_for(const struct finding *finding);
 
 #endif

@@ -1,5 +1,6 @@
 #include "cmd/launch.h"
 #include "cmd/obstacle.h"
+#include "cmd/settings.h"
 #include "render/json.h"
 #include "render/text.h"
 
@@ -220,6 +221,8 @@ static int run_check(const struct command *command, char **arguments)
     parse_rules(&rules);
     if (program && (!*program || *paths))
         die("give either profiles, or a program after --");
+    if (!program && settings_given_flag())
+        warn("--%s is for running a program, and does nothing to a saved profile", settings_given_flag());
     /* First, because the run may be about to replace that very file. */
     if (flags.baseline) {
         struct inputs inputs = inputs_for((char *[]){flags.baseline, NULL}, baseline);

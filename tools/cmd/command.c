@@ -85,7 +85,8 @@ char **parse_arguments(const struct command *command, char **arguments, const GO
 
     int count = (int)words->len - 1;
     if (!g_option_context_parse(context, &count, (char ***)&words->pdata, &error))
-        die("%s; see `memprof %s --help`", error->message, command->name);
+        die("%s; %ssee `memprof %s --help`", error->message,
+            program && !*arguments ? "put -- before a program and its own flags, or " : "", command->name);
     apply_reading_flags();
     g_ptr_array_set_size(words, count);
     if (*arguments && program && !(which & STOP_AT_ARGUMENT && count > 1))

@@ -3,6 +3,8 @@
 #include "cmd/command.h"
 #include "render/exports.h"
 
+#include <sys/stat.h>
+
 enum format { HTML, PPROF, CHROME, FOLDED, CSV, PB };
 
 static struct {
@@ -84,6 +86,20 @@ static void export_report(FILE *out, struct inputs inputs, struct summary *summa
     rules_clear(&rules);
 }
 
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static void refuse_to_overwrite(const char *const *inputs, const char *out)
+{
+    for (; *inputs; inputs++)
+        if (is_same_file(*inputs, out))
+            die("-o %s would replace the profile that it is made from; choose another name", out);
+}
+
 static int export(const struct command *command, char **arguments)
 {
     char **paths = parse_arguments(command, arguments, export_flags, WITH_READING, NULL);
@@ -98,7 +114,12 @@ static int export(const struct command *command, char **arguments)
     size_t size;
 
     if (format < 0 || !flags.out)
-        die("export needs --format and -o; try `memprof export --format html -o report.html run_meta.pb`");
+        die("export needs %s; try `memprof export --format html -o report.html run_meta.pb`",
+            flags.out    ? "--format"
+            : format < 0 ? "--format and -o"
+                         : "-o");
+    if (format != PB)
+        refuse_to_overwrite(inputs_for(paths, summary).paths, flags.out);
 
     FILE *out = open_memstream(&bytes, &size);
     summary->with_sites = format == HTML || format == FOLDED;

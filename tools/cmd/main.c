@@ -35,6 +35,8 @@ static int dispatch(char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         if (strcmp(word, commands[i]->name) == 0)
             return commands[i]->run(commands[i], argv + 2);
+        else if (strcmp(word, "help") == 0 && g_strcmp0(argv[2], commands[i]->name) == 0)
+            return commands[i]->run(commands[i], (char *[]){"--help", NULL});
     if (*word && !text_in_list(word, (const char *const[]){"--help", "-h", "help", NULL}))
         die("%s is not a command; see `memprof --help`", word);
     print_usage(*word ? stdout : stderr);

@@ -42,3 +42,11 @@ bool settings_apply(bool follow, GError **error)
     g_setenv(option_table[OPTION_QUIET].variable, "1", true);
     return true;
 }
+
+const char *settings_given_flag(void)
+{
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (setting_switches[i] || setting_values[i])
+            return option_table[i].flag;
+    return NULL;
+}

@@ -11,4 +11,7 @@ const GOptionEntry *setting_flags(void);
  * `follow` is that setting's default. False, with `error` set, at the first bad value. */
 bool settings_apply(bool follow, GError **error);
 
+/* The name of one of those flags that was given, or NULL. */
+const char *settings_given_flag(void);
+
 #endif

@@ -3,6 +3,7 @@
 #include "base/output_name.h"
 #include "base/text.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <gio/gio.h>
@@ -24,6 +25,7 @@ struct reader {
     GHashTable *runs; /* the id of the run that each run_file holds */
     GHashTable *seen; /* processes */
     size_t of_other_runs;
+    size_t runs_found; /* in folders, leaving out ranks, which belong together */
 };
 
 static void free_source(void *item)
@@ -164,6 +166,14 @@ static struct profile *load(const char *path, bool lines, GError **error)
     for (int attempt = 1;; attempt++) {
         bool running = is_being_written(path);
         g_autoptr(GBytes) bytes = read_file(path, error);
+
+        if (bytes && g_bytes_get_size(bytes) >= SELFMAG &&
+            memcmp(g_bytes_get_data(bytes, NULL), ELFMAG, SELFMAG) == 0) {
+            (void)FAIL(error, "it is a program, not a profile; to run it, use `memprof run` or `memprof "
+                              "check` with -- before it");
+            return NULL;
+        }
+
         struct profile *profile = bytes ? profile_parse(path, bytes, running, lines, error) : NULL;
 
         if (profile || !running || attempt == READ_TRIES)
@@ -306,6 +316,9 @@ static bool read_source(struct reader *reader, struct source *source, GError **e
         return true;
     if (source->named && profile->data && !inputs->with_descendants)
         note_descendants(reader, source->path, profile->data->process->run_id);
+    if (!source->named && profile->data && profile->data->process->started &&
+        profile->data->process->rank < 0)
+        reader->runs_found++;
     inputs->visited++;
     if (inputs->visit)
         inputs->visit(profile, inputs->context);
@@ -317,7 +330,7 @@ bool inputs_read(struct inputs *inputs, GError **error)
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(free_source);
     g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct reader reader = {inputs, sources, runs, seen, 0};
+    struct reader reader = {inputs, sources, runs, seen, 0, 0};
 
     inputs->visited = 0;
     for (const char *const *path = inputs->paths; *path; path++)
@@ -334,6 +347,10 @@ bool inputs_read(struct inputs *inputs, GError **error)
         g_ptr_array_add(inputs->notes,
                         (void *)text_printf("Skipped %s that another run left.",
                                             counted_text((int64_t)reader.of_other_runs, "profile")));
+    if (reader.runs_found > 1)
+        g_ptr_array_add(inputs->notes,
+                        (void *)text_printf("%s are added up here. For one of them, name its file.",
+                                            counted_text((int64_t)reader.runs_found, "separate run")));
     inputs->missing = !inputs->visited;
     return inputs->visited ||
            FAIL(error,

@@ -169,7 +169,7 @@ void frames_skip(const char *pattern)
     skipped = g_slist_prepend(skipped, g_strdup(pattern));
 }
 
-static bool is_plumbing(const struct frame *frame)
+bool frame_is_plumbing(const struct frame *frame)
 {
     struct frame_entry *entry = (struct frame_entry *)frame;
 
@@ -193,7 +193,7 @@ const struct frame *stack_allocator(const struct stack *stack)
     struct op_picker picker = {0};
 
     while (stack && !op_picker_offer(&picker, (uintptr_t)stack->frame, (uintptr_t)stack->frame->module,
-                                     *stack->frame->symbol, is_plumbing(stack->frame)))
+                                     *stack->frame->symbol, frame_is_plumbing(stack->frame)))
         stack = stack->caller;
     return (const struct frame *)picker.frame;
 }

@@ -37,6 +37,9 @@ const char *frame_place(const struct frame *frame);
 /* Adds a --skip-frames pattern. Call before any profile is read. */
 void frames_skip(const char *pattern);
 
+/* Whether it is an allocator's, the standard library's, or named by --skip-frames. */
+bool frame_is_plumbing(const struct frame *frame);
+
 /* The frame whose function names the op of an allocation with no scope or kernel; or NULL. */
 const struct frame *stack_allocator(const struct stack *stack);
 

@@ -117,8 +117,26 @@ void heading(const struct terminal *terminal, const char *title, const char *exp
         say(terminal, DIM, 0, "%s", explanation);
 }
 
+/* The standard library's frames can fill all the room before the program's own appears. So of a
+ * long run of them only the last is shown, which is the one that the program called. */
+static const struct stack *past_allocators(const struct terminal *terminal, const struct stack *stack)
+{
+    const struct stack *called = stack;
+    int64_t skipped = 0;
+
+    if (!stack || !frame_is_plumbing(stack->frame))
+        return stack;
+    for (; called->caller && frame_is_plumbing(called->caller->frame); called = called->caller)
+        skipped++;
+    if (skipped < 2 || !called->caller)
+        return stack;
+    fprintf(terminal->out, "      … %s\n", counted_text(skipped, "library frame"));
+    return called;
+}
+
 void print_stack(const struct terminal *terminal, const struct stack *stack, int most)
 {
+    stack = past_allocators(terminal, stack);
     for (int shown = 0; stack; stack = stack->caller, shown++) {
         const struct frame *frame = stack->frame;
         const char *place = *frame->symbol || *frame->file ? text_printf("  %s%s", frame_place(frame),

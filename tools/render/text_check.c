@@ -13,7 +13,7 @@ static const char *advice_for(const struct finding *finding)
     if (strcmp(finding->object, "block") == 0)
         return "Nothing pointed to it at exit: free it before the last pointer is dropped.";
     return finding->retains[0] ? "Match each retain below with a release."
-                               : "Release or destroy it when it is no longer needed.";
+                               : "Release or destroy each one when it is no longer needed.";
 }
 
 static void print_labelled_stack(const struct terminal *terminal, const char *label,

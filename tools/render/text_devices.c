@@ -75,20 +75,27 @@ static void print_kernels(const struct terminal *terminal, const struct summary 
     print_omitted(terminal, top, summary->kernels.all->len, "kernel");
 }
 
+static const char *transfers_text(const struct device_row *device, enum direction direction)
+{
+    if (!device->transfers[direction])
+        return "nothing";
+    return text_printf("%s in %s", size_text(device->transfer_bytes[direction]),
+                       counted_text(device->transfers[direction], "transfer"));
+}
+
 void print_device_use(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
+    if (!summary->devices.all->len)
+        say(terminal, PLAIN, 0, "\nThe program saw no device.");
     EACH_POINTER(struct device_row, device, summary->devices.all) {
         heading(terminal, device->name, identity_of(device));
         if (!device->opened) {
             say(terminal, PLAIN, 0, "Not opened.");
             continue;
         }
-        say(terminal, PLAIN, 2,
-            "Peak %s. Transfers (sums): %s to the device in %s, %s from it in %s, %s within it in %s.",
-            size_text(device->peak), size_text(device->transfer_bytes[UPLOAD]),
-            count_text(device->transfers[UPLOAD]), size_text(device->transfer_bytes[DOWNLOAD]),
-            count_text(device->transfers[DOWNLOAD]), size_text(device->transfer_bytes[DEVICE_COPY]),
-            count_text(device->transfers[DEVICE_COPY]));
+        say(terminal, PLAIN, 2, "Peak %s. Uploaded %s, downloaded %s, copied on the device %s.",
+            size_text(device->peak), transfers_text(device, UPLOAD), transfers_text(device, DOWNLOAD),
+            transfers_text(device, DEVICE_COPY));
         print_queues(terminal, device, summary->has_timing);
     }
     if (summary->kernels.all->len)

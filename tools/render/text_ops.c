@@ -166,7 +166,8 @@ void print_sites(const struct terminal *terminal, const struct summary *summary,
         if (site_index == top)
             break;
         fputc('\n', terminal->out);
-        say(terminal, BOLD, 4, "%u. %s%s, in %s", site_index + 1, site->path,
+        say(terminal, BOLD, 4, "%u. %s%s%s, in %s", site_index + 1, site->path,
+            site->has_other_ops ? " and other ops" : "",
             *site->name ? text_printf(" \"%s\"", site->name) : "", site->space->name);
         say(terminal, PLAIN, 4,
             "    at peak %s, own peak %s, live at exit %s; allocated %s in %s (%s temp, %s persistent)",

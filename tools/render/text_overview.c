@@ -75,6 +75,8 @@ static void print_timeline(const struct terminal *terminal, const struct summary
     if (!timeline || timeline->n_host < 2 || width < 10)
         return;
     fputc('\n', terminal->out);
+    if (summary->processes->len > 1)
+        say(terminal, DIM, 0, "Over time, in %s:", summary->main->label);
 
     const struct {
         const char *name;
