@@ -5,6 +5,10 @@
 /* A deeper stack is cheaper to walk to where it meets the previous one. */
 enum { CHECKED_WORD_LIMIT = 160 };
 
+/* Recursion makes more stacks than can be remembered. So that they cost little, the trie stays
+ * shallow, and only one offer in 2^OFFER_BITS is taken up: a stack that matters is soon offered again. */
+enum { FORK_LIMIT = 5, OFFER_BITS = 4 };
+
 void memo_forget_all(struct memos *memos)
 {
     map_clear(&memos->nodes);
@@ -78,17 +82,20 @@ static bool insert(struct memos *memos, uint64_t leaf)
     const struct memo *memo = memo_of_node(memos, leaf);
     const uintptr_t *words = (const uintptr_t *)memo->sp - 1;
     uint64_t edge = memo_first_edge(memo->sp, words[0], memo->topic);
+    unsigned forks = 0;
 
     for (uint64_t node; (node = map_get(&memos->nodes, edge));) {
         size_t frame = first_difference(memo, memo_of_node(memos, node));
         uint64_t fork_offset = node >> MEMO_FORK_SHIFT;
 
-        if (!frame)
+        if (!frame || forks == FORK_LIMIT)
             return false;
-        if (fork_offset && fork_offset <= offset_of_word(memo, frame))
+        if (fork_offset && fork_offset <= offset_of_word(memo, frame)) {
             edge = memo_next_edge(node, words[fork_offset]);
-        else if (!insert_fork(memos, edge, node, frame))
+            forks++;
+        } else if (!insert_fork(memos, edge, node, frame)) {
             return false;
+        }
     }
     return map_put(&memos->nodes, edge, leaf);
 }
@@ -97,6 +104,8 @@ void memo_remember(struct stack *stack, uint32_t topic, uint32_t answer)
 {
     struct memos *memos = &stack->memos;
 
+    if ((uint32_t)hash_mix(0, ++memos->offers) >> (32 - OFFER_BITS))
+        return;
     if (!stack->reusable || stack->depth + stack->watched_count > CHECKED_WORD_LIMIT ||
         stack->frames[1].sp - stack->frames[stack->depth].sp >= 8 * UINT16_MAX)
         return;

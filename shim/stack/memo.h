@@ -32,13 +32,14 @@ struct memos {
      * that, and all memos under it agree with its own in the frames inside that word. */
     struct map nodes;
     size_t used;
+    uint64_t offers;
     _Alignas(struct memo) char pool[MEMO_POOL_BYTES];
 };
 
 struct stack;
 
 /* Remembers `answer`, which is not 0, for this topic and the stack that was just captured.
- * A stack that cannot be checked cheaply is left out. */
+ * It may decline, and always does if the stack cannot be checked cheaply. */
 void memo_remember(struct stack *stack, uint32_t topic, uint32_t answer);
 
 void memo_forget_all(struct memos *memos);
