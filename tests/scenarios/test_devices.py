@@ -101,6 +101,14 @@ def test_clean_runs_pass_twenty_times_from_a_cold_cache(here, program):
         assert here.check("--", program, "clean", POCL_CACHE_DIR=cache, XDG_CACHE_HOME=cache)["profiles"] == 1
 
 
+def test_the_linker_that_a_driver_starts_for_a_query_is_not_recorded(here):
+    """pyopencl asks for a program's binaries, which makes PoCL link them."""
+    cache = here.path / "cache"
+    here.preloaded(PYTHON, ROOT / "tests/programs/pycl.py", POCL_CACHE_DIR=cache, XDG_CACHE_HOME=cache)
+    assert list(cache.rglob("*.so"))
+    assert [path.name for path in here.path.rglob("*.pb")] == ["run_meta.pb"]
+
+
 def test_kernels_name_memory_and_software_devices_can_count_as_host(here):
     view = here.profile("opencl", "clean")
     assert (columns(op(view, "scale")), op(view, "scale")["calls"]) == ((0, 0, 20 * 262_144, 2 * MIB), 20)
