@@ -96,6 +96,28 @@ def test_the_peak_is_explained_and_the_timeline_keeps_it(here):
     assert max(view["timeline"]["host_persistent_bytes"]) == 3 * MIB
 
 
+@pytest.mark.parametrize("step_length", [0, 700], ids=["no steps", "steps"])
+@pytest.mark.parametrize("seed, allocator", [(1, ""), (2, ""), (3, ""), (4, ALLOCATORS[1]), (5, ALLOCATORS[2])])
+def test_random_allocations_match_the_programs_own_account(here, seed, allocator, step_length):
+    first, *lines = here.preloaded("bookkeeper", seed, step_length, behind=allocator).stdout.splitlines()
+    peak, scoped_bytes = map(int, first.split())
+    view = here.view("--by", "site")
+    sites = {tuple(functions(site)[:2]): site for site in view["sites"] if "replace" in functions(site)}
+    keys = ("allocs", "bytes", "live_allocs", "live_bytes", "at_peak_bytes")
+    assert len(sites) == len(lines) == 9 and total(sites.values(), "allocs") == 150_000
+    assert columns(op(view, "scope")) == (0, scoped_bytes, 0, 0)
+    for caller, call, *figures in map(str.split, lines):
+        site = sites[call, caller]
+        *expected, own_peak, least_persistent, most_persistent = map(int, figures)
+        assert [site[key] for key in keys] == expected
+        # This caller's rows span two ops, so only a bound on their own peak is known.
+        assert site["peak_bytes"] >= own_peak if caller == "caller_2" else site["peak_bytes"] == own_peak
+        assert least_persistent <= site["host_persistent_bytes"] <= most_persistent
+    # Another allocator's libraries hold blocks of their own from start to end.
+    others = total([s for s in view["sites"] if "run" not in functions(s)], "live_bytes") if allocator else 0
+    assert view["peak"]["host_bytes"] == max(view["timeline"]["host_bytes"]) == peak + others
+
+
 @pytest.mark.portable
 def test_sixteen_threads_that_free_each_others_blocks(here):
     view = here.profile("host", "threads")
