@@ -120,6 +120,52 @@ static void long_scan(void)
     lose(13);
 }
 
+enum { SIEVED_ROUNDS = 200, REPEATS = 100000 };
+static const size_t sieved_sizes[] = {8, 24, 255, 256, 1000, 4095, 4096, 70000, 300000};
+
+/* Before any pointer in `rest` is followed, the scan has met far more that lead to a marked block. */
+struct sieve {
+    void *repeats[REPEATS];
+    void *rest;
+};
+
+static SITE void *sieve_before(void *rest)
+{
+    struct sieve *sieve = malloc(sizeof *sieve);
+
+    for (size_t i = 0; i < REPEATS; i++)
+        sieve->repeats[i] = sieve;
+    sieve->rest = rest;
+    return kept(sieve);
+}
+
+/* A list with one block of each size. Each is held only by a pointer to its start, middle or last byte. */
+static SITE void *list_of_sizes(size_t halves)
+{
+    char *next = NULL;
+
+    for (size_t i = 0; i < COUNT_OF(sieved_sizes); i++) {
+        char **block = calloc(1, sieved_sizes[i]);
+
+        *block = next;
+        next = (char *)block + (sieved_sizes[i] - 1) * halves / 2;
+    }
+    return kept(next);
+}
+
+/* Reachable and lost lists lie side by side. The scan's filter is in use by the time it meets either. */
+static void many_repeats(void)
+{
+    void **held = calloc(SIEVED_ROUNDS, sizeof *held);
+
+    for (size_t i = 0; i < SIEVED_ROUNDS; i++) {
+        held[i] = list_of_sizes(i % 3);
+        list_of_sizes(i % 3);
+    }
+    global = sieve_before(held);
+    wipe_stack();
+}
+
 static void exit_with_locals(void)
 {
     void *volatile local = chain(2, 0);
@@ -164,4 +210,4 @@ static void clean(void)
 }
 
 MODES(MODE(list), MODE(cycle), MODE(interior), MODE(last_block), MODE(own_mapping), MODE(running_threads),
-      MODE(exit_with_locals), MODE(clean), MODE(long_scan))
+      MODE(exit_with_locals), MODE(clean), MODE(long_scan), MODE(many_repeats))

@@ -34,6 +34,17 @@ def test_lost_blocks_equal_valgrinds(here, mode):
         assert (total(findings, "bytes", indirect=indirect), total(findings, "count", indirect=indirect)) == expected
 
 
+@pytest.mark.parametrize("allocator", ["", "libjemalloc.so.2"])
+def test_a_scan_that_filters_its_pointers_still_finds_exactly_what_is_lost(here, allocator):
+    *followers, leader = 8, 24, 255, 256, 1000, 4095, 4096, 70000, 300000
+    here.preloaded("leaks", "many_repeats", behind=allocator)
+    findings = here.check(status=23)["findings"]
+    assert sorted((f["indirect"], f["count"], f["bytes"]) for f in findings) == [
+        (False, 200, 200 * leader),
+        (True, 200 * len(followers), 200 * sum(followers)),
+    ]
+
+
 def test_late_frees_and_busy_threads_are_no_leak(here):
     for _ in range(20):
         here.check("--", "leaks", "clean")
