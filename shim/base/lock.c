@@ -35,7 +35,7 @@ static COLD bool wait_for(struct lock *lock, const struct timespec *patience)
         if (take(lock, 0))
             return true;
     while ((__atomic_exchange_n(&lock->word, contended, __ATOMIC_ACQUIRE) & ~CONTENDED) == incarnation)
-        if (SYS(futex, &lock->word, FUTEX_WAIT_PRIVATE, contended, patience) == -ETIMEDOUT)
+        if (sys_futex(&lock->word, FUTEX_WAIT_PRIVATE, contended, patience) == -ETIMEDOUT)
             return false;
     return true;
 }
@@ -54,7 +54,7 @@ void lock_acquire(struct lock *lock)
 void lock_release(struct lock *lock)
 {
     if (UNLIKELY(__atomic_exchange_n(&lock->word, 0, __ATOMIC_RELEASE) & CONTENDED))
-        SYS(futex, &lock->word, FUTEX_WAKE_PRIVATE, 1);
+        sys_futex(&lock->word, FUTEX_WAKE_PRIVATE, 1, NULL);
 }
 
 void lock_forget_holders(void)

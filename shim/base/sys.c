@@ -15,9 +15,32 @@ long sys_call(long number, long a, long b, long c, long d, long e, long f)
     int saved_errno = errno;
     long result = syscall(number, a, b, c, d, e, f);
 
-    if (result == -1)
+    if (result == -1) {
         result = -errno;
-    errno = saved_errno;
+        errno = saved_errno;
+    }
+    return result;
+}
+
+long sys_futex(uint32_t *word, long operation, long value, const struct timespec *limit)
+{
+#ifdef __x86_64__
+    register const struct timespec *fourth __asm__("r10") = limit;
+    long result = SYS_futex;
+
+    __asm__ volatile("syscall"
+                     : "+a"(result)
+                     : "D"(word), "S"(operation), "d"(value), "r"(fourth)
+                     : "rcx", "r11", "memory");
+#else
+    register long number __asm__("x8") = SYS_futex;
+    register long result __asm__("x0") = (long)word;
+    register long second __asm__("x1") = operation;
+    register long third __asm__("x2") = value;
+    register const struct timespec *fourth __asm__("x3") = limit;
+
+    __asm__ volatile("svc 0" : "+r"(result) : "r"(number), "r"(second), "r"(third), "r"(fourth) : "memory");
+#endif
     return result;
 }
 

@@ -17,6 +17,10 @@ long sys_call(long number, long a, long b, long c, long d, long e, long f);
 #define SYS_PADDED(name, a, b, c, d, e, f, ...) \
     sys_call(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
+/* A SYS that fails writes errno and then puts it back. This never writes it, so it suits a task that
+ * shares its errno with another. `limit` may be NULL. */
+long sys_futex(uint32_t *word, long operation, long value, const struct timespec *limit);
+
 /* Opens close-on-exec. A new file is private to its owner. */
 int sys_open(const char *path, int flags);
 void sys_close(int fd);
@@ -47,6 +51,7 @@ void *sys_map(size_t size);
 
 /* The same for memory that will all be used: making its pages at once costs half as much. */
 void *sys_map_filled(size_t size);
+
 /* Pages of a file, or NULL. */
 void *sys_map_file(int fd, uint64_t offset, size_t size, int protection, int flags);
 void sys_unmap(void *pages, size_t size);

@@ -26,10 +26,15 @@ enum {
 /* The kernel writes GONE when the helper ends, however that happens. */
 enum phase { GONE, CREATED, MAY_TRACE, STOPPED, MAY_RESUME };
 
+struct stat_path {
+    char text[64];
+};
+
 static struct {
     struct stopped_world world;
     char *memory;
     char task_folder[32];
+    struct stat_path caller_stat;
     int caller, pid;
     uint32_t phase;
     bool found_more;
@@ -42,13 +47,12 @@ static void enter_phase(enum phase from, enum phase to)
     uint32_t expected = from;
 
     __atomic_compare_exchange_n(&helper.phase, &expected, to, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
-    SYS(futex, &helper.phase, FUTEX_WAKE, 1);
+    sys_futex(&helper.phase, FUTEX_WAKE, 1, NULL);
 }
 
 static void wait_during(enum phase phase, const struct timespec *limit)
 {
-    while (ACQUIRE(helper.phase) == phase &&
-           SYS(futex, &helper.phase, FUTEX_WAIT, phase, limit) != -ETIMEDOUT)
+    while (ACQUIRE(helper.phase) == phase && sys_futex(&helper.phase, FUTEX_WAIT, phase, limit) != -ETIMEDOUT)
         continue;
 }
 
@@ -73,15 +77,21 @@ static bool read_registers(struct stopped_thread *thread)
     return true;
 }
 
-/* The state's letter, as in ps; X for a thread that is gone. */
-static char state_of(int tid)
+static struct stat_path stat_path_of(int tid)
 {
-    char path[64];
-    char status[128];
+    struct stat_path path;
 
-    TEXT_SET(path, "%s/%d/stat", helper.task_folder, tid);
-    long length = sys_read_file(path, status, sizeof status);
+    TEXT_SET(path.text, "%s/%d/stat", helper.task_folder, tid);
+    return path;
+}
+
+/* The letter of a thread's state, as in ps; X for one that is gone. */
+static char state_at(struct stat_path path)
+{
+    char status[128];
+    long length = sys_read_file(path.text, status, sizeof status);
     const char *name_end = strrchr(status, ')');
+
     if (length == -ENOENT || length == -ESRCH)
         return 'X';
     return name_end && name_end[1] && name_end[2] ? name_end[2] : (char)'?';
@@ -114,7 +124,7 @@ static void stop_thread(int tid, void *unused)
     thread->stopped = SYS(ptrace, PTRACE_SEIZE, tid) == 0 && SYS(ptrace, PTRACE_INTERRUPT, tid) == 0 &&
                       await_stop(thread) && read_registers(thread);
     /* A main thread that has called pthread_exit stays listed, and cannot be traced. */
-    if (!thread->stopped && !strchr("ZX", state_of(tid)))
+    if (!thread->stopped && !strchr("ZX", state_at(stat_path_of(tid))))
         world->whole = false;
 }
 
@@ -129,13 +139,15 @@ static void join_job_stop(void)
             await_stop(thread);
 }
 
+/* The helper shares the caller's errno, and the caller is scanning: a SYS that failed here, or a TEXT_SET,
+ * could change the result of one of the caller's. */
 static void hold_threads(void)
 {
     for (;;) {
         wait_during(STOPPED, &(struct timespec){.tv_nsec = JOB_STOP_POLL_NANOS});
         if (ACQUIRE(helper.phase) != STOPPED)
             return;
-        if (state_of(helper.caller) == 'T')
+        if (state_at(helper.caller_stat) == 'T')
             join_job_stop();
     }
 }
@@ -193,6 +205,7 @@ struct stopped_world world_stop(void)
 
     helper.caller = gettid();
     TEXT_SET(helper.task_folder, "/proc/%d/task", getpid());
+    helper.caller_stat = stat_path_of(helper.caller);
     helper.memory = sys_map(MEMORY_BYTES);
     if (helper.memory) {
         helper.world.threads = (struct stopped_thread *)(helper.memory + HELPER_STACK_BYTES);

@@ -50,6 +50,11 @@ def test_late_frees_and_busy_threads_are_no_leak(here):
         here.check("--", "leaks", "clean")
 
 
+def test_the_helper_that_holds_the_threads_does_not_disturb_the_scans_system_calls(here):
+    here.preloaded("leaks", "clean", behind=PROGRAMS / "failing_syscalls.so", LINGER=1)
+    assert here.check()["findings"] == []
+
+
 def wait_until(condition):
     deadline = time.monotonic() + 30
     while not condition():
