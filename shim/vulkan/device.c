@@ -114,14 +114,9 @@ static VkResult create_below(struct logical_device *device, VkLayerDeviceCreateI
 VkResult VKAPI_CALL layer_create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info, ALLOCATOR,
                                         VkDevice *made)
 {
-    VkLayerDeviceCreateInfo *link = (VkLayerDeviceCreateInfo *)info;
+    VkLayerDeviceCreateInfo *link = find_layer_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
 
     IN_DRIVER("vkCreateDevice");
-    do
-        link = (VkLayerDeviceCreateInfo *)find_in_chain(link->pNext,
-                                                        VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
-    while (link && link->function != VK_LAYER_LINK_INFO);
-
     struct logical_device *device = link ? device_reserve() : NULL;
     if (!device)
         return VK_ERROR_OUT_OF_HOST_MEMORY;

@@ -31,14 +31,10 @@ static bool is_called_by_driver(void)
 static VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info, ALLOCATOR, VkInstance *made)
 {
     bool is_drivers = is_called_by_driver();
-    VkLayerInstanceCreateInfo *link = (VkLayerInstanceCreateInfo *)info;
+    VkLayerInstanceCreateInfo *link =
+        find_layer_link(info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
 
     IN_DRIVER("vkCreateInstance");
-    do
-        link = (VkLayerInstanceCreateInfo *)find_in_chain(link->pNext,
-                                                          VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
-    while (link && link->function != VK_LAYER_LINK_INFO);
-
     struct instance *instance = link ? instance_reserve() : NULL;
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;

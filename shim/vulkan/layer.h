@@ -145,8 +145,14 @@ static inline uint64_t child_id(const struct registered *parent, enum kind kind,
 #define BUFFER(handle) ID(KIND_BUFFER, handle)
 #define IMAGE(handle) ID(KIND_IMAGE, handle)
 
+/* chain.c */
+
 /* The first structure of a type in a pNext chain, or NULL. */
 const void *find_in_chain(const void *chain, VkStructureType type);
+
+/* The loader's create info of this type that leads to the next layer, or NULL. It is the layer's to advance.
+ */
+void *find_layer_link(const void *chain, VkStructureType type);
 
 /* registry.c */
 

@@ -1,3 +1,4 @@
+/* The records of the instances and devices that exist. */
 #include "base/arena.h"
 #include "vulkan/layer.h"
 
@@ -5,17 +6,7 @@
 
 static struct lock lock;
 static struct registered *instances, *devices;
-
 static uint64_t serials;
-
-const void *find_in_chain(const void *chain, VkStructureType type)
-{
-    const VkBaseInStructure *item = chain;
-
-    while (item && item->sType != type)
-        item = item->pNext;
-    return item;
-}
 
 static void *reserve(struct registered **list, size_t size)
 {
