@@ -175,13 +175,8 @@ INLINE void note_crossing(struct ledger_crossings *crossings, uint32_t code, uns
     int64_t *born = &crossings->change[LOAD(slice_by_code[code])][placement];
     int64_t *died = &crossings->change[LOAD(timeline->current)][placement];
 
-    if (__libc_single_threaded) {
-        *born += (int64_t)bytes;
-        *died -= (int64_t)bytes;
-    } else {
-        ADD_SHARED(*born, (int64_t)bytes);
-        ADD_SHARED(*died, -(int64_t)bytes);
-    }
+    (void)ADD_MAYBE_SHARED(*born, (int64_t)bytes);
+    (void)ADD_MAYBE_SHARED(*died, -(int64_t)bytes);
 }
 
 void timeline_freed_temp(uint32_t code, unsigned placement, uint64_t bytes)

@@ -17,14 +17,9 @@ static uint32_t append_string(struct encoder *encoder, const char *text)
     Memprof__Profile *profile = &encoder->profile;
     size_t length = strnlen(text, TEXT_LIMIT - 1);
 
-    if (profile->n_strings == encoder->string_capacity) {
-        encoder->string_capacity = encoder->string_capacity * 4 + 64;
-        ProtobufCBinaryData *grown =
-            SCRATCH_ARRAY(&encoder->scratch, ProtobufCBinaryData, encoder->string_capacity);
-        for (size_t i = 0; i < profile->n_strings; i++)
-            grown[i] = profile->strings[i];
-        profile->strings = grown;
-    }
+    if (profile->n_strings == encoder->string_capacity)
+        profile->strings = scratch_enlarge(&encoder->scratch, profile->strings, &encoder->string_capacity,
+                                           sizeof *profile->strings);
     profile->strings[profile->n_strings] =
         (ProtobufCBinaryData){length, (uint8_t *)scratch_copy_text(&encoder->scratch, text, length)};
     return (uint32_t)profile->n_strings++;

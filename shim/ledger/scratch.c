@@ -36,6 +36,15 @@ void *scratch_array(struct scratch *scratch, size_t count, size_t item_size)
     return (char *)block + block->used - size;
 }
 
+void *scratch_enlarge(struct scratch *scratch, const void *items, size_t *capacity, size_t item_size)
+{
+    size_t used = *capacity * item_size;
+
+    *capacity = *capacity * 4 + 64;
+    void *larger = scratch_array(scratch, *capacity, item_size);
+    return used ? memcpy(larger, items, used) : larger;
+}
+
 char *scratch_copy_text(struct scratch *scratch, const char *text, size_t length)
 {
     return memcpy(scratch_array(scratch, length + 1, 1), text, length);

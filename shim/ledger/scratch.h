@@ -17,6 +17,9 @@ void *scratch_array(struct scratch *scratch, size_t count, size_t item_size);
 
 #define SCRATCH_ARRAY(scratch, type, count) ((type *)scratch_array((scratch), (count), sizeof(type)))
 
+/* A copy of a full array, with more room. Raises `capacity`, which may be 0. */
+void *scratch_enlarge(struct scratch *scratch, const void *items, size_t *capacity, size_t item_size);
+
 char *scratch_copy_text(struct scratch *scratch, const char *text, size_t length);
 
 void scratch_free(struct scratch *scratch);

@@ -3,8 +3,7 @@
 #include "core/account.h"
 #include "core/objects.h"
 #include "core/sampling.h"
-#include "core/thread.h"
-#include "ledger/store.h"
+#include "core/sites.h"
 #include "process/roots.h"
 
 struct lost {
@@ -47,7 +46,7 @@ static void add_object(struct object *object, void *unused)
  * that a forked child does not have. */
 static void add_if_kept_by_others(struct found_block found, void *unused)
 {
-    const struct ledger_site *site = marking_site_of(slot_block(found.slot, found.level));
+    const struct ledger_site *site = site_numbered(slot_block(found.slot, found.level).site);
 
     (void)unused;
     if (!site || site->linker)
@@ -61,7 +60,7 @@ static void lead_if_lost(struct found_block found, void *unused)
     struct block block = slot_block(found.slot, found.level);
 
     (void)unused;
-    if (block.slice >= MARK_DIRECT || !can_be_lost(marking_site_of(block)))
+    if (block.slice >= MARK_DIRECT || !can_be_lost(site_numbered(block.site)))
         return;
     slot_set_slice(found.slot, MARK_DIRECT);
     scan.marking.leader = found.slot;
@@ -74,7 +73,8 @@ static void count_if_lost(struct found_block found, void *unused)
     struct block block = slot_block(found.slot, found.level);
 
     (void)unused;
-    if ((block.slice == MARK_DIRECT || block.slice == MARK_INDIRECT) && can_be_lost(marking_site_of(block))) {
+    if ((block.slice == MARK_DIRECT || block.slice == MARK_INDIRECT) &&
+        can_be_lost(site_numbered(block.site))) {
         struct lost *lost = &scan.lost[block.site - account.site_base][block.slice == MARK_INDIRECT];
 
         lost->count++;

@@ -1,19 +1,13 @@
 #include "process/marking.h"
 
 #include "base/sys.h"
-#include "core/account.h"
-#include "ledger/store.h"
+#include "core/sites.h"
 
 /* An area is read a page at a time, so that a large array does not queue all its targets. */
 enum { STRIDE = 4096, SPARSE_FROM = 256 << 10 };
 
 /* Listing the blocks of a modest heap takes as long as this many look-ups. */
 enum { LEAST_LOOK_UPS_TO_SPARE = 1 << 15 };
-
-const struct ledger_site *marking_site_of(struct block block)
-{
-    return block.site > account.site_base ? site_row(block.site - account.site_base) : NULL;
-}
 
 /* Most of a table's pages were never touched, and reading them would fault each one in. */
 static void each_at_level(struct marking *marking, enum shadow_level level, block_visitor *visit,
@@ -79,24 +73,14 @@ void marking_want_handle(struct marking *marking, uintptr_t handle)
     marking->handle_span = end - marking->lowest_handle;
 }
 
-static COLD void grow(struct marking *marking, struct area_stack *stack)
-{
-    const struct area *old = stack->areas;
-
-    stack->capacity = stack->capacity * 4 + 1024;
-    stack->areas = SCRATCH_ARRAY(&marking->scratch, struct area, stack->capacity);
-    for (size_t i = 0; i < stack->count; i++)
-        stack->areas[i] = old[i];
-}
-
 void marking_add_area(struct marking *marking, struct area area, bool driver)
 {
     struct area_stack *stack = driver || marking->in_driver_memory ? &marking->driver : &marking->program;
 
     if (area.end < area.start + sizeof(uintptr_t))
         return;
-    if (stack->count == stack->capacity)
-        grow(marking, stack);
+    if (UNLIKELY(stack->count == stack->capacity))
+        stack->areas = scratch_enlarge(&marking->scratch, stack->areas, &stack->capacity, sizeof area);
     stack->areas[stack->count++] = area;
 }
 
@@ -122,7 +106,7 @@ static struct found_block find_large(const struct marking *marking, uintptr_t ad
 void marking_add_block(struct marking *marking, struct found_block found)
 {
     struct block block = slot_block(found.slot, found.level);
-    const struct ledger_site *site = marking_site_of(block);
+    const struct ledger_site *site = site_numbered(block.site);
 
     marking_add_area(marking, (struct area){found.address, found.address + block.size, AREA_PLAIN},
                      site && site->driver);
@@ -163,7 +147,7 @@ static NOINLINE void follow(struct marking *marking, uintptr_t address, enum are
     slot_set_slice(found.slot, marking->mark);
     if (marking->unmarked)
         unmarked_count(marking->unmarked, found, -1);
-    if (marking->mark == MARK_REACHABLE && can_be_lost(marking_site_of(block)))
+    if (marking->mark == MARK_REACHABLE && can_be_lost(site_numbered(block.site)))
         marking->wanted--;
     /* An earlier leader's followers are marked already. */
     if (block.slice != MARK_DIRECT)

@@ -63,10 +63,7 @@ void marking_add_block(struct marking *marking, struct found_block block);
 /* Reads all that is queued, and all that it leads to. */
 void marking_run(struct marking *marking);
 
-/* A block's site, or NULL for one that was inherited from a parent process. */
-const struct ledger_site *marking_site_of(struct block block);
-
-/* Whether a block of this site is the program's to lose. */
+/* Whether a block of this site is the program's to lose. NULL stands for a parent process's site. */
 static inline bool can_be_lost(const struct ledger_site *site)
 {
     return site && !site->driver && !site->linker;
