@@ -59,11 +59,6 @@ int sys_unlink(const char *path)
     return (int)SYS(unlinkat, AT_FDCWD, path, 0);
 }
 
-int sys_rename(const char *from, const char *to)
-{
-    return (int)SYS(renameat, AT_FDCWD, from, AT_FDCWD, to);
-}
-
 int sys_lstat(const char *path, struct stat *status)
 {
     return (int)SYS(newfstatat, AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
@@ -115,7 +110,7 @@ static int move_into_place(const char *temporary, const char *path)
 
     if (sys_lstat(path, &old) < 0 || !S_ISREG(old.st_mode) ||
         SYS(renameat2, AT_FDCWD, temporary, AT_FDCWD, path, RENAME_EXCHANGE) < 0)
-        return sys_rename(temporary, path);
+        return (int)SYS(renameat, AT_FDCWD, temporary, AT_FDCWD, path);
     sys_unlink(temporary);
     return 0;
 }

@@ -25,7 +25,6 @@ long sys_futex(uint32_t *word, long operation, long value, const struct timespec
 int sys_open(const char *path, int flags);
 void sys_close(int fd);
 int sys_unlink(const char *path);
-int sys_rename(const char *from, const char *to);
 /* Does not follow a symbolic link. */
 int sys_lstat(const char *path, struct stat *status);
 bool sys_exists(const char *path);

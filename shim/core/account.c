@@ -1,8 +1,6 @@
 #include "core/account.h"
 
 #include "base/arena.h"
-#include "base/clock.h"
-#include "base/options.h"
 #include "base/sys.h"
 #include "core/mappings.h"
 #include "core/objects.h"

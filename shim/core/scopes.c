@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/options.h"
-#include "base/text.h"
 #include "core/account.h"
 #include "core/steps.h"
 #include "core/tags.h"

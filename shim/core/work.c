@@ -5,7 +5,7 @@
 #include "core/scopes.h"
 #include "core/spaces.h"
 #include "core/steps.h"
-#include "core/timeline.h"
+#include "core/thread.h"
 #include "ledger/store.h"
 
 enum { NAME_LIMIT = 1 << 14, BUSY_INTERVAL_LIMIT = 1024 };

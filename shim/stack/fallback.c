@@ -40,8 +40,10 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
                          void *unused)
 {
     (void)space, (void)unused;
-    if (write || ((address ^ readable_page) | ((address + 7) ^ readable_page)) >> 12) {
-        if (write || !sys_readable(address))
+    if (write)
+        return -UNW_EINVAL;
+    if (((address ^ readable_page) | ((address + 7) ^ readable_page)) >> 12) {
+        if (!sys_readable(address))
             return -UNW_EINVAL;
         readable_page = address;
     }
@@ -113,14 +115,14 @@ static void visit_frames(unw_cursor_t *cursor, frame_visitor *visit, void *conte
         continue;
 }
 
-bool fallback_walk(frame_visitor *visit, void *context)
+void fallback_walk(frame_visitor *visit, void *context)
 {
     struct walk_state *state = ACQUIRE(libunwind.usable) ? ARENA_NEW(struct walk_state) : NULL;
     int saved_errno = errno;
     int cancel_state;
 
     if (!state)
-        return false;
+        return;
     /* libunwind may open files, and malloc must not become a cancellation point. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     readable_page = 0;
@@ -129,11 +131,9 @@ bool fallback_walk(frame_visitor *visit, void *context)
 #else
     (void)unw_getcontext(&state->registers);
 #endif
-    bool started = libunwind.init_local(&state->cursor, &state->registers) == 0;
-    if (started)
+    if (libunwind.init_local(&state->cursor, &state->registers) == 0)
         visit_frames(&state->cursor, visit, context);
     ARENA_DELETE(state);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
-    return started;
 }

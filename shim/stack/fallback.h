@@ -18,7 +18,7 @@ void fallback_flush(void);
 /* Returns false to end the walk. */
 typedef bool frame_visitor(uintptr_t return_address, uintptr_t sp, void *context);
 
-/* Visits the calling thread's frames from the innermost. False if it could not start. */
-bool fallback_walk(frame_visitor *visit, void *context);
+/* Visits the calling thread's frames from the innermost; none if the walk cannot start. */
+void fallback_walk(frame_visitor *visit, void *context);
 
 #endif
