@@ -1,3 +1,4 @@
+/* Clocks that any thread may read without a lock. */
 #ifndef MEMPROF_BASE_CLOCK_H
 #define MEMPROF_BASE_CLOCK_H
 

@@ -26,6 +26,7 @@ struct program_headers {
 };
 struct program_headers loaded_program_headers(const struct loaded *module);
 
+/* Empty if the module has none. */
 struct byte_span loaded_build_id(const struct loaded *module);
 
 /* The module's own dynamic symbol of that name, or NULL. */

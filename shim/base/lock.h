@@ -10,6 +10,7 @@ struct lock {
 };
 
 void lock_acquire(struct lock *lock);
+/* False if the lock is taken. */
 bool lock_try(struct lock *lock);
 /* False if the lock stayed taken for that long. */
 bool lock_acquire_within(struct lock *lock, long millis);

@@ -1,3 +1,4 @@
+/* The shim's messages, which never reach a file of the program's. */
 #ifndef MEMPROF_BASE_LOG_H
 #define MEMPROF_BASE_LOG_H
 

@@ -6,7 +6,7 @@
 
 struct account {
     uint32_t incarnation; /* rises in each forked child */
-    uint32_t site_base;   /* added to a site's row in a block's record; lower numbers are an ancestor's */
+    uint32_t site_base;   /* a site's number less its row; see site_numbered */
     uint32_t pid;
     uintptr_t first_descriptor; /* pthread_self() of the thread that the kernel started */
 };

@@ -12,6 +12,7 @@
 /* Call before the object's references rise. */
 void holds_add(struct object *object, uint32_t stack);
 
+/* Call before the object's references fall. */
 void holds_match(struct object *object, uint32_t release_stack);
 
 #endif

@@ -11,6 +11,7 @@ struct keeper {
     uint32_t smallest; /* in the second half; 0 if it has to be found */
 };
 
+/* Adds a copy of `row`. If the table is full, an older row that is not among the largest goes. */
 void keeper_offer(struct keeper *keeper, enum ledger_table table, const void *row);
 
 #endif

@@ -28,7 +28,8 @@ INLINE void raise_peak(int64_t *peak, int64_t level)
             continue;
 }
 
-/* For the two functions below. */
+/* The rare cases of the two functions below, which count bytes into and out of the program's heap or
+ * the driver's. Only the thread itself may call any of the four. */
 void levels_heap_rose(struct thread *thread, bool driver);
 void levels_heap_fell(struct thread *thread, bool driver);
 

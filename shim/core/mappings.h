@@ -21,8 +21,6 @@ void mapping_added(struct thread *thread, void *start, size_t size, enum mapping
  * No other thread can record the same addresses in between. */
 int mapping_remove(struct thread *thread, void *start, size_t size, int (*unmap)(void *, size_t));
 
-/* Runs `remap`, which returns the new address or MAP_FAILED, and records the result as a
- * free and an allocation. Returns what `remap` does. */
 struct remapping {
     void *start;
     size_t old_size, new_size;
@@ -30,6 +28,9 @@ struct remapping {
     void *target;
     void *(*remap)(const struct remapping *request);
 };
+
+/* Runs `remap`, which returns the new address or MAP_FAILED, and records the result as a
+ * free and an allocation. Returns what `remap` does. */
 void *mapping_move(struct thread *thread, const struct remapping *request, const void *frame);
 
 /* Visits each mapping. The caller holds the store lock. */

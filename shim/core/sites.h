@@ -28,6 +28,7 @@ INLINE struct ledger_site *site_numbered(uint32_t number)
     return site;
 }
 
+/* Forgets all sites, for a new ledger. Call once account.site_base is set. */
 void sites_start(void);
 
 /* The depth of the outermost driver frame that is nearer than any callback of the

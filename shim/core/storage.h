@@ -16,7 +16,8 @@ void storage_expose(struct storage *storage);
 void storage_bind(struct object *memory, const struct object *resource);
 void storage_unbind(struct object *memory, const struct object *resource);
 
-/* Puts the allocation's lifetime into the ledger, and frees the record. */
+/* Puts the allocation's lifetime into the ledger, and detaches its storage. `freed` is false for one
+ * that is live at exit. */
 void storage_retire(struct object *memory, bool freed);
 
 /* Does that for all that are still live. */

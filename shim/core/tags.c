@@ -60,7 +60,7 @@ static uint64_t count_of_stamp(uint32_t stamp)
 
 static void add_age(struct ledger_ages *ages, uint32_t class, uint64_t bytes)
 {
-    for (uint32_t newer = class; newer > ages->top_class && newer + AGE_CLASSES > class; newer--)
+    for (uint32_t newer = class; newer > ages->top_class && age_is_half_of(newer, class); newer--)
         ages->bytes[newer % AGE_CLASSES] = 0;
     ages->top_class = (uint32_t)max_u64(ages->top_class, class);
     if (age_is_half_of(class, ages->top_class))
@@ -87,8 +87,7 @@ static void note_age(struct ledger_site *site, uint32_t class, uint64_t bytes, b
     }
 }
 
-/* Outside scopes, and before the first step. Returns the block's age_class if it may be persistent, else 0.
- */
+/* Outside scopes, before the first step: the block's age_class if it may be persistent, else 0. */
 static uint32_t class_if_old(const struct thread *thread, uint32_t birth)
 {
     uint64_t now = allocations_so_far(thread);

@@ -51,6 +51,7 @@ void threads_start(void);
 /* An account for the calling thread, or NULL if there is no memory. Takes the store lock. */
 struct thread *thread_attach(void);
 
+/* Whether any other thread is in the middle of a realloc. */
 bool threads_are_moving_blocks(void);
 
 /* Reads the names that living threads have by now. */

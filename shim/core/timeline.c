@@ -128,8 +128,8 @@ static void retire_classes(struct ledger_timeline *timeline)
 {
     uint32_t top = age_class(LOAD(allocation_count));
 
-    for (uint32_t class = top; class > timeline->top_class && class + AGE_CLASSES > top; class --)
-        decide_temp(timeline, class % AGE_CLASSES);
+    for (uint32_t newer = top; newer > timeline->top_class && age_is_half_of(newer, top); newer--)
+        decide_temp(timeline, newer % AGE_CLASSES);
     STORE(timeline->top_class, top);
 }
 

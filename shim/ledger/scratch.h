@@ -1,4 +1,4 @@
-/* Working memory for one encoding, freed all at once. It takes no lock, because a
+/* Working memory for one encoding or leak scan, freed all at once. It takes no lock, because a
  * profile may be written from a signal handler that interrupted any other code. */
 #ifndef MEMPROF_LEDGER_SCRATCH_H
 #define MEMPROF_LEDGER_SCRATCH_H
@@ -20,6 +20,7 @@ void *scratch_array(struct scratch *scratch, size_t count, size_t item_size);
 /* A copy of a full array, with more room. Raises `capacity`, which may be 0. */
 void *scratch_enlarge(struct scratch *scratch, const void *items, size_t *capacity, size_t item_size);
 
+/* `length` bytes of `text`, and a NUL. */
 char *scratch_copy_text(struct scratch *scratch, const char *text, size_t length);
 
 void scratch_free(struct scratch *scratch);

@@ -21,6 +21,7 @@ bool files_is_started_process(void);
  * run's folder. Returns its path, or NULL after saying what went wrong. */
 const char *files_write_profile(bool before_exec);
 
+/* Call once the profile is written. The ledger stays mapped. */
 void files_remove_ledger(void);
 
 #endif

@@ -1,3 +1,4 @@
+/* The search for leaks at exit. */
 #ifndef MEMPROF_PROCESS_LEAKS_H
 #define MEMPROF_PROCESS_LEAKS_H
 

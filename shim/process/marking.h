@@ -1,5 +1,6 @@
 /* Following pointers through memory, and marking the heap blocks that they reach.
- * Recording must be over: marks take the place of a part of each block's record. */
+ * Recording must be over: marks take the place of a part of each block's record.
+ * Any of these functions may jump to scratch.no_memory. */
 #ifndef MEMPROF_PROCESS_MARKING_H
 #define MEMPROF_PROCESS_MARKING_H
 
@@ -46,9 +47,13 @@ struct marking {
     const uint64_t *leader; /* the lost block whose followers are being marked */
 };
 
-/* Call once the memory map is read and `wanted` is set. These may jump to scratch.no_memory. */
+/* Call once the memory map is read and `wanted` is set. */
 void marking_start(struct marking *marking);
+
+/* Adds a word to look for in the program's memory. `handles` then says whether it was found. */
 void marking_want_handle(struct marking *marking, uintptr_t handle);
+
+/* Queues an area to be read. It need not all be mapped. */
 void marking_add_area(struct marking *marking, struct area area, bool driver);
 
 /* Visits every live block. */

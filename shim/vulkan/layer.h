@@ -160,7 +160,11 @@ void *find_layer_link(const void *chain, VkStructureType type);
 struct instance *instance_reserve(void);
 struct logical_device *device_reserve(void);
 void registered_publish(struct registered *registered, const void *dispatchable);
+
+/* Frees the record for another instance or device, so read what is needed of it first. */
 void registered_retire(struct registered *registered);
+
+/* From the handle itself or that of any dispatchable child. NULL if it is unknown. */
 struct instance *instance_of(const void *dispatchable);
 struct logical_device *device_of(const void *dispatchable);
 
@@ -168,6 +172,8 @@ struct logical_device *device_of(const void *dispatchable);
 
 /* Lists all the instance's devices, and returns the record of this one. NULL if there is no memory. */
 struct gpu *gpu_open(struct instance *instance, VkPhysicalDevice physical);
+
+/* The same record each time, or NULL if there is no memory. */
 struct queue *gpu_queue(struct gpu *gpu, uint32_t family, uint32_t index);
 
 /* callbacks.c */

@@ -1,3 +1,4 @@
+/* Making the layer known to the Vulkan loader. */
 #ifndef MEMPROF_VULKAN_MANIFEST_H
 #define MEMPROF_VULKAN_MANIFEST_H
 

@@ -56,9 +56,9 @@ static void report_intervals(struct recording *recording)
             return;
         }
 
-        uint64_t now = ticks[interval->query % POOL_QUERIES] &
-                       mask; // NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult):
-                             // a pool's first query comes first
+        /* A pool's first query comes first, so the ticks have been read. */
+        // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
+        uint64_t now = ticks[interval->query % POOL_QUERIES] & mask;
         uint64_t elapsed = (now - previous) & mask;
         uint64_t start = (uint64_t)((long double)previous * device->gpu->nanos_per_tick);
         if (interval != stamps->intervals.items && elapsed <= mask / 2)
