@@ -21,21 +21,22 @@ struct thread {
     uint32_t op;        /* the innermost open scope; 0 outside any */
     uint32_t execution; /* of that scope */
     int32_t until_pulse;
-    uint64_t allocations;        /* that the run's allocation count lacks */
-    struct heap_levels heaps[2]; /* the program's, then the driver's */
-    struct map sites;            /* their numbers, by driver call or by stack and op */
-    bool moving;                 /* in realloc: a block's contents are at no known address */
-
+    uint64_t allocations; /* that the run's allocation count lacks */
+    struct map sites;     /* their numbers, by driver call or by stack and op */
+    bool moving;          /* in realloc: a block's contents are at no known address */
     bool ending, is_driver;
     bool mixed; /* stands for threads of several names */
     uint32_t unrecorded_scopes;
     uint32_t last_top_scope;
+    int tid; /* 0 once it is known to be dead */
+    uintptr_t descriptor;
+
+    struct heap_levels heaps[2]; /* the program's, then the driver's */
+
     uint32_t resumed_from[8]; /* the ops that borrowed scopes interrupted */
     uint32_t resumed_count;
     uint64_t random;
     struct map scopes;
-    int tid; /* 0 once it is known to be dead */
-    uintptr_t descriptor;
     struct thread *next;
 
     struct stack stack;
