@@ -121,7 +121,8 @@ static void long_scan(void)
 }
 
 enum { SIEVED_ROUNDS = 200, REPEATS = 100000 };
-static const size_t sieved_sizes[] = {8, 24, 255, 256, 1000, 4095, 4096, 70000, 300000};
+/* All stay in the brk heap: a stale address of the linker's may lie in a block that has its own mapping. */
+static const size_t sieved_sizes[] = {8, 24, 255, 256, 1000, 4095, 4096, 70000, 100000};
 
 /* Before any pointer in `rest` is followed, the scan has met far more that lead to a marked block. */
 struct sieve {

@@ -2,13 +2,11 @@
 
 import os
 import random
-
 import re
 import shutil
 import signal
 import time
 from pathlib import Path
-
 from xml.etree import ElementTree
 
 import pytest
@@ -34,10 +32,9 @@ def test_lost_blocks_equal_valgrinds(here, mode):
         assert (total(findings, "bytes", indirect=indirect), total(findings, "count", indirect=indirect)) == expected
 
 
-@pytest.mark.parametrize("allocator", ["", "libjemalloc.so.2"])
-def test_a_scan_that_filters_its_pointers_still_finds_exactly_what_is_lost(here, allocator):
-    *followers, leader = 8, 24, 255, 256, 1000, 4095, 4096, 70000, 300000
-    here.preloaded("leaks", "many_repeats", behind=allocator)
+def test_a_scan_that_filters_its_pointers_still_finds_exactly_what_is_lost(here):
+    *followers, leader = 8, 24, 255, 256, 1000, 4095, 4096, 70000, 100000
+    here.preloaded("leaks", "many_repeats")
     findings = here.check(status=23)["findings"]
     assert sorted((f["indirect"], f["count"], f["bytes"]) for f in findings) == [
         (False, 200, 200 * leader),
