@@ -53,7 +53,6 @@ INLINE void count_freed(struct thread *thread, struct ledger_site *site, struct 
         ADD_OWN(site->frees, weight.count);
         ADD_OWN(site->freed_bytes, weight.bytes);
     } else {
-
         share_settle(&site->share, peak, site_live_bytes(site));
         ADD_SHARED(site->remote_frees, weight.count);
         ADD_SHARED(site->remote_freed_bytes, weight.bytes);
@@ -145,7 +144,8 @@ INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr
     ASSUME(site);
     if (UNLIKELY(!slot || slot_is_taken(slot) || !is_caught_up(site)))
         return false;
-    slot_prefetch_neighbours(slot);
+    if (LIKELY(!site->driver))
+        slot_prefetch_neighbours(slot);
     slot_fill(
         slot, level, address,
         (struct block){number, (uint32_t)LOAD(stamps.now), LOAD(store.header->levels.slice_code), size});
@@ -162,7 +162,8 @@ INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_
                  !(tag_is_plainly_temp(block.birth) || site->driver)))
         return false;
     STORE(*slot, 0);
-    slot_prefetch_neighbours(slot);
+    if (LIKELY(!site->driver))
+        slot_prefetch_neighbours(slot);
     if (block.slice != LOAD(store.header->levels.slice_code) && !site->driver)
         timeline_freed_temp(block.slice, PLACEMENT_HOST, block.size);
     count_freed(thread, site, (struct weight){1, block.size});

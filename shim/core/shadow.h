@@ -37,7 +37,6 @@ extern struct shadow {
     size_t small_from;
 
     uint32_t first_region, last_region; /* of those that have tables; the first is inverted */
-
 } shadow;
 
 INLINE unsigned granule_shift(enum shadow_level level)

@@ -155,13 +155,28 @@ static uintptr_t own_live_stack(struct marking *marking, const struct stack *sta
     return stack->depth > 1 ? stack->frames[1].sp : here;
 }
 
+/* The program and its own libraries, which hold most blocks, come before what was loaded later. */
+static void add_modules(struct roots *roots)
+{
+    struct area_stack *queued = &roots->marking->program;
+    size_t first = queued->count;
+
+    loaded_each(add_globals, roots);
+    for (size_t end = queued->count; first + 1 < end; first++, end--) {
+        struct area area = queued->areas[first];
+
+        queued->areas[first] = queued->areas[end - 1];
+        queued->areas[end - 1] = area;
+    }
+}
+
 void roots_add(struct marking *marking, const struct stack *own_stack, const struct stopped_world *world)
 {
     struct roots roots = {.marking = marking};
 
     /* The last to be queued is read first, and the scan ends when all is found. */
     mappings_each(add_mapping, marking);
-    loaded_each(add_globals, &roots);
+    add_modules(&roots);
     add_environment(marking);
     add_other_threads(&roots, world);
     add_thread(&roots, (uintptr_t)pthread_self(), own_live_stack(marking, own_stack), false);
