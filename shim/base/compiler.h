@@ -13,6 +13,7 @@
 #define INLINE static inline __attribute__((always_inline))
 /* Inlines all that the function calls, from other files too, unless it is NOINLINE. */
 #define FLATTEN __attribute__((flatten))
+/* What every allocation reads must not share a line with what any thread keeps writing. */
 #define CACHE_ALIGNED __attribute__((aligned(64)))
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 

@@ -25,7 +25,7 @@
 #define NEXT_POINTER(name) __typeof__(name) *name;
 extern struct next_functions {
     NEXT_FUNCTIONS(NEXT_POINTER)
-} next;
+} CACHE_ALIGNED next;
 #undef NEXT_POINTER
 
 /* Finds them all at once, so that none is looked up in a signal handler or a vforked child.

@@ -37,7 +37,7 @@ extern struct shadow {
     size_t small_from;
 
     uint32_t first_region, last_region; /* of those that have tables; the first is inverted */
-} shadow;
+} CACHE_ALIGNED shadow;
 
 INLINE unsigned granule_shift(enum shadow_level level)
 {

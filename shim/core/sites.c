@@ -5,7 +5,7 @@
 #include "core/steps.h"
 #include "core/tags.h"
 
-uintptr_t site_pages[(1 << SITE_BITS) / SITES_PER_PAGE];
+uintptr_t site_pages[(1 << SITE_BITS) / SITES_PER_PAGE] CACHE_ALIGNED;
 
 static struct map shared_sites;
 

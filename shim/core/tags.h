@@ -16,7 +16,7 @@ enum { STAMP_IS_STEP = 1 << (BIRTH_BITS - 1), STAMP_MODULUS = STAMP_IS_STEP - 1 
 extern struct stamps {
     int64_t now;        /* for a block born now; the count in it may lag by under 1% */
     uint32_t temp_span; /* a block whose stamp is at most this far behind is certainly temp */
-} stamps;
+} CACHE_ALIGNED stamps;
 
 void tags_start(void);
 

@@ -105,7 +105,7 @@ static struct routes {
     __typeof__(free) *free;
     __typeof__(calloc) *calloc;
     __typeof__(realloc) *realloc;
-} routes = {recorded_malloc, recorded_free, recorded_calloc, recorded_realloc};
+} CACHE_ALIGNED routes = {recorded_malloc, recorded_free, recorded_calloc, recorded_realloc};
 
 void host_set_mode(enum host_mode mode)
 {

@@ -19,7 +19,7 @@ struct extent {
     bool in_file;
 };
 
-struct ledger store;
+struct ledger store CACHE_ALIGNED;
 struct lock store_lock;
 
 static struct {
