@@ -23,9 +23,9 @@ def preload_source(here, source):
     "mode", ["list", "cycle", "interior", "last_block", "own_mapping", "running_threads", "exit_with_locals"]
 )
 def test_lost_blocks_equal_valgrinds(here, mode):
-    summary = here.native(
-        "valgrind", "--leak-check=summary", "--fair-sched=yes", PROGRAMS / "leaks", mode
-    ).stderr.replace(",", "")
+    # Where valgrind puts the heap by default, the linker's cycle counts can pass for pointers into it.
+    valgrind = ["valgrind", "--leak-check=summary", "--fair-sched=yes", "--aspace-minaddr=0x200000000"]
+    summary = here.native(*valgrind, PROGRAMS / "leaks", mode).stderr.replace(",", "")
     findings = here.check("--", "leaks", mode, status=23)["findings"]
     for word, indirect in (("definitely", False), ("indirectly", True)):
         expected = tuple(map(int, re.search(rf"{word} lost: (\d+) bytes in (\d+)", summary).groups()))
