@@ -52,6 +52,13 @@ INLINE void guest_leave(void)
     guest.busy = false;
 }
 
+/* Gives the calling thread its account now, as its first allocation would. */
+static inline void guest_attach(void)
+{
+    if (guest_enter())
+        guest_leave();
+}
+
 /* For the shim's own use of libc: nothing is recorded until the end of the enclosing block,
  * and errno is then restored. */
 #define UNRECORDED() \

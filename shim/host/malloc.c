@@ -83,6 +83,42 @@ static FLATTEN NOINLINE void recorded_free(void *block)
     }
 }
 
+static size_t product_or_most(size_t count, size_t size)
+{
+    size_t product;
+    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
+}
+
+static FLATTEN void *recorded_calloc(size_t count, size_t size)
+{
+    size_t bytes = product_or_most(count, size);
+    struct thread *thread = enter_for(bytes);
+
+    return finish(thread, "calloc", NEXT(calloc)(count, size), bytes);
+}
+
+static void *recorded_realloc(void *old, size_t size)
+{
+    bool skipped = sampling_skips(size);
+    struct thread *thread = skipped && sampling_skipped(old) ? NULL : guest_enter();
+
+    if (!thread)
+        return NEXT(realloc)(old, size);
+
+    struct heap_move move = heap_begin_move(thread, old);
+    void *block = next.realloc(old, size);
+    bool failed = !block && size;
+
+    heap_settle_move(thread, &move, !failed);
+    if (block && !skipped)
+        heap_allocated(thread, block, size, __builtin_frame_address(0));
+    heap_end_move(thread);
+    guest_leave();
+    if (failed)
+        report_failure("realloc", size);
+    return block;
+}
+
 HOT static void *sampled_malloc(size_t size)
 {
     return sampling_skips(size) ? next.malloc(size) : recorded_malloc(size);
@@ -95,9 +131,6 @@ HOT static void sampled_free(void *block)
     else
         recorded_free(block);
 }
-
-static void *recorded_calloc(size_t count, size_t size);
-static void *recorded_realloc(void *old, size_t size);
 
 /* The most frequent calls go straight to the code for the mode, which may be the allocator. */
 static struct routes {
@@ -154,42 +187,6 @@ void free_aligned_sized(void *block, size_t alignment, size_t size)
 {
     (void)alignment, (void)size;
     free(block);
-}
-
-static size_t product_or_most(size_t count, size_t size)
-{
-    size_t product;
-    return __builtin_mul_overflow(count, size, &product) ? SIZE_MAX : product;
-}
-
-static FLATTEN void *recorded_calloc(size_t count, size_t size)
-{
-    size_t bytes = product_or_most(count, size);
-    struct thread *thread = enter_for(bytes);
-
-    return finish(thread, "calloc", NEXT(calloc)(count, size), bytes);
-}
-
-static void *recorded_realloc(void *old, size_t size)
-{
-    bool skipped = sampling_skips(size);
-    struct thread *thread = skipped && sampling_skipped(old) ? NULL : guest_enter();
-
-    if (!thread)
-        return NEXT(realloc)(old, size);
-
-    struct heap_move move = heap_begin_move(thread, old);
-    void *block = next.realloc(old, size);
-    bool failed = !block && size;
-
-    heap_settle_move(thread, &move, !failed);
-    if (block && !skipped)
-        heap_allocated(thread, block, size, __builtin_frame_address(0));
-    heap_end_move(thread);
-    guest_leave();
-    if (failed)
-        report_failure("realloc", size);
-    return block;
 }
 
 /* No allocator can give SIZE_MAX bytes, so an overflow fails with ENOMEM as it should. */

@@ -93,8 +93,8 @@ void host_find_operators(void)
 /* An operator may be the first hook that runs. */
 static const struct form *form_for(int id)
 {
-    if (UNLIKELY(!forms[id].next) && guest_enter())
-        guest_leave();
+    if (UNLIKELY(!forms[id].next))
+        guest_attach();
     return &forms[id];
 }
 

@@ -14,9 +14,8 @@ static void *run_driver_thread(void *context)
 
     guest.driver_call = DRIVER_THREAD;
     ARENA_DELETE((struct thread_start *)context);
-    /* Gives the thread its account now, which tells the leak scan whose stack this is. */
-    if (guest_enter())
-        guest_leave();
+    /* Its account tells the leak scan whose stack this is. */
+    guest_attach();
     return start.routine(start.argument);
 }
 

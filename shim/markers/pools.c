@@ -18,8 +18,7 @@ static struct lock *own_lock(void)
 {
     static uint32_t incarnation;
 
-    if (guest_enter())
-        guest_leave();
+    guest_attach();
     if (guest.incarnation > LOAD(incarnation)) {
         HOLD(&lock);
         if (guest.incarnation > incarnation)

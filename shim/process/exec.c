@@ -2,7 +2,7 @@
  * these keep their memory on the stack. */
 #include "base/next.h"
 #include "base/sys.h"
-#include "core/account.h"
+#include "core/guest.h"
 #include "ledger/store.h"
 #include "process/ending.h"
 #include "process/environment.h"
