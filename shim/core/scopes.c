@@ -64,6 +64,20 @@ static NOINLINE uint32_t find_child(struct thread *thread, uint32_t parent, cons
     return op;
 }
 
+static NOINLINE void locate_anew(struct located_op *located, uint32_t index)
+{
+    *located = (struct located_op){index, op_row(index), store_text_at(op_row(index)->name)};
+}
+
+INLINE const struct located_op *locate(struct thread *thread, uint32_t index)
+{
+    struct located_op *located = &thread->located_ops[index % COUNT_OF(thread->located_ops)];
+
+    if (UNLIKELY(located->index != index || !located->row))
+        locate_anew(located, index);
+    return located;
+}
+
 INLINE void open_op(struct thread *thread, uint32_t index, struct ledger_op *op, uint32_t execution)
 {
     STORE(op->execution, execution);
@@ -83,19 +97,18 @@ INLINE bool is_same_name(const char *a, const char *b)
 
 void scope_begin(struct thread *thread, const char *name)
 {
-    uint32_t *last = thread->op ? &op_row(thread->op)->last_child : &thread->last_top_scope;
+    uint32_t *last = thread->op ? &locate(thread, thread->op)->row->last_child : &thread->last_top_scope;
 
     if (UNLIKELY(!name || !*name))
         name = "(unnamed)";
-    if (UNLIKELY(!thread->unrecorded_scopes &&
-                 (!*last || !is_same_name(store_text_at(op_row(*last)->name), name))))
+    if (UNLIKELY(!thread->unrecorded_scopes && (!*last || !is_same_name(locate(thread, *last)->name, name))))
         *last = find_child(thread, thread->op, name, OP_SCOPE);
     if (UNLIKELY(thread->unrecorded_scopes || !*last)) {
         thread->unrecorded_scopes++;
         return;
     }
 
-    struct ledger_op *op = op_row(*last);
+    struct ledger_op *op = locate(thread, *last)->row;
     op->calls++;
     open_op(thread, *last, op, op->execution + 1 == STAMP_MODULUS ? 0 : op->execution + 1);
 }
@@ -119,7 +132,7 @@ INLINE void leave_op(struct thread *thread, struct ledger_op *op)
     STORE(op->open, 0);
     thread->op =
         UNLIKELY(op->kind == OP_BORROWED) ? thread->resumed_from[--thread->resumed_count] : op->parent;
-    thread->execution = op_row(thread->op)->execution;
+    thread->execution = locate(thread, thread->op)->row->execution;
 }
 
 void scope_end(struct thread *thread)
@@ -131,7 +144,7 @@ void scope_end(struct thread *thread)
         return;
     }
 
-    struct ledger_op *op = op_row(index);
+    struct ledger_op *op = locate(thread, index)->row;
     if (UNLIKELY(op->idle_ends)) {
         op->idle_ends--;
         return;

@@ -16,6 +16,13 @@ struct heap_levels {
     uint64_t allocated;   /* bytes so far */
 } CACHE_ALIGNED;
 
+/* Where an op's row and name are, since working that out would be a third of a scope's cost. */
+struct located_op {
+    uint32_t index;
+    struct ledger_op *row; /* NULL if the entry is empty */
+    const char *name;
+};
+
 struct thread {
     uint32_t row;
     uint32_t op;        /* the innermost open scope; 0 outside any */
@@ -36,7 +43,8 @@ struct thread {
     uint32_t resumed_from[8]; /* the ops that borrowed scopes interrupted */
     uint32_t resumed_count;
     uint64_t random;
-    struct map scopes;
+        struct map scopes;
+    struct located_op located_ops[16];
     struct thread *next;
 
     struct stack stack;

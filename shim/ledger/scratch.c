@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { BLOCK_BYTES = 256 << 10 };
+enum { FIRST_BLOCK_BYTES = 256 << 10, BLOCK_BYTES = 64 << 10 };
 
 struct scratch_block {
     struct scratch_block *next;
@@ -23,7 +23,7 @@ void *scratch_array(struct scratch *scratch, size_t count, size_t item_size)
     struct scratch_block *block = scratch->blocks;
 
     if (!block || block->size - block->used < size) {
-        size_t block_size = round_up(size + sizeof *block, BLOCK_BYTES);
+        size_t block_size = round_up(size + sizeof *block, block ? BLOCK_BYTES : FIRST_BLOCK_BYTES);
 
         /* A short process fills little of the first block. */
         block = scratch->blocks ? sys_map_filled(block_size) : sys_map(block_size);

@@ -5,7 +5,7 @@
 #include "core/scopes.h"
 #include "core/steps.h"
 
-MARKER(void, op_begin, const char *name)
+FLATTEN MARKER(void, op_begin, const char *name)
 {
     struct thread *thread = guest_enter();
 
@@ -15,7 +15,7 @@ MARKER(void, op_begin, const char *name)
     }
 }
 
-MARKER(void, op_end, void)
+FLATTEN MARKER(void, op_end, void)
 {
     struct thread *thread = guest_enter();
 

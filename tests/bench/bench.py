@@ -143,7 +143,11 @@ def footprint():
         run(["churn", 1, count], WATCHED)
         sizes.append(os.path.getsize("run_meta.pb"))
     report("profile growth, ten times the loop", 100 * (sizes[1] / sizes[0] - 1), 10, "%")
-    short, long = (peak_rss(["host", "steady", steps], WATCHED) for steps in (10_000, 1_000_000))
+        short, long = (
+        statistics.median(peak_rss(["host", "steady", steps], WATCHED) for _ in range(5))
+        for steps in (10_000, 1_000_000)
+    )
+
     report("RSS with the ledger, 1M steps over 10k", long / short, 1.1, beside="100M allocations")
 
 
