@@ -16,9 +16,9 @@ static NOINLINE void catch_up(struct ledger_site *site)
     steps_catch_up(site);
 }
 
-INLINE bool is_caught_up(const struct ledger_site *site)
+INLINE bool is_caught_up(const struct ledger_levels *levels, const struct ledger_site *site)
 {
-    return LOAD(site->step_seen) == LOAD(store.header->levels.step_serial);
+    return LOAD(site->step_seen) == LOAD(levels->step_serial);
 }
 
 /* For a site of the calling thread's, whose counters cannot change under it. */
@@ -27,37 +27,38 @@ INLINE uint64_t own_live_bytes(const struct ledger_site *site)
     return site->bytes - site->freed_bytes - LOAD(site->remote_freed_bytes);
 }
 
-INLINE void count_allocated(struct thread *thread, struct ledger_site *site, struct weight weight)
+/* `driver` is the site's, which a caller may know at compile time. */
+INLINE void count_allocated(struct thread *thread, const struct ledger_levels *levels,
+                            struct ledger_site *site, bool driver, struct weight weight)
 {
     uint64_t live = own_live_bytes(site);
 
-    share_settle(&site->share, LOAD(store.header->levels.peak[PLACEMENT_HOST]), live);
+    share_settle(&site->share, LOAD(levels->peak[PLACEMENT_HOST]), live);
     ADD_OWN(site->allocs, weight.count);
     ADD_OWN(site->bytes, weight.bytes);
     STORE(site->peak_bytes, max_u64(site->peak_bytes, live + weight.bytes));
-    if (UNLIKELY(site->driver)) {
-        levels_heap_grew(thread, true, weight.bytes);
-        return;
+    if (!driver) {
+        thread->allocations += weight.count;
+        ADD_OWN(thread->heaps[false].allocated, weight.bytes);
     }
-    thread->allocations += weight.count;
-    ADD_OWN(thread->heaps[false].allocated, weight.bytes);
-    levels_heap_grew(thread, false, weight.bytes);
+    levels_heap_grew(thread, driver, weight.bytes);
 }
 
-INLINE void count_freed(struct thread *thread, struct ledger_site *site, struct weight weight)
+INLINE void count_freed(struct thread *thread, const struct ledger_levels *levels, struct ledger_site *site,
+                        bool driver, struct weight weight)
 {
-    int64_t peak = LOAD(store.header->levels.peak[PLACEMENT_HOST]);
+    int64_t peak = LOAD(levels->peak[PLACEMENT_HOST]);
 
+    if (UNLIKELY(LOAD(site->share.peak_seen) != peak))
+        share_settle(&site->share, peak, site_live_bytes(site));
     if (LIKELY(site->thread == thread->row)) {
-        share_settle(&site->share, peak, own_live_bytes(site));
         ADD_OWN(site->frees, weight.count);
         ADD_OWN(site->freed_bytes, weight.bytes);
     } else {
-        share_settle(&site->share, peak, site_live_bytes(site));
         ADD_SHARED(site->remote_frees, weight.count);
         ADD_SHARED(site->remote_freed_bytes, weight.bytes);
     }
-    levels_heap_shrank(thread, site->driver, weight.bytes);
+    levels_heap_shrank(thread, driver, weight.bytes);
 }
 
 static NOINLINE struct weight weigh_sample(uintptr_t address, struct block block, int change)
@@ -82,9 +83,9 @@ static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, st
         return;
     if (weight.bytes >= PULSE_BYTES || thread->until_pulse <= 0)
         timeline_pulse(thread);
-    if (!is_caught_up(site))
+    if (!is_caught_up(&store.header->levels, site))
         catch_up(site);
-    count_freed(thread, site, weight);
+    count_freed(thread, &store.header->levels, site, site->driver, weight);
     if (site->driver)
         return;
     if (site->op)
@@ -106,11 +107,11 @@ static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t add
     }
     if (stale.site)
         retire(thread, address, stale);
-    if (!is_caught_up(site))
+    if (!is_caught_up(&store.header->levels, site))
         catch_up(site);
 
     struct weight weight = weigh(address, block, 1);
-    count_allocated(thread, site, weight);
+    count_allocated(thread, &store.header->levels, site, site->driver, weight);
     if (site->op)
         op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
     if (UNLIKELY(tags_need_every_count(thread)))
@@ -137,36 +138,47 @@ static NOINLINE void record(struct thread *thread, uintptr_t address, size_t siz
 INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr_t address, size_t size,
                          uint32_t number)
 {
+    const struct ledger_levels *levels = &store.header->levels;
     const struct shadow_region *region = shadow_region_of(address);
     uint64_t *slot = LIKELY(region) ? shadow_slot(region, level, address) : NULL;
     struct ledger_site *site = site_numbered(number);
+    struct weight weight = {1, size};
 
     ASSUME(site);
-    if (UNLIKELY(!slot || slot_is_taken(slot) || !is_caught_up(site)))
+    if (UNLIKELY(!slot || slot_is_taken(slot) || !is_caught_up(levels, site)))
         return false;
-    if (LIKELY(!site->driver))
-        slot_prefetch_neighbours(slot);
-    slot_fill(
-        slot, level, address,
-        (struct block){number, (uint32_t)LOAD(stamps.now), LOAD(store.header->levels.slice_code), size});
-    count_allocated(thread, site, (struct weight){1, size});
+    slot_fill(slot, level, address,
+              (struct block){number, (uint32_t)LOAD(stamps.now), LOAD(levels->slice_code), size});
+    if (UNLIKELY(site->driver)) {
+        count_allocated(thread, levels, site, true, weight);
+        return true;
+    }
+    slot_prefetch_neighbours(slot);
+    count_allocated(thread, levels, site, false, weight);
     return true;
 }
 
 INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_t *slot)
 {
+    const struct ledger_levels *levels = &store.header->levels;
     struct block block = slot_block(slot, level);
     struct ledger_site *site = site_numbered(block.site);
+    struct weight weight = {1, block.size};
 
-    if (UNLIKELY(!site || site->op || !is_caught_up(site) ||
-                 !(tag_is_plainly_temp(block.birth) || site->driver)))
+    if (UNLIKELY(!site || site->op || !is_caught_up(levels, site)))
+        return false;
+    if (UNLIKELY(site->driver)) {
+        STORE(*slot, 0);
+        count_freed(thread, levels, site, true, weight);
+        return true;
+    }
+    if (UNLIKELY(!tag_is_plainly_temp(block.birth)))
         return false;
     STORE(*slot, 0);
-    if (LIKELY(!site->driver))
-        slot_prefetch_neighbours(slot);
-    if (block.slice != LOAD(store.header->levels.slice_code) && !site->driver)
+    slot_prefetch_neighbours(slot);
+    if (block.slice != LOAD(levels->slice_code))
         timeline_freed_temp(block.slice, PLACEMENT_HOST, block.size);
-    count_freed(thread, site, (struct weight){1, block.size});
+    count_freed(thread, levels, site, false, weight);
     return true;
 }
 

@@ -81,7 +81,8 @@ INLINE struct block slot_block(const uint64_t *slot, enum shadow_level level)
                           (word >> 10) % (1U << SLICE_BITS), is_wide(level) ? slot[1] >> 12 : word % 256};
 }
 
-/* Programs tend to work through their heap in address order, upwards or downwards. */
+/* Programs tend to work through their heap in address order, upwards or downwards. Not for a driver's
+ * blocks, whose neighbours are in use on other cores. */
 INLINE void slot_prefetch_neighbours(const uint64_t *slot)
 {
     __builtin_prefetch((const void *)((uintptr_t)slot + 128), 1);

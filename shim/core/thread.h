@@ -42,8 +42,9 @@ struct thread {
 
     uint32_t resumed_from[8]; /* the ops that borrowed scopes interrupted */
     uint32_t resumed_count;
+    uint64_t pulsed_at;
     uint64_t random;
-        struct map scopes;
+    struct map scopes;
     struct located_op located_ops[16];
     struct thread *next;
 

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-enum { RSS_INTERVAL_NANOS = 10000000, HALF = SLICES / 2, LAST_SHIFT = 29 };
+enum { RSS_INTERVAL_NANOS = 20000000, HALF = SLICES / 2, LAST_SHIFT = 29 };
 
 uint64_t allocation_count CACHE_ALIGNED;
 
@@ -153,14 +153,25 @@ void timeline_advance(uint64_t now, bool final)
     STORE(pace.due, min_u64(slice_end(&header->timeline), steps_advance_time(now)));
 }
 
+static int32_t allocations_to_next_pulse(const struct thread *thread, uint64_t now, uint64_t so_far)
+{
+    /* Timed steps must end on time however rarely the program allocates, and samples are rare. */
+    if (options.step == STEPS_BY_TIME || sampling.active)
+        return 0;
+
+    bool in_burst =
+        (now - thread->pulsed_at) * BURST_PULSE_ALLOCATIONS < thread->allocations * FIRST_SLICE_NANOS;
+    return in_burst && so_far >= BURSTS_FROM ? BURST_PULSE_ALLOCATIONS : PULSE_ALLOCATIONS;
+}
+
 NOINLINE void timeline_pulse(struct thread *thread)
 {
     uint64_t now = timeline_now();
     uint64_t so_far = ADD_MAYBE_SHARED(allocation_count, thread->allocations);
 
+    thread->until_pulse = allocations_to_next_pulse(thread, now, so_far);
     thread->allocations = 0;
-    /* Timed steps must end on time however rarely the program allocates, and samples are rare. */
-    thread->until_pulse = options.step == STEPS_BY_TIME || sampling.active ? 0 : PULSE_ALLOCATIONS;
+    thread->pulsed_at = now;
     tags_count_rose(so_far);
     if (now >= LOAD(pace.due) && lock_try(&store_lock)) {
         timeline_advance(now, false);

@@ -8,6 +8,9 @@
 /* A thread reads the clock once in this many allocations, and before any change of this size. */
 enum { PULSE_ALLOCATIONS = 64, PULSE_BYTES = 32 << 10 };
 
+/* Or once in this many, while that is still more than once a slice, and under a thousandth of the run. */
+enum { BURST_PULSE_ALLOCATIONS = 512, BURSTS_FROM = 1024 * BURST_PULSE_ALLOCATIONS };
+
 /* Allocations of the program's so far, less what threads have pending. */
 extern uint64_t allocation_count;
 

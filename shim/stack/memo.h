@@ -91,7 +91,10 @@ INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint32
     if (UNLIKELY(memo->sp != sp || memo->topic != topic ||
                  (memo->needed_bp && memo->needed_bp != ~*saved_bp)))
         return 0;
-    return memo_words_are_in_place(memo, words) ? memo->answer : 0;
+    if (UNLIKELY(!memo_words_are_in_place(memo, words)))
+        return 0;
+    ASSUME(memo->answer);
+    return memo->answer;
 }
 
 #endif
