@@ -10,7 +10,6 @@ import statistics
 import subprocess
 import sys
 import tempfile
-
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
@@ -31,7 +30,11 @@ REAL = {
     "Perl": ["perl", WORKLOADS / "work.pl"],
 }
 LOOPS = {f"churn {mode}": ["churn", mode] for mode in ("1", "2", "live")}
-LSAN = {"LD_PRELOAD": "liblsan.so.0", "LSAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=255:exitcode=0"}
+# A preloaded LeakSanitizer starts at the first malloc, and crashes in a `signal` before that. libstdc++ makes one.
+LSAN = {
+    "LD_PRELOAD": "liblsan.so.0 libstdc++.so.6",
+    "LSAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=255:exitcode=0",
+}
 misses = []
 
 
@@ -72,10 +75,7 @@ def exact(name, words, target):
     if "heaptrack" in RIVALS:
         beside += f", heaptrack {run(['heaptrack', '-o', 'heaptrack', *command(words)])[0] / native:.1f}x"
     if "lsan" in RIVALS:
-        try:
-            beside += f", LSan {run(words, LSAN)[0] / native:.1f}x"
-        except subprocess.CalledProcessError as failure:
-            beside += f", LSan ends with status {failure.returncode}"
+        beside += f", LSan {run(words, LSAN)[0] / native:.1f}x"
     return against_native(name, words, target, beside=beside)
 
 
@@ -143,11 +143,10 @@ def footprint():
         run(["churn", 1, count], WATCHED)
         sizes.append(os.path.getsize("run_meta.pb"))
     report("profile growth, ten times the loop", 100 * (sizes[1] / sizes[0] - 1), 10, "%")
-        short, long = (
+    short, long = (
         statistics.median(peak_rss(["host", "steady", steps], WATCHED) for _ in range(5))
         for steps in (10_000, 1_000_000)
     )
-
     report("RSS with the ledger, 1M steps over 10k", long / short, 1.1, beside="100M allocations")
 
 
