@@ -13,7 +13,8 @@ struct guest {
     struct thread *thread;
     const char *driver_call; /* the API call or driver thread that we are in; NULL in the program's code */
     uintptr_t callback_sp;   /* frames above this called the program back; 0 outside a callback */
-    size_t unsampled;        /* bytes that may be allocated before one has to be recorded */
+    size_t unsampled;        /* bytes that may be allocated before one may have to be recorded */
+    size_t unsampled_later;  /* the rest of the distance to the next sample */
     uint32_t incarnation;
     bool sampled_before;
     bool busy; /* inside the shim or the allocator: what is allocated now is not the program's */

@@ -53,6 +53,14 @@ static size_t draw_distance(struct thread *thread)
     return (size_t)(negative_log(uniform(thread->random)) * (double)options.sample_interval) + 1;
 }
 
+/* No block that must be exact fits into the first part, so sampling_skips needs only one comparison. */
+static void set_distance(size_t distance)
+{
+    guest.unsampled = min_u64(distance, sampling.exact_from);
+    guest.unsampled_later = distance - guest.unsampled;
+    guest.sampled_before = true;
+}
+
 bool sampling_takes(struct thread *thread, size_t size)
 {
     if (options.host == HOST_OFF) {
@@ -61,14 +69,12 @@ bool sampling_takes(struct thread *thread, size_t size)
     }
     if (size >= sampling.exact_from)
         return true;
-    if (!guest.sampled_before) {
-        guest.sampled_before = true;
-        guest.unsampled = draw_distance(thread);
-        if (sampling_skips(size))
-            return false;
-    }
-    guest.unsampled = draw_distance(thread);
-    return true;
+
+    size_t distance = guest.sampled_before ? guest.unsampled + guest.unsampled_later : draw_distance(thread);
+    bool taken = size >= distance;
+
+    set_distance(taken ? draw_distance(thread) : distance - (size + !size));
+    return taken;
 }
 
 struct weight sampling_weight(size_t size, uint64_t seed)

@@ -26,7 +26,7 @@ void sampling_start(void);
 /* True if this allocation is passed over. Call once for each. */
 INLINE bool sampling_skips(size_t size)
 {
-    if (UNLIKELY(size >= guest.unsampled || size >= sampling.exact_from))
+    if (UNLIKELY(size >= guest.unsampled))
         return false;
     guest.unsampled -= size + !size;
     return true;
@@ -54,8 +54,8 @@ INLINE bool sampling_skipped(const void *block)
     return sampling.active && !sampling_may_hold(block);
 }
 
-/* For an allocation that was not skipped: draws the distance to the next sample, and says
- * whether this one is a sample. A thread's first allocation may turn out not to be. */
+/* For an allocation that was not skipped: says whether it is a sample after all, and renews
+ * the thread's distance to the next. */
 bool sampling_takes(struct thread *thread, size_t size);
 
 /* What a recorded block stands for. The same arguments always give the same weight. */

@@ -132,6 +132,18 @@ HOT static void sampled_free(void *block)
         recorded_free(block);
 }
 
+HOT static void *sampled_calloc(size_t count, size_t size)
+{
+    return sampling_skips(product_or_most(count, size)) ? next.calloc(count, size)
+                                                        : recorded_calloc(count, size);
+}
+
+HOT static void *sampled_realloc(void *old, size_t size)
+{
+    return !sampling_may_hold(old) && sampling_skips(size) ? next.realloc(old, size)
+                                                           : recorded_realloc(old, size);
+}
+
 /* The most frequent calls go straight to the code for the mode, which may be the allocator. */
 static struct routes {
     __typeof__(malloc) *malloc;
@@ -143,7 +155,7 @@ static struct routes {
 void host_set_mode(enum host_mode mode)
 {
     if (mode == HOST_SAMPLE)
-        routes = (struct routes){sampled_malloc, sampled_free, recorded_calloc, recorded_realloc};
+        routes = (struct routes){sampled_malloc, sampled_free, sampled_calloc, sampled_realloc};
     else if (mode == HOST_OFF)
         routes = (struct routes){next.malloc, next.free, next.calloc, next.realloc};
 }
