@@ -91,16 +91,14 @@ static size_t product_or_most(size_t count, size_t size)
 
 static FLATTEN void *recorded_calloc(size_t count, size_t size)
 {
-    size_t bytes = product_or_most(count, size);
-    struct thread *thread = enter_for(bytes);
-
-    return finish(thread, "calloc", NEXT(calloc)(count, size), bytes);
+    struct thread *thread = guest_enter();
+    return finish(thread, "calloc", NEXT(calloc)(count, size), product_or_most(count, size));
 }
 
 static void *recorded_realloc(void *old, size_t size)
 {
     bool skipped = sampling_skips(size);
-    struct thread *thread = skipped && sampling_skipped(old) ? NULL : guest_enter();
+    struct thread *thread = guest_enter();
 
     if (!thread)
         return NEXT(realloc)(old, size);
