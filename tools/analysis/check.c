@@ -24,6 +24,11 @@ static void add_note(struct check *check, enum finding_kind kind, const char *te
     g_ptr_array_add(check->notes, finding_new(kind, NULL, text));
 }
 
+void check_remark(struct check *check, const char *text)
+{
+    add_note(check, FINDING_REMARK, text);
+}
+
 void check_lacks(struct check *check, const char *reason)
 {
     check->outcome = OUTCOME_INCOMPLETE;
@@ -91,9 +96,10 @@ static void check_leaks(struct check *check, const struct profile *profile)
                 "%s could not be scanned for host leaks: it had no memory or descriptor left, or no /proc.",
                 profile->label));
     if (check->rules->device_leaks && !process->host_scanned && profile_used_device_api(profile))
-        add_note(check, FINDING_REMARK,
-                 "With no scan of host memory, an unreleased context, queue, program, instance or device is "
-                 "a note; --strict fails it.");
+        check_remark(
+            check,
+            "With no scan of host memory, an unreleased context, queue, program, instance or device is "
+            "a note; --strict fails it.");
     find_leaks(profile, check->rules->host_leaks, check->rules->device_leaks, check->findings);
 }
 
@@ -219,13 +225,13 @@ static void require_some_verdict(struct check *check)
         check_lacks(check, "No process ran its exit handlers (each ended by _exit, exec or a signal), so "
                            "none has a leak verdict.");
     else if (leaks && check->without_exit_handlers && check->outcome == OUTCOME_PASS)
-        add_note(check, FINDING_REMARK,
-                 text_printf("No leak verdict for %s that did not run exit handlers, as shells do not.",
-                             counted_text(check->without_exit_handlers, "process")));
+        check_remark(check,
+                     text_printf("No leak verdict for %s that did not run exit handlers, as shells do not.",
+                                 counted_text(check->without_exit_handlers, "process")));
     if (rules->growth && check->summary->sample_interval)
-        add_note(check, FINDING_REMARK,
-                 "Sampling hides host growth that is within its error; a longer run or a smaller --host "
-                 "sample:BYTES shows more.");
+        check_remark(check,
+                     "Sampling hides host growth that is within its error; a longer run or a smaller --host "
+                     "sample:BYTES shows more.");
     if (check->outcome == OUTCOME_PASS && rules->growth && !check->growth_verdicts)
         check_lacks(check, too_few_steps(check, "The run", check->most_steps));
 }
@@ -241,7 +247,7 @@ void check_finish(struct check *check)
     }
     sift_findings(check);
     EACH_POINTER(const char, note, check->summary->notes)
-        add_note(check, FINDING_REMARK, note);
+        check_remark(check, note);
     if (check->findings->len)
         check->outcome = OUTCOME_FAIL;
 }

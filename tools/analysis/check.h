@@ -26,6 +26,9 @@ void check_start(struct check *check, const struct rules *rules, struct summary 
 /* Has the type of an inputs visitor. */
 void check_add(struct profile *profile, void *check);
 
+/* Adds a note that leaves the outcome alone. The same text is added only once. */
+void check_remark(struct check *check, const char *text);
+
 /* Says why some rule cannot be judged. */
 void check_lacks(struct check *check, const char *reason);
 

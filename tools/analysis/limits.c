@@ -59,14 +59,11 @@ static bool is_over(struct check *check, const char *what, unsigned placement, i
     int64_t allowed = margin(check->summary, placement, bytes);
 
     if (bytes > limit && bytes - allowed <= limit)
-        g_ptr_array_add(
-            check->notes,
-            finding_new(
-                FINDING_REMARK, NULL,
-                text_printf(
-                    "%s is about %s, over its budget of %s, but passes because sampling may be off by %s. "
-                    "Use a smaller --host sample:BYTES to tell.",
-                    what, size_text(bytes), size_text(limit), size_text(allowed))));
+        check_remark(
+            check, text_printf(
+                       "%s is about %s, over its budget of %s, but passes because sampling may be off by %s. "
+                       "Use a smaller --host sample:BYTES to tell.",
+                       what, size_text(bytes), size_text(limit), size_text(allowed)));
     return bytes - allowed > limit;
 }
 
@@ -195,10 +192,9 @@ void check_baseline(struct check *check)
 
     struct diff diff = diff_of(baseline, check->summary);
     if (diff.warning)
-        g_ptr_array_add(check->notes, finding_new(FINDING_REMARK, NULL, diff.warning));
+        check_remark(check, diff.warning);
     if (!baseline->complete)
-        g_ptr_array_add(check->notes,
-                        finding_new(FINDING_REMARK, NULL, "The baseline is not of a whole run."));
+        check_remark(check, "The baseline is not of a whole run.");
     for (unsigned p = baseline->host_unseen ? PLACEMENT_ACCELERATOR : 0; p < PLACEMENTS; p++) {
         compare(check, "peak", "", p, summary_peak(baseline, p), summary_peak(check->summary, p));
         compare_tallies(check, "", p, &baseline->root.inclusive, &check->summary->root.inclusive);
