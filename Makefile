@@ -5,6 +5,12 @@ PKG_CONFIG ?= pkg-config
 PYTHON ?= /usr/bin/python3
 VERSION := $(shell cat VERSION)
 
+# A recipe that starts with $(call say,ACTION,FILE) prints those two, or with V=1 its command. Under -s, neither.
+ifneq ($(V),1)
+say = @$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,printf '  %-6s %s\n' $(1) $(2);)
+MAKEFLAGS += --no-print-directory
+endif
+
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:

@@ -6,10 +6,12 @@ BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Ishim -I$(GENERATED)
 LTO ?= -flto$(if $(findstring clang,$(CC)),,=auto)
 
 # -fno-builtin-*: the compiler must not turn our wrappers' bodies into calls of those wrappers.
-SHIM_FLAGS := -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-plt -fasynchronous-unwind-tables \
+SHIM_FLAGS := -DMEMPROF_SHIM -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-plt -fasynchronous-unwind-tables \
     -fno-delete-null-pointer-checks -U_FORTIFY_SOURCE \
     $(addprefix -fno-builtin-,malloc calloc realloc free aligned_alloc posix_memalign strdup strndup)
-SHIM_LINK := -shared -Wl,--version-script=shim/libmemprof.map -Wl,-Bsymbolic -Wl,--gc-sections \
+# The exports are the functions marked EXPORT. They have no symbol version, or they would not stand in for
+# libOpenCL's versioned ones.
+SHIM_LINK := -shared -Wl,--exclude-libs,ALL,-z,start-stop-visibility=hidden -Wl,-Bsymbolic -Wl,--gc-sections \
     -Wl,-z,now,-z,nodelete,-z,defs,-z,separate-code,--hash-style=gnu -Wl,-soname,libmemprof.so
 
 TOOL_PACKAGES := gio-2.0 jansson libdw libprotobuf-c
@@ -21,10 +23,11 @@ TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -lelf -liberty -lm
 PROTO_SOURCES := $(patsubst proto/%.proto,$(GENERATED)/%.pb-c.c,$(wildcard proto/*.proto))
 HEADERS := $(PROTO_SOURCES:.c=.h) $(GENERATED)/profile.enums.h $(GENERATED)/layer.json.inc \
     $(GENERATED)/pprof.pb-c.h
-SHIM_SOURCES := $(filter-out %/survey.c,$(wildcard shim/*/*.c shim/*/*.S))
-# What the tools share with the shim: the ledger's encoder, the settings, and how to list devices.
-SHARED_SOURCES := $(filter-out %/store.c,$(wildcard shim/ledger/*.c)) $(wildcard shim/*/survey.c shim/*/describe.c) \
-    $(addprefix shim/base/,sys.c text.c symbols.c options.c output_name.c log.c)
+SHIM_SOURCES := $(filter-out %/survey.c,$(wildcard shim/*/*.[cS] shim/*/*/*.[cS]))
+# What the tools share with the shim: the ledger's encoder, the settings, and what each API says of itself.
+SHARED_SOURCES := $(filter-out %/store.c,$(wildcard shim/ledger/*.c shim/encode/*.c)) shim/apis/list.c \
+    $(wildcard $(addprefix shim/apis/*/,descriptor.c survey.c describe.c)) \
+    $(addprefix shim/base/,sys.c text.c symbols.c options.c output_name.c log.c scratch.c)
 TOOL_SOURCES := $(wildcard tools/*/*.c)
 
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(patsubst $(BUILD)/%,%,$(2)))
@@ -36,31 +39,31 @@ MANIFEST := memprof-layer/vulkan/implicit_layer.d/memprof.json
 all: shim $(BUILD)/memprof $(BUILD)/memprof-view ## Build libmemprof.so, memprof and memprof-view
 shim: $(BUILD)/libmemprof.so $(BUILD)/$(MANIFEST)
 
-vpath %.proto proto tools/render
+vpath %.proto proto tools/model
 $(GENERATED)/%.pb-c.c $(GENERATED)/%.pb-c.h: %.proto
 	@mkdir -p $(@D)
-	protoc-c --proto_path=$(<D) --c_out=$(GENERATED) $<
+	$(call say,PROTOC,$<)protoc-c --proto_path=$(<D) --c_out=$(GENERATED) $<
 
-# ROLE_OWNED for MEMPROF__ROLE__ROLE_OWNED, and so on.
-$(GENERATED)/profile.enums.h: $(GENERATED)/profile.pb-c.h
-	{ echo '#include "profile.pb-c.h"'; \
-	  sed -nE 's/^  (MEMPROF__[A-Z_]*[A-Z]__([A-Z_]+)) = .*/#define \2 \1/p' $<; } > $@
-
-$(GENERATED)/layer.json.inc: shim/vulkan/layer.json
+# The schema's enum values, such as ROLE_OWNED, for the code that sees no protobuf.
+$(GENERATED)/profile.enums.h: proto/profile.proto
 	@mkdir -p $(@D)
-	od -An -v -td1 $< | sed -E 's/([0-9]+)/\1,/g' > $@
+	$(call say,GEN,$@)sed -nE 's/^  ([A-Z_]+) = ([0-9]+);.*/#define \1 \2/p' $< > $@
+
+$(GENERATED)/layer.json.inc: shim/apis/vulkan/layer.json
+	@mkdir -p $(@D)
+	$(call say,GEN,$@)od -An -v -td1 $< | sed -E 's/([0-9]+)/\1,/g' > $@
 
 D3 ?= /usr/share/nodejs/d3/dist/d3.min.js
 D3_LICENCE ?= /usr/share/doc/node-d3/copyright
 $(GENERATED)/report.html: scripts/build-report $(wildcard tools/report/*) $(D3)
 	@mkdir -p $(@D)
-	scripts/build-report tools/report $(D3) $(D3_LICENCE) > $@
+	$(call say,GEN,$@)scripts/build-report tools/report $(D3) $(D3_LICENCE) > $@
 $(BUILD)/tools.o/tools/render/export_html.c.o: $(GENERATED)/report.html
 
-$(BUILD)/$(MANIFEST): shim/vulkan/layer.json
-	install -D -m 644 $< $@
+$(BUILD)/$(MANIFEST): shim/apis/vulkan/layer.json
+	$(call say,COPY,$@)install -D -m 644 $< $@
 
-COMPILE = $(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+COMPILE = $(call say,CC,$<)$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(BUILD)/shim.o/%.o: % | $(HEADERS)
 	@mkdir -p $(@D)
@@ -79,13 +82,13 @@ $(BUILD)/tools.o/%.o: $(BUILD)/% | $(HEADERS)
 	$(COMPILE)
 
 # protobuf-c is linked in and hidden, so that a program with its own copy never meets ours.
-$(BUILD)/libmemprof.so: $(SHIM_OBJECTS) shim/libmemprof.map
-	$(CC) $(CFLAGS) $(SHIM_FLAGS) $(LTO) $(LDFLAGS) $(SHIM_LINK) $(SHIM_OBJECTS) -l:libprotobuf-c.a -o $@
+$(BUILD)/libmemprof.so: $(SHIM_OBJECTS)
+	$(call say,LINK,$@)$(CC) $(CFLAGS) $(SHIM_FLAGS) $(LTO) $(LDFLAGS) $(SHIM_LINK) $(SHIM_OBJECTS) -l:libprotobuf-c.a -o $@
 
 $(BUILD)/memprof: $(TOOL_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
+	$(call say,LINK,$@)$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TOOL_LIBS) -o $@
 
 $(BUILD)/memprof-view: $(BUILD)/memprof
-	ln -sf memprof $@
+	$(call say,LN,$@)ln -sf memprof $@
 
 -include $(SHIM_OBJECTS:.o=.d) $(TOOL_OBJECTS:.o=.d)

@@ -23,7 +23,7 @@ PROGRAM_HEADERS := $(wildcard tests/programs/*.h) shim/include/memprof.h
 
 define compile_program
 	@mkdir -p $(@D)
-	$(1) $(PROGRAM_FLAGS) $< $(2) $(EXTRA) -o $@
+	$(call say,CC,$@)$(1) $(PROGRAM_FLAGS) $< $(2) $(EXTRA) -o $@
 endef
 $(PROGRAMS)/%: %.c $(PROGRAM_HEADERS)
 	$(call compile_program,$(CC),$(DEVICE_LIBS))
@@ -42,14 +42,29 @@ $(PROGRAMS)/%_framed: %.c $(PROGRAM_HEADERS)
 $(PROGRAMS)/%_fixed: %.c $(PROGRAM_HEADERS)
 	$(call compile_program,$(CC),-fno-pie -no-pie $(DEVICE_LIBS))
 
-# The unit tests link the shim's lower layers directly, once under each sanitizer.
-CORE_SOURCES := $(wildcard shim/base/*.c shim/ledger/*.c shim/stack/*.c shim/core/*.c) $(PROTO_SOURCES)
-UNIT_TESTS := $(BUILD)/unit/address $(BUILD)/unit/thread
+# The unit tests link the shim's lower layers directly, with assertions, once under each sanitizer.
+UNIT_SOURCES := $(wildcard tests/unit/shim/*.c $(patsubst %,shim/%/*.c,base ledger encode stack account heap objects))
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
-$(BUILD)/unit/%: $(wildcard tests/unit/*) $(CORE_SOURCES) $(wildcard shim/*/*.h) | $(HEADERS)
-	@mkdir -p $(@D)
-	$(CC) $(BASE_FLAGS) -g -O1 $(SANITIZE_$*) $(filter %.c,$^) -lcmocka -lprotobuf-c -lm -o $@
+$(BUILD)/units: $(call objects,shim.o,$(UNIT_SOURCES) $(PROTO_SOURCES))
+	$(call say,LINK,$@)$(CC) $(CFLAGS) $^ -lcmocka -lprotobuf-c -lm -o $@
+-include $(wildcard $(BUILD)/*.o/tests/*/*.d $(BUILD)/*.o/tests/*/*/*.d)
+
+# ThreadSanitizer has its own malloc, and calls dlsym before it can run instrumented code.
+DEVICE_SOURCES := $(filter-out shim/apis/host/% %/dlsym_entry.S,$(SHIM_SOURCES)) shim/apis/host/descriptor.c \
+    tests/mocks/no_host.c
+
+# Builds of the shim that run its assertions.
+.PHONY: debug debug-address debug-thread
+ASSERTING = LTO= CPPFLAGS='$(CPPFLAGS) -DMEMPROF_DEBUG'
+debug: all ## Build a shim that checks its assertions, with a memprof that uses it, in build/debug
+	@$(MAKE) -s BUILD=$(BUILD)/debug $(ASSERTING) shim
+	@cp -u $(BUILD)/memprof $(BUILD)/debug
+debug-address:
+	@$(MAKE) -s BUILD=$(BUILD)/address $(ASSERTING) CFLAGS='-g -O1 $(SANITIZE_address)' $(BUILD)/address/units
+debug-thread:
+	@$(MAKE) -s BUILD=$(BUILD)/thread $(ASSERTING) CFLAGS='-g -O1 $(SANITIZE_thread)' \
+	    SHIM_SOURCES='$(DEVICE_SOURCES)' shim $(BUILD)/thread/units
 
 .PHONY: demo programs sanitized fuzzers test lint format fuzz bench soak interop screenshot test-aarch64
 demo: all $(PROGRAMS)/demo ## Profile an example that uses host, OpenCL and Vulkan memory
@@ -60,15 +75,19 @@ programs: $(addprefix $(PROGRAMS)/,$(MAINS) $(VARIANTS) churn $(PLUGINS:=.so))
 # The tools under ASan and UBSan. With clang they are also the fuzzers' instrumented code.
 SANITIZED := $(BUILD)/sanitized
 sanitized:
-	$(MAKE) BUILD=$(SANITIZED) CC=clang CFLAGS='-g -O1 $(SANITIZE_address) -fsanitize=fuzzer-no-link' \
-	    $(SANITIZED)/memprof fuzzers
+	@$(MAKE) -s BUILD=$(SANITIZED) CC=clang CFLAGS='-g -O1 $(SANITIZE_address) -fsanitize=fuzzer-no-link' \
+	    $(SANITIZED)/memprof $(SANITIZED)/analysis-units fuzzers
+
+TOOL_LIBRARY := $(filter-out $(BUILD)/tools.o/tools/cmd/%,$(TOOL_OBJECTS))
+$(BUILD)/analysis-units: $(call objects,tools.o,$(wildcard tests/unit/tools/*.c)) $(TOOL_LIBRARY)
+	$(call say,LINK,$@)$(CC) $(CFLAGS) $^ $(TOOL_LIBS) -lcmocka -o $@
 
 FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard tests/fuzz/*.c))
 fuzzers: $(FUZZERS)
-$(BUILD)/fuzz-%: tests/fuzz/%.c $(wildcard tests/fuzz/*.h) $(filter-out $(BUILD)/tools.o/tools/cmd/%,$(TOOL_OBJECTS))
-	$(CC) $(BASE_FLAGS) $(TOOL_FLAGS) $(CFLAGS) -fsanitize=fuzzer $(filter-out %.h,$^) $(TOOL_LIBS) -o $@
+$(BUILD)/fuzz-%: tests/fuzz/%.c $(wildcard tests/fuzz/*.h) $(TOOL_LIBRARY)
+	$(call say,LINK,$@)$(CC) $(BASE_FLAGS) $(TOOL_FLAGS) $(CFLAGS) -fsanitize=fuzzer $(filter-out %.h,$^) $(TOOL_LIBS) -o $@
 
-test: all programs $(UNIT_TESTS) sanitized ## Run the tests; no GPU is needed
+test: all programs debug debug-address debug-thread sanitized ## Run the tests; no GPU is needed
 	$(PYTEST) -n 2 tests/scenarios $(TEST_FLAGS)
 
 FUZZ_SECONDS ?= 60

@@ -2,12 +2,17 @@ import importlib
 import sys
 
 import pytest
-from harness import ROOT, Folder
+from harness import EMULATOR, ROOT, Folder
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_builds") and not EMULATOR:
+        metafunc.parametrize("here", ["release", "debug"], indirect=True)
 
 
 @pytest.fixture
-def here(tmp_path):
-    return Folder(tmp_path)
+def here(tmp_path, request):
+    return Folder(tmp_path, debug=getattr(request, "param", "") == "debug")
 
 
 def pytest_unconfigure(config):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -42,8 +43,10 @@ def command(words):
 class Folder:
     """A working folder. Keywords in capitals are environment variables."""
 
-    def __init__(self, path):
+    def __init__(self, path, debug=False):
         self.path = path
+        self.shim = BUILD / "debug/libmemprof.so" if debug else SHIM
+        self.launcher = BUILD / "debug/memprof" if debug else MEMPROF
 
     def options(self, keywords):
         variables = {k: str(keywords.pop(k)) for k in list(keywords) if k.isupper()}
@@ -52,6 +55,7 @@ class Folder:
     def native(self, *words, status=0, **keywords):
         done = subprocess.run(command(words), capture_output=True, **self.options({"timeout": 200, **keywords}))
         shell_status = 128 - done.returncode if done.returncode < 0 else done.returncode
+        assert not re.search(r"^memprof: .*assertion failed", done.stderr, re.M), done.stderr[-3000:]
         assert status is None or shell_status == status, (
             f"status {shell_status}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
         )
@@ -62,18 +66,18 @@ class Folder:
             if behind or "exec" in words:
                 raise unittest.SkipTest("this needs another library or program of the emulated kind")
             return self.native(*EMULATOR, "-E", f"LD_PRELOAD={SHIM}", *command(words), **keywords)
-        return self.native(*words, LD_PRELOAD=f"{SHIM} {behind}".strip(), **keywords)
+        return self.native(*words, LD_PRELOAD=f"{self.shim} {behind}".strip(), **keywords)
 
     def start(self, *words, **keywords):
         return subprocess.Popen(
-            command(words), stdout=subprocess.PIPE, **self.options({"LD_PRELOAD": SHIM, **keywords})
+            command(words), stdout=subprocess.PIPE, **self.options({"LD_PRELOAD": self.shim, **keywords})
         )
 
     def tool(self, *words, **keywords):
         """Reading is done by the build under ASan and UBSan; only the plain one can run programs."""
         if "--" in words:
             at = words.index("--") + 1
-            return self.native(MEMPROF, *words[:at], *command(words[at:]), **keywords)
+            return self.native(self.launcher, *words[:at], *command(words[at:]), **keywords)
         return self.native(SANITIZED if SANITIZED.exists() and words[0] != "devices" else MEMPROF, *words, **keywords)
 
     def view(self, *words):

@@ -7,7 +7,6 @@
 
 enum { SMALLEST_SHIFT = 4, LARGEST_SHIFT = 14, SLAB_BYTES = 256 << 10 };
 
-static struct lock lock;
 static struct {
     void *free_lists[LARGEST_SHIFT + 1];
     char *slab;
@@ -30,6 +29,7 @@ static void *carve(size_t size)
         start = 0;
     }
     arena.slab_used = start + size;
+    ASSERT(arena.slab_used <= SLAB_BYTES);
     return arena.slab + start;
 }
 
@@ -40,7 +40,7 @@ void *arena_alloc(size_t size)
     if (shift > LARGEST_SHIFT)
         return sys_map_filled(size);
 
-    HOLD(&lock);
+    HOLD(LOCK(ARENA));
     void **memory = arena.free_lists[shift];
     if (!memory)
         return carve((size_t)1 << shift);
@@ -55,7 +55,8 @@ void arena_free(void *memory, size_t size)
     if (shift > LARGEST_SHIFT) {
         sys_unmap(memory, size);
     } else if (memory) {
-        HOLD(&lock);
+        HOLD(LOCK(ARENA));
+        ASSERT(memory != arena.free_lists[shift]);
         *(void **)memory = arena.free_lists[shift];
         arena.free_lists[shift] = memory;
     }

@@ -24,6 +24,13 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+#define JOIN_NOW(a, b) a##b
+#define JOIN(a, b) JOIN_NOW(a, b)
+#define UNIQUE_NAME(stem) JOIN(stem, __COUNTER__)
+
+/* A list that ends in NULL, for a table's initializer. */
+#define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 /* Keeps the compiler from moving memory accesses, or making a tail call, across it. */
 #define BARRIER() __asm__ volatile("" ::: "memory")
 

@@ -1,36 +1,8 @@
 #include "base/loaded.h"
 
-#include "base/text.h"
-
 #include <dlfcn.h>
+#include <string.h>
 #include <sys/auxv.h>
-
-// clang-format off
-static const char *const driver_files[] = {
-    "libOpenCL.so*", "libvulkan.so*", "libvulkan_*", "libVkLayer*", "libpocl*", "libnvidia-*", "libcuda.so*",
-    "libamdhip64*", "libamdocl*", "libamd_comgr*", "libhsa-runtime*", "libze_*", "libigdrcl*", "libigdgmm*",
-    "libGL.so*", "libGLX*", "libEGL*", "libGLES*", "libOpenGL.so*", "libGLdispatch*", "libglapi*", "libgallium*",
-    "libgbm.so*", "libdrm*", "libOSMesa*", "libmali*", NULL,
-};
-
-/* What a loader looks up in the drivers and layers that it loads. */
-static const char *const driver_entry_points[] = {
-    "vk_icdGetInstanceProcAddr", "vk_icdNegotiateLoaderICDInterfaceVersion",
-    "vkNegotiateLoaderLayerInterfaceVersion", "clIcdGetPlatformIDsKHR", "clInitLayer",
-    "clInitLayerWithProperties", "__driDriverGetExtensions_swrast", NULL,
-};
-
-/* The parts that are loaded when an API is used, not the stubs that programs merely link. */
-static const struct {
-    const char *api;
-    const char *files[6];
-} unwatched_apis[] = {
-    {"CUDA", {"libcuda.so*", "libcudart.so*"}},
-    {"HIP", {"libamdhip64*"}},
-    {"Level Zero", {"libze_loader*"}},
-    {"OpenGL", {"libGLX_*", "libEGL_*", "libOSMesa*", "libgallium*", "libglapi*"}},
-};
-// clang-format on
 
 bool loaded_find(uintptr_t address, struct loaded *module)
 {
@@ -123,28 +95,5 @@ ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name)
         if (chain[i - table->first_symbol] & 1)
             break;
     }
-    return NULL;
-}
-
-bool loaded_is_driver(const struct loaded *module)
-{
-    const char *file = text_file_name(module->link->l_name);
-
-    /* We are a layer too, and so is any program that links us in. */
-    if (!*file || loaded_symbol(module, "memprof_op_begin"))
-        return false;
-    if (text_in_list(file, driver_files) || strstr(file, "_dri.so") || strstr(file, "_drv_video.so"))
-        return true;
-    for (const char *const *name = driver_entry_points; *name; name++)
-        if (loaded_symbol(module, *name))
-            return true;
-    return false;
-}
-
-const char *loaded_unwatched_api(const struct loaded *module)
-{
-    for (size_t i = 0; i < COUNT_OF(unwatched_apis); i++)
-        if (text_in_list(text_file_name(module->link->l_name), unwatched_apis[i].files))
-            return unwatched_apis[i].api;
     return NULL;
 }

@@ -32,10 +32,4 @@ struct byte_span loaded_build_id(const struct loaded *module);
 /* The module's own dynamic symbol of that name, or NULL. */
 ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name);
 
-/* Whether the module is a loader, driver or layer of a GPU API. */
-bool loaded_is_driver(const struct loaded *module);
-
-/* The name of the unrecorded GPU API that the module serves, or NULL. */
-const char *loaded_unwatched_api(const struct loaded *module);
-
 #endif

@@ -1,6 +1,7 @@
 #include "base/map.h"
 
 #include "base/arena.h"
+#include "base/assert.h"
 
 enum { FIRST_CAPACITY = 16 };
 
@@ -33,11 +34,13 @@ bool map_grow(struct map *map)
         *slot_for(&grown, entry->key) = *entry;
     map_clear(map);
     *map = grown;
+    ASSERT(map_is_valid(map));
     return true;
 }
 
 bool map_put(struct map *map, uint64_t key, uint64_t value)
 {
+    ASSERT(value);
     if (map->count >= map->capacity / 8 * 5 && !map_grow(map))
         return false;
 
@@ -72,4 +75,14 @@ void map_clear(struct map *map)
 {
     arena_free(map->entries, map->capacity * sizeof *map->entries);
     *map = (struct map){0};
+}
+
+bool map_is_valid(const struct map *map)
+{
+    uint32_t count = 0;
+
+    EACH_ENTRY(entry, map)
+        count += slot_for(map, entry->key) == entry;
+    return count == map->count && (map->capacity & (map->capacity - 1)) == 0 &&
+           (!count || count < map->capacity);
 }

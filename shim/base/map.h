@@ -59,4 +59,7 @@ uint64_t map_remove(struct map *map, uint64_t key);
 /* Empties the map and frees its memory. */
 void map_clear(struct map *map);
 
+/* Whether the count is right, and each entry can be found. Takes linear time. */
+bool map_is_valid(const struct map *map);
+
 #endif

@@ -1,49 +1,104 @@
 #include "base/ranges.h"
 
-size_t ranges_at_or_below(const struct vector *ranges, uint64_t address)
+#include "base/arena.h"
+#include "base/assert.h"
+
+/* The key is the range's last address. */
+struct range_node {
+    struct tree_node node;
+    struct range range;
+};
+
+const struct range *ranges_from(const struct ranges *ranges, uint64_t address)
 {
-    size_t low = 0;
-    size_t high = ranges->count;
+    const struct range_node *found = (struct range_node *)tree_at_or_above(ranges->root, address);
 
-    while (low < high) {
-        size_t middle = (low + high) / 2;
+    return found ? &found->range : NULL;
+}
 
-        if (VECTOR_AT(ranges, struct range, middle)->start > address)
-            low = middle + 1;
-        else
-            high = middle;
+const struct range *ranges_overlapping(const struct ranges *ranges, uint64_t start, uint64_t end)
+{
+    const struct range *range = start < end ? ranges_from(ranges, start) : NULL;
+
+    return range && range->start < end ? range : NULL;
+}
+
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
+{
+    return ranges_overlapping(ranges, address, address + 1);
+}
+
+bool ranges_add(struct ranges *ranges, struct range range)
+{
+    struct range_node *added = ARENA_NEW(struct range_node);
+
+    ASSERT(range.start < range.end && !ranges_overlapping(ranges, range.start, range.end));
+    if (!added)
+        return false;
+    *added = (struct range_node){{.key = range.end - 1}, range};
+    ranges->root = tree_insert(ranges->root, &added->node, NULL);
+    ranges->count++;
+    return true;
+}
+
+struct range ranges_take(struct ranges *ranges, const struct range *range)
+{
+    struct range_node *taken = (struct range_node *)((char *)range - offsetof(struct range_node, range));
+    struct range copy = *range;
+
+    ranges->root = tree_remove(ranges->root, taken->node.key, NULL);
+    ranges->count--;
+    ARENA_DELETE(taken);
+    return copy;
+}
+
+uint64_t ranges_include(struct ranges *ranges, uint64_t start, uint64_t end)
+{
+    struct range merged = {start, end, 0};
+    uint64_t before = 0;
+
+    if (start >= end)
+        return 0;
+    for (const struct range *found;
+         (found = ranges_from(ranges, start - (start > 0))) && found->start <= end;) {
+        struct range old = ranges_take(ranges, found);
+
+        before += old.end - old.start;
+        merged = (struct range){min_u64(merged.start, old.start), max_u64(merged.end, old.end), 0};
     }
-    return low;
+    return ranges_add(ranges, merged) ? merged.end - merged.start - before : 0;
 }
 
-struct range *ranges_find(const struct vector *ranges, uint64_t address)
+uint64_t ranges_exclude(struct ranges *ranges, uint64_t start, uint64_t end)
 {
-    size_t index = ranges_at_or_below(ranges, address);
+    uint64_t removed = 0;
 
-    if (index == ranges->count || address >= VECTOR_AT(ranges, struct range, index)->end)
-        return NULL;
-    return VECTOR_AT(ranges, struct range, index);
-}
+    for (const struct range *found; (found = ranges_overlapping(ranges, start, end));) {
+        struct range old = ranges_take(ranges, found);
 
-bool ranges_add(struct vector *ranges, struct range range)
-{
-    struct range *slot = vector_insert(ranges, ranges_at_or_below(ranges, range.start), sizeof range);
-
-    if (slot)
-        *slot = range;
-    return slot != NULL;
-}
-
-void ranges_remove(struct vector *ranges, uint64_t start, uint64_t value)
-{
-    for (size_t index = ranges_at_or_below(ranges, start); index < ranges->count; index++) {
-        const struct range *range = VECTOR_AT(ranges, struct range, index);
-
-        if (range->start != start)
-            return;
-        if (range->value == value) {
-            vector_remove(ranges, index, sizeof *range);
-            return;
-        }
+        removed += min_u64(old.end, end) - max_u64(old.start, start);
+        if (old.start < start)
+            ranges_add(ranges, (struct range){old.start, start, 0});
+        if (old.end > end)
+            ranges_add(ranges, (struct range){end, old.end, 0});
     }
+    return removed;
+}
+
+void ranges_clear(struct ranges *ranges)
+{
+    tree_free(ranges->root, sizeof(struct range_node));
+    *ranges = (struct ranges){0};
+}
+
+bool ranges_are_valid(const struct ranges *ranges)
+{
+    uint64_t end = 0;
+    size_t count = 0;
+
+    EACH_RANGE(range, ranges) {
+        count += end <= range->start && range->start < range->end;
+        end = range->end;
+    }
+    return count == ranges->count && tree_is_valid(ranges->root);
 }

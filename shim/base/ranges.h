@@ -1,9 +1,9 @@
-/* Address ranges in a vector, highest start first: the kernel hands out addresses
- * downwards, so most additions are appends. The caller does the locking. */
+/* Ranges of addresses or times that do not overlap. Zeroed means empty. Each operation takes logarithmic
+ * time, and the caller does the locking. */
 #ifndef MEMPROF_BASE_RANGES_H
 #define MEMPROF_BASE_RANGES_H
 
-#include "base/vector.h"
+#include "base/tree.h"
 
 struct range {
     uint64_t start;
@@ -11,16 +11,36 @@ struct range {
     uint64_t value;
 };
 
-/* The index of the first range that starts at or below `address`; the count if none does. */
-size_t ranges_at_or_below(const struct vector *ranges, uint64_t address);
+struct ranges {
+    struct tree_node *root;
+    size_t count;
+};
 
-/* The range that holds `address`, or NULL. The ranges must not overlap. */
-struct range *ranges_find(const struct vector *ranges, uint64_t address);
+/* Each gives a range, which is valid until it is removed, or NULL. */
+const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
+/* The lowest that ends above `address`. */
+const struct range *ranges_from(const struct ranges *ranges, uint64_t address);
+/* The lowest that has any of the addresses from `start` up to `end`. */
+const struct range *ranges_overlapping(const struct ranges *ranges, uint64_t start, uint64_t end);
 
-/* False if there is no memory. */
-bool ranges_add(struct vector *ranges, struct range range);
+/* Loops from the lowest up. The loop must not remove any. */
+#define EACH_RANGE(item, ranges) \
+    for (const struct range *item = ranges_from((ranges), 0); item; item = ranges_from((ranges), item->end))
 
-/* Removes one range with this start and value, if there is one. */
-void ranges_remove(struct vector *ranges, uint64_t start, uint64_t value);
+/* The range must not be empty, or overlap another. False if there is no memory. */
+bool ranges_add(struct ranges *ranges, struct range range);
+
+/* Removes one that a look-up gave, and returns a copy. */
+struct range ranges_take(struct ranges *ranges, const struct range *range);
+
+/* For ranges that stand for a set of addresses, and have no values. Each returns how many addresses it added
+ * or removed; with no memory, that is fewer than were asked for. */
+uint64_t ranges_include(struct ranges *ranges, uint64_t start, uint64_t end);
+uint64_t ranges_exclude(struct ranges *ranges, uint64_t start, uint64_t end);
+
+void ranges_clear(struct ranges *ranges);
+
+/* Takes more than linear time. */
+bool ranges_are_valid(const struct ranges *ranges);
 
 #endif

@@ -95,3 +95,16 @@ bool text_to_size(const char *text, uint64_t *bytes)
     *bytes = (uint64_t)value;
     return true;
 }
+
+uint64_t text_key(const char *text)
+{
+    size_t length = strlen(text);
+    uint64_t key = length;
+    uint64_t word;
+
+    for (; length >= sizeof word; length -= sizeof word, text += sizeof word) {
+        memcpy(&word, text, sizeof word);
+        key = hash_mix(hash_mix(key, 0), word);
+    }
+    return hash_text(hash_mix(key, 0), text);
+}

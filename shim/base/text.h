@@ -36,4 +36,7 @@ struct size_text text_of_size(uint64_t bytes);
 /* Reads a size as people type it: 4096, 512M, 1.5 GiB, 2gb. Every unit is a power of 1024. */
 bool text_to_size(const char *text, uint64_t *bytes);
 
+/* A 64-bit hash that stands for a text. Quicker than hash_text for a long one. */
+uint64_t text_key(const char *text);
+
 #endif

@@ -1,6 +1,7 @@
 #include "base/vector.h"
 
 #include "base/arena.h"
+#include "base/assert.h"
 
 #include <string.h>
 
@@ -21,6 +22,7 @@ static bool grow(struct vector *vector, size_t item_size)
 
 void *vector_insert(struct vector *vector, size_t index, size_t item_size)
 {
+    ASSERT(index <= vector->count);
     if ((vector->count + 1) * item_size > vector->bytes && !grow(vector, item_size))
         return NULL;
 
@@ -35,6 +37,7 @@ void vector_remove(struct vector *vector, size_t index, size_t item_size)
 {
     char *item = (char *)vector->items + index * item_size;
 
+    ASSERT(index < vector->count);
     vector->count--;
     memmove(item, item + item_size, (vector->count - index) * item_size);
 }

@@ -30,12 +30,4 @@ void device_set_pci(struct device_facts *facts, uint32_t domain, uint32_t bus, u
 
 typedef void device_visitor(const struct device_facts *facts, void *context);
 
-/* How to list one API's devices, in a process that has not used the API. */
-struct device_survey {
-    const char *api;
-    const char *const *settings; /* environment variables that reorder or hide devices; NULL-ended */
-    /* Returns NULL, or what is missing and what to install. */
-    const char *(*run)(device_visitor *visit, void *context);
-};
-
 #endif

@@ -14,8 +14,8 @@
 #define LEDGER_MAGIC "\0memprof"
 
 enum {
-    PROFILE_FORMAT = 1,
-    LEDGER_VERSION = 1, /* changes with any struct in this file */
+    PROFILE_FORMAT = 2,
+    LEDGER_VERSION = 2, /* changes with any struct in this file */
     PLACEMENTS = 2,
     TEXT_LIMIT = 4096, /* bytes in one string, with its NUL */
     ARGV_LIMIT = 64,
@@ -44,6 +44,17 @@ struct ledger_location {
     uint32_t into_function; /* address minus the function's start; 0 if unknown */
     uint32_t module;
 };
+
+/* A frame that an interpreter supplied. */
+struct ledger_call {
+    uint32_t parent;
+    uint32_t language, function, file, line;
+    uint32_t depth; /* the machine frames that are outside it */
+};
+
+/* With this flag, a frame's location is a ledger_call. It then stands for its parent with that call and those
+ * above it merged in, and has no children. */
+enum { FRAME_JOINS_CALLS = 1 << 30 };
 
 struct ledger_frame {
     uint32_t parent;
@@ -145,6 +156,7 @@ struct ledger_site {
     uint8_t driver;        /* its space has ROLE_DRIVER */
     uint8_t scoped : 1;    /* its op is a scope, which decides temp or persistent */
     uint8_t in_totals : 1; /* its space has ROLE_OWNED */
+    uint8_t in_ops : 1;    /* ROLE_OWNED or ROLE_POOLED: its op holds its bytes */
     uint8_t linker : 1;    /* the dynamic linker's own memory, which is never a leak */
 } CACHE_ALIGNED;
 
@@ -178,7 +190,7 @@ struct ledger_moment {
 };
 
 struct ledger_lifetime {
-    uint64_t bytes; /* first: see core/keeper.h */
+    uint64_t bytes; /* first: see account/bounded.h */
     uint32_t site;
     uint32_t unseen_use;
     struct ledger_moment born, first_use, last_use, died;
@@ -186,7 +198,7 @@ struct ledger_lifetime {
 };
 
 struct ledger_span {
-    uint64_t nanos; /* first: see core/keeper.h */
+    uint64_t nanos; /* first: see account/bounded.h */
     uint64_t start_nanos;
     uint32_t op, work;
 };
@@ -201,6 +213,7 @@ struct ledger_reading {
     X(TEXT, text, 1 << 22)           \
     X(MODULE, module, 1 << 16)       \
     X(LOCATION, location, 1 << 23)   \
+    X(CALL, call, 1 << 22)           \
     X(FRAME, frame, 1 << 24)         \
     X(DEVICE, device, 256)           \
     X(SPACE, space, 1 << 12)         \
@@ -244,7 +257,7 @@ struct ledger_slice {
 
 /* Freed bytes, added at the slice of their birth and taken off at that of their death. The
  * sum up to a slice is what was live across its end. */
-struct ledger_crossings {
+struct ledger_changes {
     int64_t change[SLICES][PLACEMENTS];
 };
 
@@ -255,13 +268,13 @@ struct ledger_timeline {
     uint32_t current;
     uint32_t top_class; /* the age_class of the run so far */
     struct ledger_slice slices[SLICES];
-    struct ledger_crossings temp;
+    struct ledger_changes temp;
     /* Blocks that may yet become temp, indexed like ledger_ages. With steps, only the first is used. */
-    struct ledger_crossings undecided[AGE_CLASSES];
+    struct ledger_changes undecided[AGE_CLASSES];
 };
 
 /* What every allocation reads. The heap's own gauge is in its space. */
-struct ledger_levels {
+struct ledger_totals {
     int64_t peak[PLACEMENTS];
     int64_t slice_high[PLACEMENTS];
     int64_t other_host; /* mmap and pinned memory */
@@ -293,7 +306,7 @@ struct ledger_header {
     uint32_t counts[TABLE_COUNT];
     uint64_t chunk_offsets[TABLE_COUNT][CHUNK_LIMIT]; /* 0 for a chunk that is not in the file */
     struct ledger_process process;
-    struct ledger_levels levels;
+    struct ledger_totals totals;
     int64_t accelerator_live;
     struct ledger_gauge hardware;
     uint32_t history_start; /* step_serial before the first boundary of the rule in force */

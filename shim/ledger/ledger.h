@@ -85,7 +85,7 @@ static inline uint64_t share_at_peak(const struct ledger_share *share, int64_t p
 /* Steps ended under the rule in force. */
 static inline uint32_t ledger_step_count(const struct ledger_header *header)
 {
-    return LOAD(header->levels.step_serial) - LOAD(header->history_start);
+    return LOAD(header->totals.step_serial) - LOAD(header->history_start);
 }
 
 /* How many of those steps a site's history covers. 0 means that its history, and its

@@ -20,7 +20,6 @@ struct extent {
 };
 
 struct ledger store CACHE_ALIGNED;
-struct lock store_lock;
 
 static struct {
     char path[4096];
@@ -127,6 +126,7 @@ static bool add_chunk(enum ledger_table table, unsigned chunk)
 {
     uint64_t size = round_up((uint64_t)ledger_chunk_rows(chunk) * ledger_shapes[table].row_size, 64);
 
+    HOLD(LOCK(FILE));
     if (!make_room(size))
         return false;
 
@@ -193,11 +193,28 @@ void store_seal(void)
     memcpy(store.header->magic, LEDGER_MAGIC, sizeof store.header->magic);
 }
 
+static bool caller_guards(enum ledger_table table)
+{
+    switch (table) {
+    case TABLE_MODULE ... TABLE_FRAME:
+        return lock_is_held(LOCK(STACKS));
+    case TABLE_THREAD ... TABLE_SITE:
+    case TABLE_FAILURE:
+    case TABLE_SPAN:
+        return lock_is_held(LOCK(ACCOUNT));
+    case TABLE_READING: /* its one writer has a lock of its own */
+        return true;
+    default:
+        return lock_is_held(LOCK(OBJECTS));
+    }
+}
+
 uint32_t store_add(enum ledger_table table, const void *row)
 {
     uint32_t index = reserve_rows(table, 1);
     size_t size = ledger_shapes[table].row_size;
 
+    ASSERT(caller_guards(table));
     if (index) {
         memcpy(ledger_row(&store, table, index, size), row, size);
         PUBLISH(store.header->counts[table], index + 1);
@@ -210,23 +227,12 @@ bool store_has_room(enum ledger_table table)
     return store_count(table) < ledger_shapes[table].limit;
 }
 
-/* A word at a time: a kernel's name is looked up at each launch. */
-static uint64_t key_of_text(const char *text)
-{
-    size_t length = strlen(text);
-    uint64_t key = length;
-    uint64_t word;
-
-    for (; length >= sizeof word; length -= sizeof word, text += sizeof word) {
-        memcpy(&word, text, sizeof word);
-        key = hash_mix(hash_mix(key, 0), word);
-    }
-    return hash_text(hash_mix(key, 0), text);
-}
-
 uint32_t store_find_text(const char *text)
 {
-    return (uint32_t)map_get(&backing.texts, key_of_text(text));
+    uint64_t key = text_key(text);
+
+    HOLD(LOCK(TEXTS));
+    return (uint32_t)map_get(&backing.texts, key);
 }
 
 uint32_t store_text(const char *text)
@@ -234,7 +240,10 @@ uint32_t store_text(const char *text)
     if (!text || !*text)
         return 0;
 
-    uint32_t index = store_find_text(text);
+    uint64_t key = text_key(text);
+
+    HOLD(LOCK(TEXTS));
+    uint32_t index = (uint32_t)map_get(&backing.texts, key);
     if (index)
         return index;
 
@@ -244,7 +253,7 @@ uint32_t store_text(const char *text)
     if (index) {
         memcpy(text_row(index), text, length);
         PUBLISH(store.header->counts[TABLE_TEXT], index + rows);
-        map_put(&backing.texts, key_of_text(text), index);
+        map_put(&backing.texts, key, index);
     }
     return index;
 }
@@ -253,4 +262,15 @@ void store_note_gap(unsigned gap)
 {
     if (!(LOAD(store.header->process.gaps) & 1U << gap))
         __atomic_fetch_or(&store.header->process.gaps, 1U << gap, __ATOMIC_RELAXED);
+}
+
+bool store_is_valid(void)
+{
+    for (enum ledger_table table = 0; table < TABLE_COUNT; table++) {
+        uint32_t count = store_count(table);
+
+        if (!count || count > ledger_shapes[table].limit || !store.chunks[table][ledger_chunk_of(count - 1)])
+            return false;
+    }
+    return true;
 }

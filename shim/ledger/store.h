@@ -1,4 +1,5 @@
-/* This process's own ledger: its memory, its file and its strings. */
+/* This process's own ledger: its memory, its file and its strings. Rows never move, so any thread may
+ * read one whose index it has. */
 #ifndef MEMPROF_LEDGER_STORE_H
 #define MEMPROF_LEDGER_STORE_H
 
@@ -6,9 +7,6 @@
 #include "ledger/ledger.h"
 
 extern struct ledger store;
-
-/* Guards every function below that adds rows, and the slow paths of stack/ and core/. */
-extern struct lock store_lock;
 
 /* site_row(index), op_row(index) and so on. */
 #define ROW_GETTER(id, row, limit)                                                 \
@@ -36,7 +34,7 @@ int store_detach_reason(void);
 void store_seal(void);
 
 /* Appends a copy of `row` and returns its index. If the table cannot grow, returns 0 and
- * notes GAP_NO_MEMORY. */
+ * notes GAP_NO_MEMORY. The caller holds the lock that guards the table. */
 uint32_t store_add(enum ledger_table table, const void *row);
 
 bool store_has_room(enum ledger_table table);
@@ -52,7 +50,10 @@ static inline const char *store_text_at(uint32_t index)
     return text_row(index)->bytes;
 }
 
-/* Needs no lock. */
+/* Says that the profile lacks something, as a Gap. Takes no lock. */
 void store_note_gap(unsigned gap);
+
+/* Whether every table is within its limit, and has a chunk for each row. */
+bool store_is_valid(void);
 
 #endif

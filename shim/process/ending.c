@@ -1,17 +1,21 @@
 #include "process/ending.h"
 
+#include "account/account.h"
+#include "account/progress.h"
+#include "account/thread.h"
+#include "account/timeline.h"
 #include "base/log.h"
 #include "base/next.h"
 #include "base/options.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "core/account.h"
-#include "core/queries.h"
-#include "core/storage.h"
-#include "core/thread.h"
+#include "heap/mappings.h"
+#include "intercept/modules.h"
 #include "ledger/store.h"
+#include "objects/drm.h"
+#include "objects/unreleased.h"
 #include "process/files.h"
-#include "process/leaks.h"
+#include "scan/leaks.h"
 
 enum { POLL_MICROS = 500, OWN_LOCK_MILLIS = 100, OTHERS_LOCK_MILLIS = 10000 };
 
@@ -48,12 +52,38 @@ static bool become_writer(void)
     return false;
 }
 
+/* A signal handler may end the process while its own thread, or a suspended one, holds a lock. Then none
+ * is taken, and the result is false. */
+static bool take_locks(long millis)
+{
+    if (!locks_come_free_within(millis))
+        return false;
+    for (int rank = RANK_MAPPINGS; rank <= RANK_ACCOUNT; rank++) {
+        if (lock_acquire_within(&ranked_locks[rank].lock, millis))
+            continue;
+        while (--rank >= RANK_MAPPINGS)
+            lock_release(&ranked_locks[rank].lock);
+        return false;
+    }
+    return true;
+}
+
+static void release_locks(void)
+{
+    for (int rank = RANK_ACCOUNT; rank >= RANK_MAPPINGS; rank--)
+        lock_release(&ranked_locks[rank].lock);
+}
+
+/* Those that need the locks. */
 static void take_last_readings(bool interrupted)
 {
-    account_catch_up();
+    progress_advance(timeline_now(), true);
     threads_refresh_names();
-    if (!interrupted)
-        query_unwatched_apis();
+    if (interrupted)
+        return;
+    drm_sample(true);
+    modules_note_unwatched();
+    ASSERT(account_is_valid() && mappings_are_valid() && objects_are_valid());
 }
 
 static void announce(const char *path)
@@ -65,11 +95,11 @@ static void announce(const char *path)
         return;
     if (header->process.gaps & (1U << GAP_HOST_OFF | 1U << GAP_OWN_MALLOC))
         log_line("host memory not recorded, accelerator peak %s; wrote %s",
-                 text_of_size((uint64_t)header->levels.peak[PLACEMENT_ACCELERATOR]).text, name);
+                 text_of_size((uint64_t)header->totals.peak[PLACEMENT_ACCELERATOR]).text, name);
     else
         log_line("host peak %s%s, accelerator peak %s; wrote %s", options.sample_interval ? "about " : "",
-                 text_of_size((uint64_t)header->levels.peak[PLACEMENT_HOST]).text,
-                 text_of_size((uint64_t)header->levels.peak[PLACEMENT_ACCELERATOR]).text, name);
+                 text_of_size((uint64_t)header->totals.peak[PLACEMENT_HOST]).text,
+                 text_of_size((uint64_t)header->totals.peak[PLACEMENT_ACCELERATOR]).text, name);
 }
 
 static void finish(unsigned ending, int status)
@@ -81,16 +111,15 @@ static void finish(unsigned ending, int status)
     if (!become_writer())
         return;
     account_hold_threads();
-    /* A signal handler may end the process while its own thread, or a suspended one, holds the lock. */
-    if (!lock_acquire_within(&store_lock, guest_paused.was_busy ? OWN_LOCK_MILLIS : OTHERS_LOCK_MILLIS)) {
+    if (!take_locks(guest_paused.was_busy ? OWN_LOCK_MILLIS : OTHERS_LOCK_MILLIS)) {
         stack = NULL;
     } else {
         take_last_readings(guest_paused.was_busy);
         if (stack)
             leaks_find(stack);
         if (!guest_paused.was_busy)
-            storage_retire_live();
-        lock_release(&store_lock);
+            unreleased_retire_storage();
+        release_locks();
     }
     /* Without the scan there can be no verdict on leaks, as after _exit. */
     store.header->process.ending = stack ? ENDING_EXIT : ENDING_RAW_EXIT;
@@ -123,6 +152,11 @@ void ending_register(void)
     __cxa_at_quick_exit(after_quick_exit_handlers, NULL);
 }
 
+__attribute__((used)) void ending_forward_exit(int status)
+{
+    NEXT(exit)(status);
+}
+
 EXPORT void _exit(int status)
 {
     finish(ENDING_RAW_EXIT, status & 0xff);
@@ -149,10 +183,10 @@ void ending_before_exec(const char *program)
         return;
 
     struct ledger_process *process = &store.header->process;
-    if (!guest_paused.was_busy) {
-        HOLD(&store_lock);
+    if (!guest_paused.was_busy && take_locks(OTHERS_LOCK_MILLIS)) {
         take_last_readings(false);
         process->successor = store_text(program);
+        release_locks();
     }
     process->ending = ENDING_EXEC;
     written_before_exec = store_count(TABLE_SITE) > 1 ? files_write_profile(true) : NULL;

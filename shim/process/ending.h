@@ -11,4 +11,7 @@ void ending_register(void);
 void ending_before_exec(const char *program);
 void ending_exec_failed(void);
 
+/* Where exit_entry.S goes on. */
+void ending_forward_exit(int status);
+
 #endif

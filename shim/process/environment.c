@@ -1,20 +1,18 @@
 #include "process/environment.h"
 
+#include "account/guest.h"
+#include "apis/list.h"
 #include "base/arena.h"
 #include "base/loaded.h"
 #include "base/options.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "core/guest.h"
 #include "process/files.h"
-#include "vulkan/manifest.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-#define DEFAULT_DATA_DIRS "/usr/local/share:/usr/share"
-
-enum { ADDED_LIMIT = OPTION_COUNT + 4, AUXILIARY_BYTES = 1024 };
+enum { ADDED_LIMIT = OPTION_COUNT + API_COUNT + 2, AUXILIARY_BYTES = 1024 };
 
 static struct {
     char library[PATH_SIZE];
@@ -111,27 +109,39 @@ static void keep_for_children(char *const *environment)
     }
 }
 
+/* With no environment, none is offered. Returns the gaps. */
+static uint32_t offer_layers(char **environment)
+{
+    uint32_t gaps = 0;
+
+    EACH_API(api, apis) {
+        const char *item = api->layer && environment ? api->layer->item(kept.library, environment) : NULL;
+
+        if (item)
+            prepend(environment, api->layer->variable, item, api->layer->usual);
+        else if (api->layer)
+            gaps |= api->layer->gaps_without;
+    }
+    return gaps;
+}
+
 /* Not setenv: bash and others replace it with their own, which is not ready this early. */
-bool environment_export(void)
+uint32_t environment_export(void)
 {
     struct loaded shim;
     char **environment = arena_alloc(environment_room(environ) * sizeof *environment + AUXILIARY_BYTES);
 
     if (!environment || !loaded_find((uintptr_t)&kept, &shim) || !realpath(shim.link->l_name, kept.library))
-        return false;
+        return offer_layers(NULL);
     keep_for_children(copy_entries(environ, environment));
     put(environment, kept.run);
     make_preload_absolute(environment, shim.link->l_name);
 
-    /* First in the list: ocl-icd cuts the variable after its first entry. */
-    prepend(environment, "OPENCL_LAYERS", kept.library, "");
-    const char *manifest_folder = vulkan_offer_manifest(kept.library, environment);
-    if (manifest_folder)
-        prepend(environment, "XDG_DATA_DIRS", manifest_folder, DEFAULT_DATA_DIRS);
+    uint32_t gaps = offer_layers(environment);
     /* Some programs look for the auxiliary vector where the kernel puts it, after the list. */
     sys_read_file("/proc/self/auxv", (char *)(environment + count_entries(environment) + 1), AUXILIARY_BYTES);
     environ = environment;
-    return manifest_folder != NULL;
+    return gaps;
 }
 
 char *const *environment_for_child(char *const *environment, char **room, bool *watched)

@@ -8,8 +8,8 @@
 #define RUN_OFF "off"
 
 /* Names the run, and offers our layers to the loaders. Call from the constructor.
- * False if the Vulkan loader will not find us. */
-bool environment_export(void);
+ * Returns the Gap bits for those that will not find us. */
+uint32_t environment_export(void);
 
 /* The most entries that environment_for_child can write. */
 size_t environment_room(char *const *environment);

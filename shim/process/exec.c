@@ -1,8 +1,8 @@
 /* The exec and spawn families. A vforked child may be the caller of an exec, so
  * these keep their memory on the stack. */
+#include "account/enter.h"
 #include "base/next.h"
 #include "base/sys.h"
-#include "core/guest.h"
 #include "ledger/store.h"
 #include "process/ending.h"
 #include "process/environment.h"
@@ -23,7 +23,7 @@ struct exec_call {
 
 static void note_unwatched(const char *path)
 {
-    ENTER_LOCKED(thread);
+    ENTER_LOCKED(thread, ACCOUNT);
     if (thread && !store.header->process.unwatched_child)
         store.header->process.unwatched_child = store_text(path);
 }

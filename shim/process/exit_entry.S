@@ -1,5 +1,5 @@
 /* exit: notes the caller's stack pointer and the registers that survive a call, for the leak
- * scan, before any code of ours or libc's can mix stale values in. See roots.h. */
+ * scan, before any code of ours or libc's can mix stale values in. See scan/roots.h. */
     .text
     .globl exit
     .type exit, %function
@@ -15,7 +15,7 @@ exit:
     movq %r13, 32(%rax)
     movq %r14, 40(%rax)
     movq %r15, 48(%rax)
-    jmp roots_forward_exit
+    jmp ending_forward_exit
 #elif defined(__aarch64__)
     adrp x9, exit_caller
     add x9, x9, :lo12:exit_caller
@@ -26,7 +26,7 @@ exit:
     stp x24, x25, [x9, 48]
     stp x26, x27, [x9, 64]
     stp x28, x29, [x9, 80]
-    b roots_forward_exit
+    b ending_forward_exit
 #else
 #error "memprof supports x86-64 and aarch64"
 #endif

@@ -5,7 +5,7 @@
 #include "base/options.h"
 #include "base/sys.h"
 #include "base/text.h"
-#include "ledger/encode.h"
+#include "encode/encode.h"
 #include "ledger/store.h"
 
 #include <errno.h>

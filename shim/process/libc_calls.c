@@ -1,8 +1,8 @@
 /* Calls that allocate nothing, but change what the shim relies on. */
+#include "account/account.h"
 #include "base/log.h"
 #include "base/next.h"
 #include "base/sys.h"
-#include "core/account.h"
 #include "process/files.h"
 #include "stack/unwind.h"
 

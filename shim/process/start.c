@@ -1,16 +1,21 @@
 /* The start of a process, and of a forked child. */
+#include "account/account.h"
+#include "apis/list.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/next.h"
 #include "base/options.h"
 #include "base/sys.h"
-#include "core/account.h"
-#include "host/host.h"
+#include "heap/heap.h"
+#include "intercept/modules.h"
 #include "ledger/store.h"
+#include "names/list.h"
+#include "objects/objects.h"
 #include "process/ending.h"
 #include "process/environment.h"
 #include "process/files.h"
 #include "stack/fallback.h"
+#include "stack/places.h"
 
 #include <sys/utsname.h>
 
@@ -55,21 +60,19 @@ static bool start_image(void)
 {
     char *const *environment = initial_environment();
     const char *inherited = environment_get(environment, RUN_VARIABLE);
+    bool is_off = inherited && strcmp(inherited, RUN_OFF) == 0;
 
-    next_resolve();
-    image.gaps = host_start() ? 0 : 1U << GAP_OWN_MALLOC;
-    if (inherited && strcmp(inherited, RUN_OFF) == 0) {
-        host_set_mode(HOST_OFF);
-        return false;
-    }
-
+    intercept_start(apis);
     log_start();
     /* Only the started process complains: its descendants would all say the same. */
-    if (!options_load(environment, !inherited))
+    if (is_off)
+        options.host = HOST_OFF;
+    else if (!options_load(environment, !inherited))
         image.gaps |= 1U << GAP_BAD_SETTING;
-    host_set_mode(options.host);
-    if (options.host == HOST_OFF)
-        image.gaps |= 1U << GAP_HOST_OFF;
+    EACH_API(api, apis)
+        image.gaps |= api->start ? api->start() : 0;
+    if (is_off)
+        return false;
     image.rank = output_rank(environment);
     SYS(uname, &image.system);
     keep_arguments(initial_arguments());
@@ -96,7 +99,7 @@ static void describe_process(struct ledger_process *process)
     process->timing = options.timing;
 }
 
-bool account_open_ledger(bool forked)
+static bool open_ledger(bool forked)
 {
     if ((!forked && !start_image()) || !files_open_ledger(forked))
         return false;
@@ -104,22 +107,35 @@ bool account_open_ledger(bool forked)
     return true;
 }
 
+static bool start_parts(void)
+{
+    objects_start();
+    return heap_start() && places_start(module_met);
+}
+
+static void forked(void)
+{
+    EACH_API(api, apis)
+        if (api->forked)
+            api->forked();
+    name_sources_forked();
+}
+
+ACCOUNT_OWNER(.forked = forked, .open_ledger = open_ledger, .start_parts = start_parts);
+
 __attribute__((constructor)) static void start_shim(void)
 {
-    bool recording = guest_enter() != NULL;
-
-    if (recording)
-        guest_leave();
+    bool recording = guest_attach();
 
     UNRECORDED();
-    bool layers_offered = environment_export();
+    uint32_t gaps = environment_export();
+
     if (!recording)
         return;
-    if (!layers_offered) {
-        image.gaps |= 1U << GAP_NO_VULKAN_LAYER;
-        store_note_gap(GAP_NO_VULKAN_LAYER);
-    }
+    image.gaps |= gaps;
+    __atomic_fetch_or(&store.header->process.gaps, gaps, __ATOMIC_RELAXED);
     fallback_load();
+    name_sources_start();
     pthread_atfork(NULL, NULL, account_forked);
     ending_register();
 }

@@ -1,7 +1,7 @@
-/* The tree of all stacks: each frame is stored once, as its parent and its location. */
+#include "stack/intern.h"
+
 #include "base/map.h"
 #include "ledger/store.h"
-#include "stack/unwind.h"
 
 /* A new stack's frames are appended in a run, so most rows directly follow their parent.
  * Only the others are in this map, which so holds about one entry for each stack. */
@@ -10,6 +10,7 @@ static struct map branches;
 void stack_start_interning(void)
 {
     branches = (struct map){0};
+    calls_start();
 }
 
 static uint32_t child_of(uint32_t parent, uint32_t location)
@@ -18,6 +19,7 @@ static uint32_t child_of(uint32_t parent, uint32_t location)
     uint32_t next = parent + 1;
     uint64_t key = (uint64_t)parent << 32 | location;
 
+    ASSERT(parent < count);
     if (next < count && frame_row(next)->parent == parent && frame_row(next)->location == location)
         return next;
 
@@ -30,7 +32,7 @@ static uint32_t child_of(uint32_t parent, uint32_t location)
     return row;
 }
 
-uint32_t stack_intern(struct stack *stack, size_t depth)
+static uint32_t intern_frames(struct stack *stack, size_t depth)
 {
     size_t known = depth;
 
@@ -45,4 +47,21 @@ uint32_t stack_intern(struct stack *stack, size_t depth)
         frame->row = row;
     }
     return row;
+}
+
+uint32_t stack_intern_machine(struct stack *stack, size_t depth)
+{
+    ASSERT(depth <= stack->depth);
+    if (stack->frames[depth].row)
+        return stack->frames[depth].row;
+    HOLD(LOCK(STACKS));
+    return intern_frames(stack, depth);
+}
+
+uint32_t stack_intern(struct stack *stack, size_t depth)
+{
+    if (LIKELY(!stack->calls.innermost))
+        return stack_intern_machine(stack, depth);
+    HOLD(LOCK(STACKS));
+    return child_of(intern_frames(stack, depth), FRAME_JOINS_CALLS | stack->calls.innermost);
 }

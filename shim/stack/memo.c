@@ -34,7 +34,7 @@ static void put_word(struct memo *memo, size_t index, uintptr_t address, uintptr
 }
 
 /* Writes the stack after the last memo, without taking the room yet. Returns its node. */
-static uint64_t draft(struct memos *memos, const struct stack *stack, uint32_t topic, uint32_t answer)
+static uint64_t draft(struct memos *memos, const struct stack *stack, uint64_t topic, uint32_t answer)
 {
     const struct stack_frame *innermost = &stack->frames[stack->depth];
     size_t groups =
@@ -47,13 +47,14 @@ static uint64_t draft(struct memos *memos, const struct stack *stack, uint32_t t
 
     struct memo *memo = (struct memo *)(memos->pool + memos->used);
     *memo = (struct memo){innermost->sp, innermost->needed_bp,   topic,
-                          answer,        (uint32_t)stack->depth, (uint32_t)size};
+                          answer,        (uint16_t)stack->depth, (uint16_t)size};
     for (const struct stack_frame *frame = innermost; frame > stack->frames; frame--)
         put_word(memo, count++, frame->sp - 8, frame->return_address);
     for (size_t i = 0; i < stack->watched_count; i++)
         put_word(memo, count++, (uintptr_t)stack->watched[i].address, stack->watched[i].value);
     while (count % MEMO_WORDS_PER_GROUP)
         put_word(memo, count++, innermost->sp - 8, innermost->return_address);
+    ASSERT(sizeof *memo + count / MEMO_WORDS_PER_GROUP * sizeof *memo->groups == memo->size);
     return memos->used + sizeof *memo;
 }
 
@@ -100,7 +101,7 @@ static bool insert(struct memos *memos, uint64_t leaf)
     return map_put(&memos->nodes, edge, leaf);
 }
 
-void memo_remember(struct stack *stack, uint32_t topic, uint32_t answer)
+void memo_remember(struct stack *stack, uint64_t topic, uint32_t answer)
 {
     struct memos *memos = &stack->memos;
 

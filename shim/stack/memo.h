@@ -20,9 +20,10 @@ struct memo_group {
 /* Its words are the return addresses, innermost first, and then the watched words. */
 struct memo {
     uintptr_t sp, needed_bp;
-    uint32_t topic, answer;
-    uint32_t depth;
-    uint32_t size; /* in bytes, with the groups */
+    uint64_t topic;
+    uint32_t answer;
+    uint16_t depth;
+    uint16_t size; /* in bytes, with the groups */
     struct memo_group groups[];
 };
 
@@ -40,13 +41,13 @@ struct stack;
 
 /* Remembers `answer`, which is not 0, for this topic and the stack that was just captured.
  * It may decline, and always does if the stack cannot be checked cheaply. */
-void memo_remember(struct stack *stack, uint32_t topic, uint32_t answer);
+void memo_remember(struct stack *stack, uint64_t topic, uint32_t answer);
 
 void memo_forget_all(struct memos *memos);
 
-INLINE uint64_t memo_first_edge(uintptr_t sp, uintptr_t return_address, uint32_t topic)
+INLINE uint64_t memo_first_edge(uintptr_t sp, uintptr_t return_address, uint64_t topic)
 {
-    return hash_mix((uint64_t)topic << 47, return_address) ^ sp;
+    return hash_mix(topic, return_address) ^ sp;
 }
 
 INLINE uint64_t memo_next_edge(uint64_t fork, uintptr_t word)
@@ -75,7 +76,7 @@ INLINE bool memo_words_are_in_place(const struct memo *memo, const uintptr_t *wo
 
 /* The answer for this topic and the callers of the running function whose
  * __builtin_frame_address(0) is `frame`, or 0 if none is remembered. */
-INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint32_t topic)
+INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint64_t topic)
 {
     const uintptr_t *saved_bp = frame;
     const uintptr_t *words = saved_bp + 1;

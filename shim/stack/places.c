@@ -21,6 +21,7 @@ struct known_module {
 struct place_table *places;
 
 static struct {
+    driver_test *is_driver;
     struct vector modules;
     /* So that a module which is loaded again gets the rows that it had. */
     struct map module_rows, location_rows;
@@ -35,9 +36,11 @@ static struct place_table *new_table(size_t slots)
     return table;
 }
 
-bool places_start(void)
+bool places_start(driver_test *is_driver)
 {
+    HOLD(LOCK(STACKS));
     memset(&known, 0, sizeof known);
+    known.is_driver = is_driver;
     places = new_table(FIRST_SLOTS);
     return places && store_add(TABLE_LOCATION, &(struct ledger_location){0}) == LOCATION_GENERATED;
 }
@@ -51,6 +54,7 @@ static void put(struct place_table *table, uintptr_t address, uint64_t word)
     table->count += !table->entries[slot].address;
     STORE(table->entries[slot].word, word);
     PUBLISH(table->entries[slot].address, address);
+    ASSERT(table->count <= table->mask);
 }
 
 /* The old table stays mapped: other threads may be reading it. */
@@ -112,19 +116,7 @@ static uint32_t flags_of(const struct loaded *loaded)
         return LOCATION_IN_LINKER;
     if (text_starts_with(file, "libc.so"))
         return LOCATION_IN_LIBC;
-    return loaded_is_driver(loaded) ? LOCATION_IN_DRIVER : 0;
-}
-
-void places_note_unwatched_api(const struct loaded *module)
-{
-    uint32_t api = store_text(loaded_unwatched_api(module));
-    uint32_t *list = store.header->process.unwatched_apis;
-    size_t i = 0;
-
-    while (i < UNWATCHED_API_LIMIT - 1 && list[i] && list[i] != api)
-        i++;
-    if (api)
-        list[i] = api;
+    return known.is_driver(loaded) ? LOCATION_IN_DRIVER : 0;
 }
 
 static struct known_module module_for(const struct loaded *loaded)
@@ -132,8 +124,6 @@ static struct known_module module_for(const struct loaded *loaded)
     EACH(struct known_module, module, &known.modules)
         if (module->loaded.start == loaded->start && module->loaded.link == loaded->link)
             return *module;
-
-    places_note_unwatched_api(loaded);
 
     uint32_t flags = flags_of(loaded);
     struct known_module module = {
@@ -174,7 +164,7 @@ union place places_learn(uintptr_t return_address)
     if (!loaded_find(return_address - 1, &loaded))
         return (union place){.location = LOCATION_GENERATED, .rule.kind = RULE_GUESS};
 
-    HOLD(&store_lock);
+    HOLD(LOCK(STACKS));
     union place place = places_peek(places, return_address);
     if (place.rule.kind != RULE_UNKNOWN)
         return place;
@@ -213,6 +203,7 @@ static void forget_addresses(const struct loaded *loaded)
 
 bool places_forget_unloaded(void)
 {
+    HOLD(LOCK(STACKS));
     size_t before = known.modules.count;
 
     for (size_t i = before; i-- > 0;) {

@@ -36,10 +36,13 @@ struct place_table {
 
 extern struct place_table *places;
 
-/* Forgets everything, for a new ledger. False if there is no memory. */
-bool places_start(void);
+/* Called once for each module that a stack passes through, with the lock of stacks held. */
+typedef bool driver_test(const struct loaded *module);
 
-/* Takes the store lock. */
+/* Forgets everything, for a new ledger. False if there is no memory. */
+bool places_start(driver_test *is_driver);
+
+/* Takes the lock of stacks. */
 union place places_learn(uintptr_t return_address);
 
 static inline size_t places_home(const struct place_table *table, uintptr_t return_address)
@@ -66,12 +69,8 @@ static inline union place places_find(uintptr_t return_address)
     return place.rule.kind == RULE_UNKNOWN ? places_learn(return_address) : place;
 }
 
-/* If the module serves a GPU API that we do not watch, says so in the ledger. The caller
- * holds the store lock. */
-void places_note_unwatched_api(const struct loaded *module);
-
 /* Forgets the addresses of modules that are no longer loaded, since others will reuse
- * them. Returns whether there were any. The caller holds the store lock. */
+ * them. Returns whether there were any. */
 bool places_forget_unloaded(void);
 
 #endif

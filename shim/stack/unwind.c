@@ -18,6 +18,17 @@ void stack_forget(struct stack *stack)
     stack->frames[0] = (struct stack_frame){.sp = UINTPTR_MAX, .hash = 1};
 }
 
+bool stack_is_valid(const struct stack *stack)
+{
+    if (stack->depth > STACK_DEPTH_LIMIT || stack->watched_count > stack->depth ||
+        stack->frames[0].sp != UINTPTR_MAX)
+        return false;
+    for (const struct stack_frame *frame = stack->frames + stack->depth; frame > stack->frames; frame--)
+        if (frame->hash != hash_mix(frame[-1].hash, frame->location))
+            return false;
+    return true;
+}
+
 void stack_attach(struct stack *stack)
 {
     /* glibc keeps a thread's descriptor at the top of its stack, except for the main thread. */
@@ -30,7 +41,8 @@ void stack_attach(struct stack *stack)
     stack_forget(stack);
 }
 
-static uintptr_t word_at(uintptr_t address)
+/* It reads the frames of other functions, and of those that have returned. */
+__attribute__((no_sanitize("address"))) static uintptr_t word_at(uintptr_t address)
 {
     return *(const uintptr_t *)address;
 }
@@ -48,7 +60,7 @@ INLINE size_t unchanged_depth(const struct stack *stack, uintptr_t sp)
     size_t depth = (size_t)(frame - stack->frames) - 1;
     for (const struct watched_word *word = stack->watched; word < stack->watched + stack->watched_count;
          word++)
-        if (word->depth > depth || *word->address != word->value)
+        if (word->depth > depth || word_at((uintptr_t)word->address) != word->value)
             return min_u64(depth, word->depth - 1);
     return depth;
 }
@@ -223,7 +235,7 @@ INLINE bool step_by_sp(struct cursor *at, struct frame_rule rule)
     return true;
 }
 
-NOINLINE uint64_t stack_capture(struct stack *stack, const void *frame)
+NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
 {
     struct cursor at = {(uintptr_t)frame + 16, word_at((uintptr_t)frame), stack->high};
     bool on_own_stack = (at.sp >= stack->low && at.sp < stack->high) || extend_own_stack(stack, at.sp);
@@ -273,7 +285,7 @@ NOINLINE uint64_t stack_capture(struct stack *stack, const void *frame)
 
 #else
 
-uint64_t stack_capture(struct stack *stack, const void *frame)
+uint64_t stack_capture_machine(struct stack *stack, const void *frame)
 {
     /* A frame record is the caller's frame pointer, then the return address. */
     uintptr_t return_address = word_at((uintptr_t)frame + 8);

@@ -6,6 +6,8 @@
 #ifndef MEMPROF_STACK_UNWIND_H
 #define MEMPROF_STACK_UNWIND_H
 
+#include "base/assert.h"
+#include "stack/calls.h"
 #include "stack/memo.h"
 #include "stack/places.h"
 
@@ -45,7 +47,11 @@ struct stack {
     struct fresh_frame fresh[STACK_DEPTH_LIMIT];
     struct watched_word watched[STACK_DEPTH_LIMIT];
     struct memos memos;
+    struct calls calls;
 };
+
+/* Whether the captured frames are within the limit, and each hash follows from the locations outside it. */
+bool stack_is_valid(const struct stack *stack);
 
 /* Prepares `stack` for the calling thread. */
 void stack_attach(struct stack *stack);
@@ -53,15 +59,20 @@ void stack_attach(struct stack *stack);
 /* Forgets the previous stack, whose addresses may now mean other code. */
 void stack_forget(struct stack *stack);
 
-/* Captures the callers of the running function whose __builtin_frame_address(0) is
- * `frame`. Returns a 64-bit hash that stands for the stack. May take the store lock. */
-uint64_t stack_capture(struct stack *stack, const void *frame);
+/* Captures the machine frames that called the running function whose __builtin_frame_address(0) is
+ * `frame`. Returns a 64-bit hash that stands for them. May take the lock of stacks. */
+uint64_t stack_capture_machine(struct stack *stack, const void *frame);
 
-/* The ledger row of the captured stack's outermost `depth` frames, or 0 if there is no
- * room. The caller holds the store lock. */
-uint32_t stack_intern(struct stack *stack, size_t depth);
+/* The same, with an interpreter's calls. */
+INLINE uint64_t stack_capture(struct stack *stack, const void *frame)
+{
+    uint64_t hash = stack_capture_machine(stack, frame);
 
-/* Forgets the interned frames, for a new ledger. */
-void stack_start_interning(void);
+    ASSERT(stack_is_valid(stack));
+    if (LIKELY(!ACQUIRE(interpreter)))
+        return hash;
+    calls_capture(stack);
+    return hash_mix(hash, stack->calls.innermost);
+}
 
 #endif

@@ -3,6 +3,7 @@
 #define FUZZ_READING_H
 
 #include "analysis/sorting.h"
+#include "model/reader.h"
 #include "render/exports.h"
 #include "render/json.h"
 #include "render/text.h"
@@ -13,7 +14,7 @@ static void render_everything(struct profile *profile, struct check *check)
     struct terminal terminal = {nowhere = nowhere ? nowhere : fopen("/dev/null", "we"), 80, false};
     g_autoptr(Summary) nothing = summary_new();
     struct diff diff = diff_of(nothing, check->summary);
-    struct pprof *pprof = pprof_new(false);
+    struct pprof *pprof = pprof_new();
     struct chrome_trace *trace = chrome_new(nowhere);
     void (*const views[])(const struct terminal *, const struct summary *, size_t) = {
         print_summary,   print_sites,      print_spaces, print_threads, print_steps,
@@ -32,7 +33,7 @@ static void render_everything(struct profile *profile, struct check *check)
     export_csv(nowhere, check->summary);
     export_folded(nowhere, check->summary, WEIGHT_BYTES);
     export_html(nowhere, check);
-    pprof_add(profile, pprof);
+    export_pprof_samples(pprof, profile, false);
     pprof_finish(pprof, nowhere);
     chrome_add(profile, trace);
     chrome_finish(trace);
@@ -52,7 +53,7 @@ static void judge_and_render(struct profile *profile)
     check_start(&check, &rules, summary);
     check_add(profile, &check);
     check_finish(&check);
-    summary_sort(summary, SORT_AT_PEAK);
+    summary_sort(summary, DEFAULT_SORT);
     render_everything(profile, &check);
     check_clear(&check);
     rules_clear(&rules);

@@ -93,27 +93,38 @@ static cl_ulong run_timed(cl_mem memory, int count)
 /* Prints the nanoseconds of its own events under If and under Loop. */
 static void control_flow(void)
 {
+    long began = micros_now();
     cl_ulong loop = 0;
 
     open_opencl(CL_QUEUE_PROFILING_ENABLE);
     cl_mem memory = buffer_of(MIB);
+    long around = -micros_now();
+
     memprof_op_begin("If");
     memprof_op_begin("then");
+    long inside = -micros_now();
     cl_ulong branch = run_timed(memory, 10);
+
+    inside += micros_now();
     memprof_op_end();
     memprof_op_end();
     memprof_op_begin("Loop");
     for (int i = 0; i < 7; i++) {
         MEMPROF_OP("body");
+        inside -= micros_now();
         loop += run_timed(memory, 3);
+        usleep(5000);
+        inside += micros_now();
     }
     memprof_op_end();
     memprof_op_begin("unwaited");
     launch_on(memory, NULL);
     memprof_op_end();
+    around += micros_now();
     OK(clReleaseMemObject(memory));
     close_opencl();
-    printf("%lu %lu\n", (unsigned long)branch, (unsigned long)loop);
+    printf("%lu %lu %ld %ld %ld\n", (unsigned long)branch, (unsigned long)loop, inside, around,
+           micros_now() - began);
 }
 
 /* Prints all that could show that profiling was turned on. */
@@ -287,6 +298,37 @@ static void unknown(void)
     close_opencl();
 }
 
-MODES(MODE(kinds), MODE(usm_and_pipes), MODE(work), MODE(control_flow), MODE(snoop), MODE(hoard_events),
-      MODE(contexts), MODE(restart_steps), MODE(script), MODE(never_used), MODE(allocated_early),
-      MODE(held_late), MODE(recreated), MODE(never_read), MODE(unknown))
+static void *work_on_own_queue(void *unused)
+{
+    cl_command_queue own_queue = clCreateCommandQueue(context, device, 0, NULL);
+    cl_kernel own_kernel = clCreateKernel(program, "touch", NULL);
+
+    for (int round = 0; round < 50; round++) {
+        MEMPROF_OP("round");
+        cl_mem memory = buffer_of(4096);
+        void *shared = clSVMAlloc(context, CL_MEM_READ_WRITE, 1024, 0);
+        cl_event event;
+
+        OK(clRetainMemObject(memory));
+        OK(round % 2 ? clSetKernelArg(own_kernel, 0, sizeof(cl_mem), &memory)
+                     : clSetKernelArgSVMPointer(own_kernel, 0, shared));
+        OK(clEnqueueNDRangeKernel(own_queue, own_kernel, 1, NULL, &(size_t){256}, NULL, 0, NULL, &event));
+        OK(clFinish(own_queue));
+        OK(clReleaseEvent(event) | clReleaseMemObject(memory) | clReleaseMemObject(memory));
+        clSVMFree(context, shared);
+    }
+    OK(clReleaseKernel(own_kernel) | clReleaseCommandQueue(own_queue));
+    return unused;
+}
+
+/* 400 allocations of 1,024,000 bytes in all, and 200 launches. */
+static void threads(void)
+{
+    open_opencl(0);
+    on_four_threads(work_on_own_queue);
+    close_opencl();
+}
+
+MODES(MODE(threads), MODE(kinds), MODE(usm_and_pipes), MODE(work), MODE(control_flow), MODE(snoop),
+      MODE(hoard_events), MODE(contexts), MODE(restart_steps), MODE(script), MODE(never_used),
+      MODE(allocated_early), MODE(held_late), MODE(recreated), MODE(never_read), MODE(unknown))

@@ -2,10 +2,12 @@
 #ifndef TESTING_H
 #define TESTING_H
 
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SITE __attribute__((noinline))
@@ -69,6 +71,25 @@ static SITE __attribute__((unused)) void wipe_stack(void)
 {
     char pad[16384] = {0};
     KEEP(pad);
+}
+
+static inline long micros_now(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Runs `routine` on four threads at once. */
+static inline void on_four_threads(void *(*routine)(void *))
+{
+    pthread_t threads[4];
+
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        REQUIRE(pthread_create(&threads[i], NULL, routine, NULL) == 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
 }
 
 #endif

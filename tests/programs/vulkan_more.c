@@ -204,4 +204,30 @@ static void small_dispatches(void)
     }
 }
 
-MODES(MODE(labels), MODE(queues), MODE(small_dispatches))
+static void *record_and_submit(void *unused)
+{
+    static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
+
+    for (int round = 0; round < 25; round++) {
+        VkBuffer buffer = bound_buffer(4096, 0);
+        VkDescriptorSet set = set_of(buffer);
+        VkCommandBuffer commands = begin(0);
+
+        vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, layout, 0, 1, &set, 0, NULL);
+        dispatch(commands, 2);
+        pthread_mutex_lock(&queue_lock);
+        submit(commands, 0, 1);
+        pthread_mutex_unlock(&queue_lock);
+        vkDestroyBuffer(device, buffer, NULL);
+    }
+    return unused;
+}
+
+/* 100 allocations of 409,600 bytes in all, and 200 launches. */
+static void threads(void)
+{
+    open_device();
+    on_four_threads(record_and_submit);
+}
+
+MODES(MODE(threads), MODE(labels), MODE(queues), MODE(small_dispatches))

@@ -37,7 +37,7 @@ def test_a_file_cut_anywhere_is_refused(here):
         (lambda p: setattr(p.ops[1], "parent", 1), "cycle"),
         (lambda p: p.sites.bytes.pop(), "differ in length"),
         (lambda p: setattr(p.steps, "count", 1 << 60), "huge count"),
-        (lambda p: setattr(p, "format", 2), "newer memprof"),
+        (lambda p: setattr(p, "format", 3), "newer memprof"),
         (lambda p: p.ClearField("process"), "missing"),
     ],
 )

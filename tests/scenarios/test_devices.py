@@ -1,9 +1,13 @@
 """OpenCL and Vulkan on PoCL and lavapipe. The figures are those in the programs' headers."""
 
 import shutil
+import time
 
 import pytest
-from harness import MIB, PROGRAMS, PYTHON, ROOT, SHIM, columns, ffmpeg, functions, op, total
+from driver_logs import POCL_LOG, VULKAN_CAPTURE, sizes_in_pocl_log, sizes_in_vulkan_capture
+from harness import BUILD, MIB, PROGRAMS, PYTHON, ROOT, SHIM, columns, ffmpeg, functions, op, total
+
+pytestmark = pytest.mark.both_builds
 
 VALIDATION = {"VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation"}
 DOORS = {
@@ -188,14 +192,20 @@ def test_device_only_recording(here):
 
 
 def test_control_flow_reports_the_programs_own_event_times(here):
-    branch, loop = map(int, here.preloaded("opencl_more", "control_flow", MEMPROF_TIMING=1).stdout.split())
+    began = time.monotonic()
+    printed = here.preloaded("opencl_more", "control_flow", MEMPROF_TIMING=1).stdout
+    whole_run = (time.monotonic() - began) * 1e6
+    branch, loop, inside_scopes, around_scopes, in_main = map(int, printed.split())
     view = here.view()
     assert [op(view, path)["inclusive"]["accelerator_micros"] for path in ("If", "Loop")] == [
         branch // 1000,
         loop // 1000,
     ]
     assert (op(view, "If")["accelerator_micros"], op(view, "unwaited")["launches"]) == (0, 1)
-    assert view["time"]["scoped_micros"] + view["time"]["remainder_micros"] == view["time"]["wall_micros"]
+    # Scopes are timed in ticks, whose rate is measured, and so may be a little off.
+    least, most = 0.99 * inside_scopes, 1.01 * around_scopes
+    assert least <= view["time"]["scoped_micros"] <= most
+    assert in_main - most <= view["time"]["remainder_micros"] <= whole_run - least
 
 
 def test_the_program_cannot_tell_that_it_is_timed(here):
@@ -205,33 +215,29 @@ def test_the_program_cannot_tell_that_it_is_timed(here):
 
 UMAT = [PYTHON, ROOT / "tests/programs/umat.py"]
 REAL = {
-    "clpeak": (
-        ["clpeak", "-p", "0", "-d", "0", "--kernel-latency"],
-        2,
-        65_536,
-        {"global_bandwidth_v1_local_offset": 20_002},
-    ),
-    "ffmpeg opencl": (ffmpeg("opencl=d:0.0", "avgblur_opencl"), 9, 345_600, {"avgblur_horiz": 30, "avgblur_vert": 30}),
-    "pyopencl": ([PYTHON, ROOT / "tests/programs/pycl.py"], 22, 23_068_672, {"axpbyz": 10, "multiply": 10}),
-    "opencv": (["env", "OPENCV_OPENCL_DEVICE=:CPU:", *UMAT], 21, 6_451_200, {"KF": 10, "arithm_flip_cols": 10}),
-    "opencv on the host": (UMAT, 0, 0, {}),
-    "clblast": (["sdot"], 8, 526_852, {"Xdot": 5, "XdotEpilogue": 5}),
-    "vkcube": (["xvfb-run", "-a", "vkcube", "--c", "20"], 5, 777_792, {"(draw)": 20}),
-    "ffmpeg vulkan": (ffmpeg("vulkan=d:0", "hflip_vulkan"), 72, 491_520, {"(dispatch)": 10}),
+    "clpeak": (["clpeak", "-p", "0", "-d", "0", "--kernel-latency"], 2, {"global_bandwidth_v1_local_offset": 20_002}),
+    "ffmpeg opencl": (ffmpeg("opencl=d:0.0", "avgblur_opencl"), 9, {"avgblur_horiz": 30, "avgblur_vert": 30}),
+    "pyopencl": ([PYTHON, ROOT / "tests/programs/pycl.py"], 22, {"axpbyz": 10, "multiply": 10}),
+    "opencv": (["env", "OPENCV_OPENCL_DEVICE=:CPU:", *UMAT], 21, {"KF": 10, "arithm_flip_cols": 10}),
+    "opencv on the host": (UMAT, 0, {}),
+    "clblast": (["sdot"], 8, {"Xdot": 5, "XdotEpilogue": 5}),
+    "vkcube": (["xvfb-run", "-a", "vkcube", "--c", "20"], 5, {"(draw)": 20}),
+    "ffmpeg vulkan": (ffmpeg("vulkan=d:0", "hflip_vulkan"), 72, {"(dispatch)": 10}),
 }
 
 
 @pytest.mark.parametrize("name", REAL)
 def test_real_programs(here, name):
-    """The figures come from PoCL's debug log and from gfxreconstruct captures."""
-    program, allocs, size, launches = REAL[name]
-    native, watched = here.native(*program), here.preloaded(*program)
+    """Libraries size their buffers for the device, so the bytes are those that the driver logs in this run."""
+    program, allocs, launches = REAL[name]
+    is_vulkan = name in ("vkcube", "ffmpeg vulkan")
+    native, watched = here.native(*program), here.preloaded(*program, **(VULKAN_CAPTURE if is_vulkan else POCL_LOG))
+    sizes = sizes_in_vulkan_capture(here) if is_vulkan else sizes_in_pocl_log(watched.stderr)
     assert name == "clpeak" or watched.stdout == native.stdout
-
     view = here.view(".")
     spaces = [s for s in view["spaces"] if s["api"] != "host"]
-    assert total(spaces, "allocs") == allocs
-    assert total([s for s in spaces if name != "ffmpeg vulkan" or not s["alias"]], "bytes") == size
+    assert total(spaces, "allocs") == len(sizes) == allocs
+    assert total(spaces, "bytes") == sum(sizes)
     assert {k["name"]: k["launches"] for k in view["kernels"]} == launches
     assert view["verdict"]["kind"] in (["software", "unknown"] if launches else ["none", "unknown"])
     assert ("Ran on a software device" in view["verdict"]["text"]) == bool(launches)
@@ -242,3 +248,18 @@ def test_real_programs(here, name):
     if name == "vkcube":
         queue = view["devices"][0]["queues"][0]
         assert (queue["presents"], queue["submits"], view["steps"]["rule"]) == (20, 21, "present")
+
+
+@pytest.mark.parametrize("program, expected", [("opencl_more", (400, 1_024_000)), ("vulkan_more", (100, 409_600))])
+def test_threads_share_a_device_with_no_race(here, program, expected):
+    runtime = here.native("cc", "-print-file-name=libtsan.so").stdout.strip()
+    sanitized = f"LD_PRELOAD={runtime} {BUILD}/thread/libmemprof.so"
+    settings = {"TSAN_OPTIONS": "ignore_noninstrumented_modules=1", "MEMPROF_HOST": "off", "MEMPROF_TIMING": 1}
+    for run in (
+        lambda: here.preloaded(program, "threads", MEMPROF_TIMING=1),
+        lambda: here.native("setarch", "-R", "env", sanitized, PROGRAMS / program, "threads", **settings),
+    ):
+        assert "ThreadSanitizer" not in run().stderr
+        view = here.view()
+        assert figures(view, program.split("_")[0])[:2] == expected and total(view["devices"], "launches") == 200
+        (here.path / "run_meta.pb").unlink()

@@ -5,14 +5,11 @@ import re
 import statistics
 
 import pytest
-from harness import BUILD, MIB, PROGRAMS, PYTHON, ROOT, columns, functions, op, total, under
+from harness import MIB, PROGRAMS, PYTHON, ROOT, columns, functions, op, total, under
+
+pytestmark = pytest.mark.both_builds
 
 ALLOCATORS = ["", "libjemalloc.so.2", "libmimalloc.so.2"]
-
-
-@pytest.mark.parametrize("sanitizer", ["address", "thread"])
-def test_units(here, sanitizer):
-    here.native("setarch", "-R", BUILD / "unit" / sanitizer)
 
 
 @pytest.mark.parametrize("allocator", ALLOCATORS)

@@ -5,6 +5,8 @@ import json
 import pytest
 from harness import MIB, PROGRAMS, PYTHON, columns, op, total
 
+pytestmark = pytest.mark.both_builds
+
 
 @pytest.fixture
 def laptop(here):

@@ -9,6 +9,8 @@ import time
 import pytest
 from harness import MEMPROF, PROGRAMS, SHIM, op, total, under
 
+pytestmark = pytest.mark.both_builds
+
 STATUSES = {"abort": 134, "segv": 139, "sigterm": 143, "sigkill": 137}
 MODES = (
     "exit _exit abort segv sigterm sigkill exec fork close-fds chdir dlclose preinit "

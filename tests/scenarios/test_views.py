@@ -188,7 +188,7 @@ def test_folded_pprof_and_chrome_exports(here):
     (here.path / "raw").write_bytes(gzip.decompress(export(here, "pprof").read_bytes()))
     text = here.native(
         "protoc",
-        f"-I{ROOT}/tools/render",
+        f"-I{ROOT}/tools/model",
         "--decode=pprof.Profile",
         "pprof.proto",
         stdin=(here.path / "raw").open("rb"),

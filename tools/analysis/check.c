@@ -1,5 +1,6 @@
 #include "analysis/check.h"
 
+#include "analysis/limits.h"
 #include "analysis/notes.h"
 
 void check_start(struct check *check, const struct rules *rules, struct summary *summary)
@@ -13,26 +14,6 @@ void check_clear(struct check *check)
     g_ptr_array_unref(check->findings);
     g_ptr_array_unref(check->notes);
     g_hash_table_unref(check->programs);
-}
-
-static void add_note(struct check *check, enum finding_kind kind, const char *text)
-{
-    text = text_intern(text);
-    EACH_POINTER(struct finding, note, check->notes)
-        if (note->message == text)
-            return;
-    g_ptr_array_add(check->notes, finding_new(kind, NULL, text));
-}
-
-void check_remark(struct check *check, const char *text)
-{
-    add_note(check, FINDING_REMARK, text);
-}
-
-void check_lacks(struct check *check, const char *reason)
-{
-    check->outcome = OUTCOME_INCOMPLETE;
-    add_note(check, FINDING_NO_VERDICT, reason);
 }
 
 static bool limits_placement(const struct rules *rules, unsigned placement)
@@ -65,20 +46,20 @@ static void require_records(struct check *check, const struct profile *profile)
     if (needs_host && insists_on_host && profile_has_gap(profile, GAP_HOST_OFF))
         check_lacks(check, "A rule needs host memory, which was not recorded (MEMPROF_HOST=off). Use --leaks "
                            "device, or record it.");
-    if (rules->host_leaks && profile->data->process->sample_interval)
+    if (rules->host_leaks && profile->process.sample_interval)
         check_lacks(
             check, "Host leaks cannot be found in a sampled run. Use --leaks device, or MEMPROF_HOST=exact.");
-    if (needs_device && profile_missed_vulkan(profile))
+    if (needs_device && profile->missed_vulkan)
         check_lacks(check, gap_text(GAP_NO_VULKAN_LAYER));
-    if (!profile_is_complete(profile) && (profile->data->process->started ||
-                                          profile_used_device_api(profile) || check->rules->names_processes))
+    if (!profile_is_complete(profile) &&
+        (profile->process.started || profile_used_device_api(profile) || check->rules->names_processes))
         check_lacks(
             check, text_printf("%s %s, so its profile is incomplete.", profile->label, ending_text(profile)));
 }
 
 static void check_leaks(struct check *check, const struct profile *profile)
 {
-    const Memprof__Process *process = profile->data->process;
+    const struct process *process = &profile->process;
 
     if (process->ending != ENDING_EXIT) {
         check->without_exit_handlers++;
@@ -113,13 +94,13 @@ static const char *too_few_steps(const struct check *check, const char *who, uin
 
 static void check_growth(struct check *check, const struct profile *profile)
 {
-    const Memprof__Steps *steps = profile->data->steps;
+    const struct steps *steps = &profile->steps;
 
     check->most_steps = MAX(check->most_steps, steps->count);
     if (steps->count >= growth_steps_needed(check->rules->warmup)) {
         check->growth_verdicts++;
         find_growth(profile, check->rules->warmup, check->findings);
-    } else if (profile->data->process->launches || (steps->count && steps->rule != STEP_TIME)) {
+    } else if (profile->process.launches || (steps->count && steps->rule != STEP_TIME)) {
         check_lacks(check, too_few_steps(check, profile->label, steps->count));
     }
 }
@@ -131,7 +112,7 @@ void check_add(struct profile *profile, void *context)
     bool leaks = rules->host_leaks || rules->device_leaks;
 
     summary_add(profile, check->summary);
-    if (!profile->data) {
+    if (!profile->is_run) {
         if (leaks || rules->growth || rules->require_gpu || rules->required_devices)
             check_lacks(
                 check,
@@ -239,7 +220,7 @@ static void require_some_verdict(struct check *check)
 void check_finish(struct check *check)
 {
     summary_finish(check->summary);
-    if (check->summary->processes->len || check->summary->has_tensorflow) {
+    if (check->summary->processes->len || check->summary->has_traces) {
         require_some_verdict(check);
         check_budgets(check);
         check_baseline(check);
@@ -250,9 +231,4 @@ void check_finish(struct check *check)
         check_remark(check, note);
     if (check->findings->len)
         check->outcome = OUTCOME_FAIL;
-}
-
-const char *outcome_text(enum outcome outcome)
-{
-    return outcome == OUTCOME_PASS ? "pass" : outcome == OUTCOME_FAIL ? "fail" : "incomplete";
 }

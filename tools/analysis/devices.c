@@ -1,6 +1,7 @@
 #include "analysis/devices.h"
 
 #include "base/text.h"
+#include "model/apis.h"
 
 enum { FAILURE_LIMIT = 256 };
 
@@ -87,117 +88,100 @@ struct device_row *device_list_place(struct device_list *list, const struct devi
 }
 
 static struct device_row *add_device(struct device_list *list, const struct profile *profile,
-                                     const Memprof__Device *data)
+                                     const struct device *data)
 {
-    struct device_facts facts = {
-        .api = profile->strings[data->api], .index = data->index, .type = data->type};
-    uint64_t transfers[][2] = {[UPLOAD] = {data->upload_count, data->upload_bytes},
-                               [DOWNLOAD] = {data->download_count, data->download_bytes},
-                               [DEVICE_COPY] = {data->copy_count, data->copy_bytes}};
+    struct device_facts facts = {.api = data->api, .index = data->api_index, .type = data->type};
 
-    TEXT_SET(facts.name, "%s", profile->strings[data->name]);
-    TEXT_SET(facts.uuid, "%s", profile->strings[data->uuid]);
-    TEXT_SET(facts.pci, "%s", profile->strings[data->pci]);
+    TEXT_SET(facts.name, "%s", data->name);
+    TEXT_SET(facts.uuid, "%s", data->uuid);
+    TEXT_SET(facts.pci, "%s", data->pci);
 
     struct device_row *device = device_list_place(list, &facts);
+
     device->opened |= data->opened;
-    device->peak = MAX(device->peak, (int64_t)data->peak);
-    device->busy_nanos += (int64_t)data->busy_nanos;
-    if (data->opened && profile->data->process->timing && device->timed_process != profile->label)
-        device->wall_nanos += (int64_t)profile->data->process->wall_nanos;
+    device->peak = MAX(device->peak, data->peak);
+    device->busy_nanos += data->busy_nanos;
+    if (data->opened && profile->process.timing && device->timed_process != profile->label)
+        device->wall_nanos += profile->process.wall_nanos;
     device->timed_process = data->opened ? profile->label : device->timed_process;
     for (unsigned direction = 0; direction < DIRECTIONS; direction++) {
-        device->transfers[direction] += (int64_t)transfers[direction][0];
-        device->transfer_bytes[direction] += (int64_t)transfers[direction][1];
+        device->transfers[direction] += data->transfers[direction];
+        device->transfer_bytes[direction] += data->transfer_bytes[direction];
     }
     return device;
 }
 
-static void add_queue(struct device_row *device, const struct profile *profile, const Memprof__Queue *data)
+static void add_queue(struct device_row *device, const struct queue *data)
 {
-    struct queue_row wanted = {.api = profile->strings[profile->data->devices[data->device]->api],
-                               .name = profile->strings[data->name],
-                               .kind = data->kind};
+    struct queue_row wanted = {.api = data->device->api, .name = data->name, .kind = data->kind};
     struct queue_row *queue = NULL;
 
     EACH_POINTER(struct queue_row, known, device->queues)
         queue = known->api == wanted.api && known->name == wanted.name ? known : queue;
     if (!queue)
         g_ptr_array_add(device->queues, queue = g_memdup2(&wanted, sizeof wanted));
-    queue->launches += (int64_t)data->launches;
-    queue->submits += (int64_t)data->submits;
-    queue->presents += (int64_t)data->presents;
-    queue->busy_nanos += (int64_t)data->busy_nanos;
-    device->launches += (int64_t)data->launches;
+    queue->launches += data->launches;
+    queue->submits += data->submits;
+    queue->presents += data->presents;
+    queue->busy_nanos += data->busy_nanos;
+    device->launches += data->launches;
 }
 
-static int64_t clamped(uint64_t value)
+struct holder holder_at(const struct site *site, int64_t bytes)
 {
-    return (int64_t)MIN(value, INT64_MAX);
+    return (struct holder){site_op(site), site->name, site_stack(site), bytes};
 }
 
-static void add_failure(struct device_list *list, const struct profile *profile, const Memprof__Failure *data)
+static void add_failure(struct device_list *list, const struct profile *profile,
+                        const struct failed_calls *data)
 {
-    const Memprof__Space *space = site_space(profile, data->site);
+    const struct space *space = data->site->space;
     struct failure *failure = g_new(struct failure, 1);
-    bool of_device_api = strcmp(profile->strings[space->api], "host") != 0;
+    bool of_device_api = strcmp(space->api, "host") != 0;
 
     *failure = (struct failure){
-        .call = profile->strings[data->call],
+        .call = data->call,
         .process = profile->label,
-        .device = profile->strings[profile->data->devices[space->device]->name],
-        .op = site_op(profile, data->site),
-        .stack = site_stack(profile, data->site),
+        .device = space_device_name(space),
+        .op = site_op(data->site),
+        .stack = site_stack(data->site),
         .placement = space->placement,
         .of_device_api = of_device_api,
-        .work_stopped = of_device_api && data->launches_before == profile->data->process->launches &&
+        .work_stopped = of_device_api && data->launches_before == profile->process.launches &&
                         profile_is_complete(profile),
         .error = data->error,
-        .count = clamped(data->count),
-        .bytes = clamped(data->bytes),
-        .live_bytes = clamped(data->live_bytes),
-        .capacity = clamped(space->capacity),
-        .budget = clamped(data->budget),
+        .count = data->count,
+        .bytes = data->bytes,
+        .live_bytes = data->live_bytes,
+        .capacity = space->capacity,
+        .budget = data->budget,
         .holders = g_array_new(false, false, sizeof(struct holder)),
     };
-    for (size_t i = 0; i < data->n_holder_site; i++) {
-        uint32_t site = data->holder_site[i];
-
-        g_array_append_vals(failure->holders,
-                            &(struct holder){site_op(profile, site), site_name(profile, site),
-                                             site_stack(profile, site), clamped(data->holder_bytes[i])},
-                            1);
-    }
+    for (const struct holding *holding = data->holders; holding < data->holders + HOLDER_LIMIT; holding++)
+        if (holding->site)
+            g_array_append_vals(failure->holders, (struct holder[]){holder_at(holding->site, holding->bytes)},
+                                1);
     g_ptr_array_add(list->failures, failure);
-}
-
-static bool has_api_loader(const struct profile *profile)
-{
-    for (size_t i = 1; i < profile->data->n_modules; i++)
-        if (text_in_list(text_file_name(profile->strings[profile->data->modules[i]->path]),
-                         (const char *const[]){"libOpenCL.so*", "libvulkan.so*", NULL}))
-            return true;
-    return false;
 }
 
 void device_list_add(struct device_list *list, const struct profile *profile)
 {
-    const Memprof__Profile *data = profile->data;
-
-    for (size_t i = 1; i < data->n_devices; i++)
-        list->by_index[i] = add_device(list, profile, data->devices[i]);
-    for (size_t i = 1; i < data->n_queues; i++)
-        if (data->queues[i]->device)
-            add_queue(list->by_index[data->queues[i]->device], profile, data->queues[i]);
-    for (size_t i = 0; i < data->n_failures && list->failures->len < FAILURE_LIMIT; i++)
-        if (site_space(profile, data->failures[i]->site)->role != ROLE_DRIVER)
-            add_failure(list, profile, data->failures[i]);
-    for (size_t i = 0; i < data->process->n_unwatched_apis; i++)
-        if (!g_ptr_array_find(list->unwatched, profile->strings[data->process->unwatched_apis[i]], NULL))
-            g_ptr_array_add(list->unwatched, (void *)profile->strings[data->process->unwatched_apis[i]]);
-    list->api_called |= profile_used_device_api(profile) || has_api_loader(profile);
-    list->lacks_records |= profile_missed_vulkan(profile) ||
-                           (data->process->started && data->process->ending == ENDING_EXEC_UNSEEN);
+    EACH_POINTER(struct device, device, profile->devices)
+        list->by_index[device->index] = add_device(list, profile, device);
+    EACH_POINTER(struct queue, queue, profile->queues)
+        if (queue->device)
+            add_queue(list->by_index[queue->device->index], queue);
+    EACH_POINTER(struct failed_calls, failed, profile->failures)
+        if (list->failures->len < FAILURE_LIMIT && failed->site->space->role != ROLE_DRIVER)
+            add_failure(list, profile, failed);
+    EACH_POINTER(const char, api, profile->process.unwatched_apis)
+        if (!g_ptr_array_find(list->unwatched, api, NULL))
+            g_ptr_array_add(list->unwatched, (void *)api);
+    EACH_POINTER(const char, module, profile->modules)
+        list->api_called |= is_watched_loader(module);
+    list->api_called |= profile_used_device_api(profile);
+    list->lacks_records |=
+        profile->missed_vulkan || (profile->process.started && profile->process.ending == ENDING_EXEC_UNSEEN);
 }
 
 const char *device_type_text(unsigned type)

@@ -46,11 +46,13 @@ struct holder {
     int64_t bytes;
 };
 
+struct holder holder_at(const struct site *site, int64_t bytes);
+
 struct device_list {
     GPtrArray *all;
     GPtrArray *failures;
     GPtrArray *unwatched;             /* the names of GPU APIs that were loaded and not recorded */
-    bool api_called;                  /* OpenCL or Vulkan was, whether or not a device was opened */
+    bool api_called;                  /* one that we watch was, whether or not a device was opened */
     bool lacks_records;               /* the shim or its layer was not loaded where work may have run */
     struct device_row *by_index[256]; /* of the profile added last */
 };
@@ -58,7 +60,7 @@ struct device_list {
 void device_list_init(struct device_list *list);
 void device_list_clear(struct device_list *list);
 
-/* Adds the devices, queues and failed allocations of a profile of memprof's own. */
+/* Adds the devices, queues and failed allocations of a profile. */
 void device_list_add(struct device_list *list, const struct profile *profile);
 
 /* The row of a device, made if it is new. Devices are matched by PCI address or UUID. */

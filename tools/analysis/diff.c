@@ -2,14 +2,12 @@
 
 static int64_t size_of_change(const struct change *change)
 {
+    static const enum figure figures[] = {AT_PEAK, LIVE, TEMP, PERSISTENT};
     int64_t size = 0;
 
-    for (unsigned p = 0; p < PLACEMENTS; p++) {
-        size = MAX(size, ABS(change->new.at_peak[p] - change->old.at_peak[p]));
-        size = MAX(size, ABS(change->new.live[p] - change->old.live[p]));
-        for (unsigned tag = 0; tag < TAGS; tag++)
-            size = MAX(size, ABS(change->new.bytes[p][tag] - change->old.bytes[p][tag]));
-    }
+    for (unsigned p = 0; p < PLACEMENTS; p++)
+        for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+            size = MAX(size, ABS(change->new.of[figures[i]][p] - change->old.of[figures[i]][p]));
     return size;
 }
 
@@ -22,32 +20,51 @@ static int by_size(gconstpointer first, gconstpointer second)
     return order ? order : strcmp(a->op, b->op);
 }
 
-static void add_rows(GPtrArray *changes, GHashTable *index, const struct rows *rows, bool is_new)
-{
-    EACH_POINTER(struct row, row, rows->all) {
-        const void *key = row->space ? text_printf("%p %s %u", (const void *)stack_by_name(row->stack),
-                                                   row->space->api, row->space->role)
-                                     : row->path;
-        struct change *change = g_hash_table_lookup(index, key);
+struct matching {
+    GPtrArray *changes;
+    GHashTable *index;
+};
 
-        if (!change) {
-            g_ptr_array_add(changes, change = g_new0(struct change, 1));
-            g_hash_table_insert(index, (void *)key, change);
-        }
-        change->op = row->path;
-        change->stack = row->stack;
-        change->api = row->space ? row->space->api : "";
-        tally_add(is_new ? &change->new : &change->old, &row->self);
+static struct change *add_row(struct matching *matching, const void *key, const struct row *row, bool is_new)
+{
+    struct change *change = g_hash_table_lookup(matching->index, key);
+
+    if (!change) {
+        g_ptr_array_add(matching->changes, change = g_new0(struct change, 1));
+        g_hash_table_insert(matching->index, (void *)key, change);
+    }
+    change->op = row->title;
+    change->api = "";
+    tally_add(is_new ? &change->new : &change->old, &row->self);
+    return change;
+}
+
+static void add_ops(struct matching *matching, const struct summary *summary, bool is_new)
+{
+    EACH_POINTER(struct op_row, op, summary->ops.all)
+        add_row(matching, op->row.title, &op->row, is_new);
+}
+
+static void add_sites(struct matching *matching, const struct summary *summary, bool is_new)
+{
+    EACH_POINTER(struct site_row, site, summary->sites.all) {
+        const char *key = text_printf("%p %s %u", (const void *)stack_by_name(site->stack), site->space->api,
+                                      site->space->role);
+        struct change *change = add_row(matching, key, &site->row, is_new);
+
+        change->stack = site->stack;
+        change->api = site->space->api;
     }
 }
 
-static GPtrArray *changes_between(const struct rows *old, const struct rows *new)
+static GPtrArray *changes_between(const struct summary *old, const struct summary *new,
+                                  void (*add)(struct matching *, const struct summary *, bool))
 {
     GPtrArray *changes = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) index = g_hash_table_new(NULL, NULL);
 
-    add_rows(changes, index, old, false);
-    add_rows(changes, index, new, true);
+    add(&(struct matching){changes, index}, old, false);
+    add(&(struct matching){changes, index}, new, true);
     for (guint i = changes->len; i-- > 0;)
         if (!size_of_change(changes->pdata[i]))
             g_ptr_array_remove_index_fast(changes, i);
@@ -68,21 +85,18 @@ static const char *devices_opened(const struct summary *summary)
         if (device->opened && !g_ptr_array_find(names, device->name, NULL))
             g_ptr_array_add(names, (void *)device->name);
     g_ptr_array_sort(names, by_text);
-    g_ptr_array_add(names, NULL);
-
-    g_autofree char *text = g_strjoinv(" and ", (char **)names->pdata);
-    return text_intern(*text ? text : "no device");
+    return text_intern(names->len ? text_joined(names, " and ") : "no device");
 }
 
 struct diff diff_of(const struct summary *old, const struct summary *new)
 {
-    struct diff diff = {old, new, changes_between(&old->ops, &new->ops),
-                        changes_between(&old->sites, &new->sites), NULL};
+    struct diff diff = {old, new, changes_between(old, new, add_ops), changes_between(old, new, add_sites),
+                        NULL};
 
     if (devices_opened(old) != devices_opened(new))
         diff.warning = text_printf("The two ran on different devices: the old on %s, the new on %s.",
                                    devices_opened(old), devices_opened(new));
-    else if (old->host_unseen != new->host_unseen || old->has_tensorflow != new->has_tensorflow)
+    else if (old->host_unseen != new->host_unseen || old->has_traces != new->has_traces)
         diff.warning = "The two were recorded in different ways, so not all of their figures compare.";
     return diff;
 }

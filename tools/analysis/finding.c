@@ -1,8 +1,10 @@
 #include "analysis/finding.h"
 
+#include "model/apis.h"
+
 struct finding *finding_new(enum finding_kind kind, const struct profile *profile, const char *message)
 {
-    const Memprof__Process *process = profile && profile->data ? profile->data->process : NULL;
+    const struct process *process = profile ? &profile->process : NULL;
     struct finding *finding = g_new(struct finding, 1);
 
     *finding = (struct finding){
@@ -20,17 +22,17 @@ struct finding *finding_new(enum finding_kind kind, const struct profile *profil
     return finding;
 }
 
-struct finding *finding_at_site(enum finding_kind kind, const struct profile *profile, uint32_t site)
+struct finding *finding_at_site(enum finding_kind kind, const struct profile *profile,
+                                const struct site *site)
 {
     struct finding *finding = finding_new(kind, profile, "");
-    const Memprof__Space *space = site_space(profile, site);
 
-    finding->api = profile->strings[space->api];
-    finding->object = profile->strings[space->object];
-    finding->name = space->role == ROLE_DRIVER ? "" : site_name(profile, site);
-    finding->op = site_op(profile, site);
-    finding->stack = site_stack(profile, site);
-    finding->long_lived = space->long_lived;
+    finding->api = site->space->api;
+    finding->object = site->space->object;
+    finding->name = site->space->role == ROLE_DRIVER ? "" : site->name;
+    finding->op = site_op(site);
+    finding->stack = site_stack(site);
+    finding->long_lived = site->space->long_lived;
     return finding;
 }
 
@@ -53,11 +55,8 @@ const char *finding_kind_text(enum finding_kind kind)
 
 const char *finding_subject(const struct finding *finding)
 {
-    const char *api = strcmp(finding->api, "opencl") == 0   ? "OpenCL"
-                      : strcmp(finding->api, "vulkan") == 0 ? "Vulkan"
-                                                            : finding->api;
     g_autofree char *noun =
-        g_strdelimit(g_strdup_printf("%s %s%s", api, finding->object,
+        g_strdelimit(g_strdup_printf("%s %s%s", api_title(finding->api), finding->object,
                                      strcmp(finding->object, "memory") == 0 ? " object" : ""),
                      "_", ' ');
 

@@ -46,7 +46,8 @@ struct finding {
 struct finding *finding_new(enum finding_kind kind, const struct profile *profile, const char *message);
 
 /* One about a site's allocations. */
-struct finding *finding_at_site(enum finding_kind kind, const struct profile *profile, uint32_t site);
+struct finding *finding_at_site(enum finding_kind kind, const struct profile *profile,
+                                const struct site *site);
 
 const char *finding_kind_text(enum finding_kind kind);
 

@@ -10,7 +10,8 @@ enum { BYTES, OBJECTS, QUANTITIES };
 struct change {
     const void *stack;
     const char *op;
-    uint32_t space, site;
+    guint space;
+    const struct site *site;
     uint64_t step;
     int64_t by[QUANTITIES];
 };
@@ -43,21 +44,22 @@ static int by_site_and_step(gconstpointer first, gconstpointer second)
 
 static GArray *list_changes(const struct profile *profile)
 {
-    const Memprof__Growth *rows = profile->data->growth;
-    GArray *changes = g_array_sized_new(false, false, sizeof(struct change), (guint)rows->n_site);
+    const struct growth_row *rows = (const void *)profile->growth->data;
+    GArray *changes = g_array_sized_new(false, false, sizeof(struct change), profile->growth->len);
 
-    for (size_t i = 0; i < rows->n_site; i++) {
-        uint32_t site = rows->site[i];
-        bool continues = i && rows->site[i - 1] == site;
-        struct change change = {site_space(profile, site)->role == ROLE_DRIVER
-                                    ? (const void *)site_op(profile, site)
-                                    : site_stack(profile, site),
-                                site_op(profile, site),
-                                profile->data->sites->space[site],
-                                site,
-                                rows->first_step[i],
-                                {(int64_t)(rows->bytes[i] - (continues ? rows->bytes[i - 1] : 0)),
-                                 (int64_t)(rows->objects[i] - (continues ? rows->objects[i - 1] : 0))}};
+    for (guint i = 0; i < profile->growth->len; i++) {
+        const struct site *site = rows[i].site;
+        const struct growth_row *before =
+            i && rows[i - 1].site == site ? &rows[i - 1] : &(struct growth_row){0};
+        const char *op = site_op(site);
+        struct change change = {
+            .stack = site->space->role == ROLE_DRIVER ? (const void *)op : site_stack(site),
+            .op = op,
+            .space = site->space->index,
+            .site = site,
+            .step = rows[i].first_step,
+            .by = {rows[i].bytes - before->bytes, rows[i].objects - before->objects},
+        };
 
         g_array_append_val(changes, change);
     }
@@ -91,11 +93,9 @@ static bool rises(const struct trend *trend, int quantity)
            trend->least[1][quantity] < trend->least[2][quantity];
 }
 
-static bool grows(const struct profile *profile, uint32_t site, const struct trend *trend)
+static bool grows(const struct profile *profile, const struct site *site, const struct trend *trend)
 {
-    uint64_t interval = strcmp(profile->strings[site_space(profile, site)->object], "block") == 0
-                            ? profile->data->process->sample_interval
-                            : 0;
+    uint64_t interval = strcmp(site->space->object, "block") == 0 ? profile->process.sample_interval : 0;
     int64_t typical = trend->last[BYTES] / MAX(trend->last[OBJECTS], 1);
 
     if (!interval || (uint64_t)typical >= interval)
@@ -116,10 +116,10 @@ static const char *rate_text(double rate)
     return fabs(rate) < 100 ? text_printf("%.3g", rate) : count_text(whole(round(rate)));
 }
 
-static struct finding *report(const struct profile *profile, uint32_t site, const struct trend *trend,
-                              uint64_t steps)
+static struct finding *report(const struct profile *profile, const struct site *site,
+                              const struct trend *trend, uint64_t steps)
 {
-    bool is_drivers = site_space(profile, site)->role == ROLE_DRIVER;
+    bool is_drivers = site->space->role == ROLE_DRIVER;
     struct finding *finding =
         finding_at_site(is_drivers ? FINDING_DRIVER_GROWTH : FINDING_GROWTH, profile, site);
 
@@ -186,7 +186,7 @@ void find_growth(const struct profile *profile, int64_t warmup, GPtrArray *found
 {
     g_autoptr(GArray) changes = list_changes(profile);
     struct change *all = (struct change *)changes->data;
-    uint64_t steps = profile->data->steps->count;
+    uint64_t steps = profile->steps.count;
     uint64_t start = warmup < 0 ? steps / 4 : (uint64_t)warmup;
     struct search search = {
         profile, {start, start + (steps - start) / 3, start + (steps - start) * 2 / 3, steps}, found};

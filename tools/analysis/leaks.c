@@ -14,10 +14,10 @@ static const char *const wrappers[] = {
 
 bool profile_is_subject(const struct profile *profile)
 {
-    for (size_t i = 1; i < profile->data->n_modules; i++)
-        if (!text_in_list(profile->strings[profile->data->modules[i]->path], system_folders))
+    EACH_POINTER(const char, module, profile->modules)
+        if (!text_in_list(module, system_folders))
             return true;
-    return profile_used_device_api(profile) || profile->data->n_ops > 1;
+    return profile_used_device_api(profile) || profile->ops->len;
 }
 
 static void add_retain(struct finding *finding, const struct stack *stack)
@@ -29,21 +29,21 @@ static void add_retain(struct finding *finding, const struct stack *stack)
     finding->retains[i] = stack;
 }
 
-static void merge_leak(struct finding *finding, const struct profile *profile, const Memprof__Leak *leak)
+static void merge_leak(struct finding *finding, const struct leak *leak)
 {
-    finding->count += (int64_t)leak->count;
-    finding->bytes += (int64_t)leak->bytes;
+    finding->count += leak->count;
+    finding->bytes += leak->bytes;
     finding->indirect = leak->kind == LEAK_INDIRECT;
     if (!*finding->name)
-        finding->name = site_name(profile, leak->site);
-    if (leak->held_site)
-        finding->held = site_stack(profile, leak->held_site);
-    if (leak->owner_site) {
-        finding->owner = site_stack(profile, leak->owner_site);
-        finding->owner_object = profile->strings[site_space(profile, leak->owner_site)->object];
+        finding->name = leak->site->name;
+    if (leak->held)
+        finding->held = site_stack(leak->held);
+    if (leak->owner) {
+        finding->owner = site_stack(leak->owner);
+        finding->owner_object = leak->owner->space->object;
     }
-    for (size_t i = 0; i < leak->n_retains; i++)
-        add_retain(finding, profile->stacks[leak->retains[i]]);
+    for (size_t i = 0; i < RETAIN_LIMIT && leak->retains[i]; i++)
+        add_retain(finding, leak->retains[i]);
 }
 
 static const char *describe(const struct finding *finding)
@@ -71,9 +71,8 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
     bool is_wrapper = !is_subject && text_in_list(profile_program(profile), wrappers);
     guint first = found->len;
 
-    for (size_t i = 0; i < profile->data->n_leaks; i++) {
-        const Memprof__Leak *leak = profile->data->leaks[i];
-        const Memprof__Space *space = site_space(profile, leak->site);
+    EACH_POINTER(struct leak, leak, profile->leaks) {
+        const struct space *space = leak->site->space;
         bool on_host =
             leak->kind <= LEAK_INDIRECT || (space->role == ROLE_PIECE && space->placement == PLACEMENT_HOST);
 
@@ -81,8 +80,8 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
             continue;
 
         /* With the op, or a suppression of one op would hide another's leak from the same stack. */
-        char *key = g_strdup_printf("%p %u %u %d %s", (const void *)site_stack(profile, leak->site),
-                                    space->api, space->object, leak->kind, site_op(profile, leak->site));
+        char *key = g_strdup_printf("%p %s %s %u %s", (const void *)site_stack(leak->site), space->api,
+                                    space->object, leak->kind, site_op(leak->site));
         struct finding *finding = g_hash_table_lookup(groups, key);
         if (!finding)
             g_ptr_array_add(found,
@@ -90,7 +89,7 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
                                                       profile, leak->site));
         g_hash_table_insert(groups, key, finding);
         finding->whose = is_subject ? IN_SUBJECT : is_wrapper ? IN_WRAPPER : IN_SYSTEM_PROGRAM;
-        merge_leak(finding, profile, leak);
+        merge_leak(finding, leak);
     }
     for (guint i = first; i < found->len; i++)
         ((struct finding *)found->pdata[i])->message = describe(found->pdata[i]);

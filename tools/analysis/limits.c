@@ -1,19 +1,23 @@
-/* The rules about a whole run: budgets, a baseline, and where the work ran. */
-#include "analysis/check.h"
+#include "analysis/limits.h"
+
 #include "analysis/diff.h"
 #include "analysis/sampling.h"
+
+static int64_t weight_of(const struct site_row *site)
+{
+    return tally_of(&site->row.self, AT_PEAK) + tally_of(&site->row.self, PEAK_MOST);
+}
 
 /* The site that held most at the peak is the place to start. */
 static void point_at_largest_site(struct finding *finding, const struct summary *summary, const char *op,
                                   unsigned placement)
 {
-    const struct row *largest = NULL;
+    const struct site_row *largest = NULL;
 
-    EACH_POINTER(struct row, site, summary->sites.all)
-        if (site->space->role == ROLE_OWNED && (!*op || path_is_within(site->path, op)) &&
+    EACH_POINTER(struct site_row, site, summary->sites.all)
+        if (site->space->role == ROLE_OWNED && (!*op || path_is_within(site->row.title, op)) &&
             (placement == BOTH_PLACEMENTS || site->space->placement == placement) &&
-            (!largest || both(site->self.at_peak) + both(site->self.peak_most) >
-                             both(largest->self.at_peak) + both(largest->self.peak_most)))
+            (!largest || weight_of(site) > weight_of(largest)))
             largest = site;
     finding->op = op;
     finding->api = largest ? largest->space->api : "host";
@@ -67,20 +71,11 @@ static bool is_over(struct check *check, const char *what, unsigned placement, i
     return bytes - allowed > limit;
 }
 
-/* TensorFlow records no peak of the run. All that it allocated is the most that one can be. */
-static int64_t tensorflow_bytes(const struct summary *summary, unsigned placement)
-{
-    int64_t sum = both(summary->root.inclusive.bytes[placement]);
-
-    EACH_POINTER(struct process_row, process, summary->processes)
-        sum -= process->bytes[placement];
-    return sum;
-}
-
 static void check_peak(struct check *check, unsigned placement, int64_t limit)
 {
     const struct summary *summary = check->summary;
-    int64_t sum = tensorflow_bytes(summary, placement);
+    /* A trace records no peak. All that it allocated is the most that one can be. */
+    int64_t sum = summary->traces.bytes[placement];
 
     EACH_POINTER(struct process_row, process, summary->processes) {
         const char *what = text_printf("The %s peak of %s", placement_text(placement), process->label);
@@ -93,7 +88,7 @@ static void check_peak(struct check *check, unsigned placement, int64_t limit)
         finding->pid = process->pid;
         finding->rank = process->rank;
     }
-    if (summary->has_tensorflow && sum > limit)
+    if (sum > limit)
         exceed_budget(check,
                       text_printf("The sum of %s bytes, which stands for the peak in a TensorFlow file,",
                                   placement_text(placement)),
@@ -104,32 +99,34 @@ struct bounds {
     int64_t least, most;
 };
 
-static struct bounds peak_bounds(const struct summary *summary, const struct row *op, unsigned placement)
+static struct bounds peak_bounds(const struct op_row *op, unsigned placement)
 {
     const struct tally *tally = &op->inclusive;
+    const int64_t *least = tally->of[PEAK_LEAST];
 
-    /* Only TensorFlow's ops have bytes with no count of allocations. */
-    if (summary->has_tensorflow && !tally->allocs) {
-        int64_t sum =
-            placement == BOTH_PLACEMENTS ? op->inclusive_tf[TF_PEAK] : both(tally->bytes[placement]);
+    /* Only a traced op has bytes with no count of allocations. */
+    if (!tally_of(tally, ALLOCS)) {
+        int64_t sum = placement == BOTH_PLACEMENTS ? tally_of(tally, TRACED + TRACED_PEAK)
+                                                   : tally_bytes_in(tally, placement);
+
         return (struct bounds){sum, sum};
     }
-    if (placement == BOTH_PLACEMENTS)
-        return (struct bounds){
-            MAX(tally->peak_least[PLACEMENT_HOST], tally->peak_least[PLACEMENT_ACCELERATOR]),
-            both(tally->peak_most)};
-    return (struct bounds){tally->peak_least[placement], tally->peak_most[placement]};
+    return (struct bounds){placement == BOTH_PLACEMENTS
+                               ? MAX(least[PLACEMENT_HOST], least[PLACEMENT_ACCELERATOR])
+                               : least[placement],
+                           tally_in(tally, PEAK_MOST, placement)};
 }
 
-static void check_op(struct check *check, const struct row *op, const struct op_limit *limit)
+static void check_op(struct check *check, const struct op_row *op, const struct op_limit *limit)
 {
-    struct bounds peak = peak_bounds(check->summary, op, limit->placement);
-    const char *what = limit->placement == BOTH_PLACEMENTS
-                           ? text_printf("The peak of %s", op->path)
-                           : text_printf("The %s peak of %s", placement_text(limit->placement), op->path);
+    struct bounds peak = peak_bounds(op, limit->placement);
+    const char *what =
+        limit->placement == BOTH_PLACEMENTS
+            ? text_printf("The peak of %s", op->row.title)
+            : text_printf("The %s peak of %s", placement_text(limit->placement), op->row.title);
 
     if (is_over(check, what, limit->placement, peak.least, limit->bytes))
-        exceed_budget(check, what, op->path, limit->placement, peak.least, limit->bytes);
+        exceed_budget(check, what, op->row.title, limit->placement, peak.least, limit->bytes);
     else if (peak.most - margin(check->summary, limit->placement, peak.most) > limit->bytes)
         check_lacks(check, text_printf("%s is between %s and %s, as its parts peak at different times. Limit "
                                        "one placement, or put it in a scope.",
@@ -146,8 +143,9 @@ void check_budgets(struct check *check)
         const struct op_limit *limit = &g_array_index(check->rules->op_limits, struct op_limit, i);
         bool found = false;
 
-        EACH_POINTER(struct row, op, check->summary->ops.all) {
-            if (g_pattern_match_simple(limit->op, op->path) || g_pattern_match_simple(limit->op, op->name)) {
+        EACH_POINTER(struct op_row, op, check->summary->ops.all) {
+            if (g_pattern_match_simple(limit->op, op->row.title) ||
+                g_pattern_match_simple(limit->op, op->name)) {
                 found = true;
                 check_op(check, op, limit);
             }
@@ -179,8 +177,8 @@ static bool compare(struct check *check, const char *what, const char *op, unsig
 static void compare_tallies(struct check *check, const char *op, unsigned p, const struct tally *old,
                             const struct tally *new)
 {
-    if (!compare(check, "bytes live at exit", op, p, old->live[p], new->live[p]))
-        compare(check, "bytes allocated", op, p, both(old->bytes[p]), both(new->bytes[p]));
+    if (!compare(check, "bytes live at exit", op, p, old->of[LIVE][p], new->of[LIVE][p]))
+        compare(check, "bytes allocated", op, p, tally_bytes_in(old, p), tally_bytes_in(new, p));
 }
 
 void check_baseline(struct check *check)

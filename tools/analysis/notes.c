@@ -43,7 +43,7 @@ const char *gap_text(unsigned gap)
 
 const char *ending_text(const struct profile *profile)
 {
-    const Memprof__Process *process = profile->data->process;
+    const struct process *process = &profile->process;
     const char *signal = sigabbrev_np(process->end_code);
 
     switch (process->ending) {
@@ -54,11 +54,11 @@ const char *ending_text(const struct profile *profile)
     case ENDING_RAW_EXIT:
         return "ended without running its exit handlers";
     case ENDING_EXEC:
-        return text_printf("became %s", profile->strings[process->successor]);
+        return text_printf("became %s", process->successor);
     case ENDING_EXEC_UNSEEN:
         return text_printf(
             "became %s, which did not load memprof (it is static or setuid, or LD_PRELOAD was cleared)",
-            profile->strings[process->successor]);
+            process->successor);
     case ENDING_SIGNAL:
         return signal ? text_printf("was killed by SIG%s", signal)
                       : text_printf("was killed by signal %d", process->end_code);
@@ -72,10 +72,9 @@ const char *steps_text(const struct profile *profile)
     static const char *const rules[] = {[STEP_WAIT] = "a wait for the device",
                                         [STEP_PRESENT] = "a present",
                                         [STEP_MARKER] = "memprof_step()"};
-    const Memprof__Steps *steps = profile->data->steps;
-    const char *rule = steps->rule <= STEP_MARKER
-                           ? rules[steps->rule]
-                           : text_printf("MEMPROF_STEP=%s", profile->strings[steps->setting]);
+    const struct steps *steps = &profile->steps;
+    const char *rule =
+        steps->rule <= STEP_MARKER ? rules[steps->rule] : text_printf("MEMPROF_STEP=%s", steps->setting);
 
     if (!steps->count || !rule)
         return text_printf("no steps%s, so a block is temp if it lived through under half of the run",
@@ -86,16 +85,14 @@ const char *steps_text(const struct profile *profile)
 static bool is_worth_saying(const struct profile *profile, unsigned gap)
 {
     if (gap == GAP_NO_VULKAN_LAYER)
-        return profile_missed_vulkan(profile);
+        return profile->missed_vulkan;
     return profile_has_gap(profile, gap) && (gap != GAP_LEDGER_DETACHED || profile->from_ledger);
 }
 
 static void note_aliases(GPtrArray *notes, const struct profile *profile)
 {
-    for (size_t i = 1; i < profile->data->n_spaces; i++) {
-        const Memprof__Space *space = profile->data->spaces[i];
-
-        if (space->role == ROLE_ALIAS && profile->data->devices[space->device]->type == DEVICE_DISCRETE)
+    EACH_POINTER(struct space, space, profile->spaces) {
+        if (space->role == ROLE_ALIAS && space->device && space->device->type == DEVICE_DISCRETE)
             note_once(notes, "Host memory that a discrete GPU wraps is not in the totals, but the driver may "
                              "keep a copy of it on the device.");
     }
@@ -103,7 +100,7 @@ static void note_aliases(GPtrArray *notes, const struct profile *profile)
 
 void notes_add(GPtrArray *notes, const struct profile *profile)
 {
-    if (!profile->data) {
+    if (!profile->is_run) {
         note_once(
             notes,
             "A TensorFlow file has sums for each op, and no stacks, run peak, timeline, steps or leaks. "
@@ -111,7 +108,7 @@ void notes_add(GPtrArray *notes, const struct profile *profile)
         return;
     }
 
-    const Memprof__Process *process = profile->data->process;
+    const struct process *process = &profile->process;
     if (!profile_is_complete(profile))
         note_once(notes, text_printf("Incomplete: %s %s. The figures are those recorded until then.",
                                      profile->label, ending_text(profile)));
@@ -122,26 +119,24 @@ void notes_add(GPtrArray *notes, const struct profile *profile)
         note_once(notes, text_printf("Host figures are estimates, from one sample in each %s allocated. "
                                      "Blocks of that size and more, and device memory, are exact.",
                                      size_text((int64_t)process->sample_interval)));
-    if (process->unwatched_child || (process->ending == ENDING_EXEC_UNSEEN && !process->started))
+    if (*process->unwatched_child || (process->ending == ENDING_EXEC_UNSEEN && !process->started))
         note_once(
             notes,
-            text_printf(
-                "%s ran without memprof: it is static or setuid, or its environment lacks LD_PRELOAD "
-                "(--follow puts that back).",
-                profile->strings[process->unwatched_child ? process->unwatched_child : process->successor]));
+            text_printf("%s ran without memprof: it is static or setuid, or its environment lacks LD_PRELOAD "
+                        "(--follow puts that back).",
+                        *process->unwatched_child ? process->unwatched_child : process->successor));
     note_aliases(notes, profile);
 }
 
 void notes_add_about_memory(GPtrArray *notes, const struct profile *profile)
 {
-    const Memprof__Profile *data = profile->data;
-    uint64_t accounted = data->process->host_and_software_peak;
+    uint64_t accounted = (uint64_t)profile->process.peak_if_software_is_host[PLACEMENT_HOST];
     uint64_t rss = 0;
 
-    for (size_t i = 0; i < data->timeline->n_rss; i++)
-        rss = MAX(rss, data->timeline->rss[i]);
-    for (size_t i = 1; i < data->n_spaces; i++)
-        accounted += data->spaces[i]->role == ROLE_DRIVER ? data->spaces[i]->peak : 0;
+    for (size_t i = 0; i < profile->timeline.count; i++)
+        rss = MAX(rss, profile->timeline.rss[i]);
+    EACH_POINTER(struct space, space, profile->spaces)
+        accounted += space->role == ROLE_DRIVER ? (uint64_t)space->peak : 0;
     if (rss / 2 > accounted &&
         rss - accounted > (profile_used_device_api(profile) ? UNEXPLAINED_RSS : UNEXPLAINED_RSS / 4) &&
         !profile_has_gap(profile, GAP_HOST_OFF))

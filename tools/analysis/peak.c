@@ -43,27 +43,27 @@ static void add_holder(struct peak *peak, struct holder holder)
     g_array_append_vals(peak->ops, &(struct holder){holder.op, "", NULL, holder.bytes}, 1);
 }
 
-/* Device 0 stands for the host. */
-static struct peak *peak_of(const struct profile *profile, uint32_t device)
+/* With no device, the host's. */
+static struct peak *peak_of(const struct profile *profile, const struct device *device)
 {
-    const Memprof__Profile *data = profile->data;
     struct peak *peak = g_new(struct peak, 1);
     int64_t held = 0;
 
-    *peak = (struct peak){device ? profile->strings[data->devices[device]->name] : "host",
-                          profile->label,
-                          device ? PLACEMENT_ACCELERATOR : PLACEMENT_HOST,
-                          (int64_t)(device ? data->devices[device]->peak : data->process->host_peak),
-                          g_array_new(false, false, sizeof(struct holder)),
-                          g_array_new(false, false, sizeof(struct holder))};
-    for (uint32_t site = 1; site < data->sites->n_stack; site++) {
-        const Memprof__Space *space = site_space(profile, site);
-        int64_t bytes = (int64_t)(device ? data->sites->at_device_peak : data->sites->at_peak)[site];
+    *peak = (struct peak){
+        .name = device ? device->name : "host",
+        .process = profile->label,
+        .placement = device ? PLACEMENT_ACCELERATOR : PLACEMENT_HOST,
+        .bytes = device ? device->peak : profile->process.peak[PLACEMENT_HOST],
+        .holders = g_array_new(false, false, sizeof(struct holder)),
+        .ops = g_array_new(false, false, sizeof(struct holder)),
+    };
+    EACH_POINTER(struct site, site, profile->sites) {
+        const struct space *space = site->space;
+        int64_t bytes = device ? site->at_device_peak : site->at_peak;
 
         if (bytes && space->role == ROLE_OWNED && space->placement == peak->placement &&
             (!device || space->device == device)) {
-            add_holder(peak, (struct holder){site_op(profile, site), site_name(profile, site),
-                                             site_stack(profile, site), bytes});
+            add_holder(peak, holder_at(site, bytes));
             held += bytes;
         }
     }
@@ -80,10 +80,11 @@ GPtrArray *peaks_of(const struct summary *summary)
     GPtrArray *peaks = g_ptr_array_new_with_free_func(free_peak);
     const struct profile *on_device = summary->at_highest[PLACEMENT_ACCELERATOR];
 
-    if (summary->at_highest[PLACEMENT_HOST])
-        g_ptr_array_add(peaks, peak_of(summary->at_highest[PLACEMENT_HOST], 0));
-    for (uint32_t device = 1; on_device && device < on_device->data->n_devices; device++)
-        if (on_device->data->devices[device]->peak)
+    if (!on_device)
+        return peaks;
+    g_ptr_array_add(peaks, peak_of(summary->at_highest[PLACEMENT_HOST], NULL));
+    EACH_POINTER(struct device, device, on_device->devices)
+        if (device->peak)
             g_ptr_array_add(peaks, peak_of(on_device, device));
     return peaks;
 }

@@ -1,57 +1,76 @@
-/* The tables of a summary, whose rows are found by a pair of interned pointers. */
+/* The rows of a summary's tables. Each is found by a pair of interned pointers. */
 #ifndef MEMPROF_ANALYSIS_ROWS_H
 #define MEMPROF_ANALYSIS_ROWS_H
 
 #include "analysis/tally.h"
 
-/* Every kind of row but a device. Texts that do not apply are empty or NULL. */
+/* The start of every row, and the whole of a thread's, a kernel's and a driver call's. */
 struct row {
-    const char *name;
+    const void *key[2];
+    const char *title; /* its name; for an op its path, and for a site or a piece its op */
     struct tally self;
+};
 
-    /* An op. */
-    const char *path;
-    struct row *parent;
-    GPtrArray *children;
-    bool is_scope; /* or a kernel: it has executions and time */
+struct op_row {
+    struct row row;
+    const char *name;
+    const char *type; /* NULL if it has none */
+    struct op_row *parent;
+    GPtrArray *children; /* NULL if there are none */
+    bool is_scope;       /* or a kernel: it has executions and time. Else its calls are its allocations. */
     struct tally inclusive;
-    int64_t calls; /* for an allocating function, its allocations */
-    int64_t launches;
-    int64_t nanos[PLACEMENTS], inclusive_nanos[PLACEMENTS];
-    int64_t tf[TF_SUMS], inclusive_tf[TF_SUMS];
 
-    /* A space, or a site in one. For a site, `path` is the op with most of its bytes, and
-     * `name` that of one of its objects. */
+    /* The peaks that the shim measured for a scope, and their sum over threads in the process being added. */
+    int64_t scope_least[PLACEMENTS], scope_most[PLACEMENTS];
+    const void *process;
+    int64_t thread_peaks[PLACEMENTS];
+};
+
+struct space_row {
+    struct row row;
     const char *api, *object, *device;
     unsigned placement, role;
-    const struct row *space;
+    int64_t peak; /* as the shim measured it */
+};
+
+/* One op's pieces of a pool. */
+struct piece_row {
+    struct row row;
+    const struct space_row *space;
+};
+
+/* One stack in one space. It has the op and the object's name of the part with the most bytes. */
+struct site_row {
+    struct row row;
+    const struct space_row *space;
     const struct stack *stack;
+    const char *name;
     int64_t op_bytes, leaked_bytes;
     bool has_other_ops;
-
-    /* The peaks that the shim measured for a scope, over threads, in the process being added. */
-    const void *process;
-    int64_t thread_peaks[PLACEMENTS], scope_least[PLACEMENTS], scope_most[PLACEMENTS];
 };
 
 struct rows {
     GPtrArray *all; /* in the order of their making, until a view sorts them */
     GHashTable *index;
+    size_t row_size;
 };
 
-void rows_init(struct rows *rows);
+/* `free_row` frees what a row owns, and the row. */
+void rows_init(struct rows *rows, size_t row_size, GDestroyNotify free_row);
 void rows_clear(struct rows *rows);
 
 /* NULL if there is no such row. */
-struct row *rows_find(const struct rows *rows, const void *key, const void *second_key);
+void *rows_find(const struct rows *rows, const void *key, const void *second_key);
 
-/* The row with these keys, made with `name` if it is new. */
-struct row *rows_place(struct rows *rows, const char *name, const void *key, const void *second_key);
+/* The row with these keys. If it is new, it is zeroed but for `title`. */
+void *rows_place(struct rows *rows, const char *title, const void *key, const void *second_key);
 
 /* The op with this path, made under `parent` if it is new. Its keys are `path` and NULL. */
-struct row *rows_place_op(struct rows *ops, struct row *parent, const char *name, const char *path);
+struct op_row *rows_place_op(struct rows *ops, struct op_row *parent, const char *name, const char *path);
 
 /* Frees an op that has no children. */
-void rows_remove_op(struct rows *ops, struct row *op);
+void rows_remove_op(struct rows *ops, struct op_row *op);
+
+void op_row_free(void *op);
 
 #endif

@@ -5,8 +5,6 @@
 #include "analysis/summary.h"
 #include "analysis/suppressions.h"
 
-enum { BOTH_PLACEMENTS = PLACEMENTS };
-
 struct op_limit {
     const char *op;     /* a path or a name, in which * is any text */
     unsigned placement; /* or BOTH_PLACEMENTS, for their sum */

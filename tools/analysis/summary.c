@@ -4,26 +4,25 @@
 
 static void free_process(void *process)
 {
-    g_free(((struct process_row *)process)->argv);
+    g_ptr_array_unref(((struct process_row *)process)->argv);
     g_free(process);
 }
-
-#define ALL_ROWS(summary)                                                                                 \
-    {                                                                                                     \
-        &(summary)->ops, &(summary)->sites, &(summary)->spaces, &(summary)->threads, &(summary)->kernels, \
-            &(summary)->driver_calls, &(summary)->pieces                                                  \
-    }
 
 struct summary *summary_new(void)
 {
     struct summary *summary = g_new0(struct summary, 1);
-    struct rows *tables[] = ALL_ROWS(summary);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
-        rows_init(tables[i]);
+    rows_init(&summary->ops, sizeof(struct op_row), op_row_free);
+    rows_init(&summary->sites, sizeof(struct site_row), g_free);
+    rows_init(&summary->spaces, sizeof(struct space_row), g_free);
+    rows_init(&summary->pieces, sizeof(struct piece_row), g_free);
+    rows_init(&summary->threads, sizeof(struct row), g_free);
+    rows_init(&summary->kernels, sizeof(struct row), g_free);
+    rows_init(&summary->driver_calls, sizeof(struct row), g_free);
     summary->root.children = g_ptr_array_new();
     summary->processes = g_ptr_array_new_with_free_func(free_process);
     summary->notes = g_ptr_array_new();
+    summary->main = profile_new("");
     summary->complete = true;
     device_list_init(&summary->devices);
     return summary;
@@ -31,14 +30,15 @@ struct summary *summary_new(void)
 
 void summary_free(struct summary *summary)
 {
-    struct rows *tables[] = ALL_ROWS(summary);
+    struct rows *tables[] = {&summary->ops,     &summary->sites,   &summary->spaces,      &summary->pieces,
+                             &summary->threads, &summary->kernels, &summary->driver_calls};
 
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         rows_clear(tables[i]);
     g_ptr_array_unref(summary->root.children);
     g_ptr_array_unref(summary->processes);
     g_ptr_array_unref(summary->notes);
-    g_clear_pointer(&summary->main, profile_unref);
+    profile_unref(summary->main);
     for (unsigned p = 0; p < PLACEMENTS; p++)
         g_clear_pointer(&summary->at_highest[p], profile_unref);
     device_list_clear(&summary->devices);
@@ -50,54 +50,63 @@ int64_t summary_peak(const struct summary *summary, unsigned placement)
     return summary->highest[placement] ? summary->highest[placement]->peak[placement] : 0;
 }
 
-/* The peaks that the shim measured narrow the bounds that come from adding up sites. */
-static void narrow_peak(const struct summary *summary, struct row *op, unsigned p)
+unsigned summary_has(const struct summary *summary)
 {
+    return summary->processes->len ? HAS_RUN : HAS_ONLY_TRACES;
+}
+
+/* The peaks that the shim measured narrow the bounds that come from adding up sites. */
+static void narrow_peak(const struct summary *summary, struct op_row *op, unsigned p)
+{
+    int64_t *least = &op->inclusive.of[PEAK_LEAST][p];
+
     tally_cap_peak(&op->inclusive, p, summary_peak(summary, p));
     /* The shim's figures are by the placements that it recorded. */
-    if (op->is_scope && !summary->software_is_host && op->scope_most[p] >= op->inclusive.peak_least[p]) {
-        op->inclusive.peak_least[p] = MAX(op->inclusive.peak_least[p], op->scope_least[p]);
+    if (op->is_scope && !summary->software_is_host && op->scope_most[p] >= *least) {
+        *least = MAX(*least, op->scope_least[p]);
         tally_cap_peak(&op->inclusive, p, op->scope_most[p]);
     }
     if (!op->children)
-        op->self.peak_least[p] = op->inclusive.peak_least[p];
-    tally_cap_peak(&op->self, p, op->inclusive.peak_most[p]);
+        op->row.self.of[PEAK_LEAST][p] = *least;
+    tally_cap_peak(&op->row.self, p, op->inclusive.of[PEAK_MOST][p]);
 }
 
-static void add_to_parent(const struct row *op)
+static void finish_op(const struct summary *summary, struct op_row *op)
 {
-    tally_add(&op->parent->inclusive, &op->inclusive);
-    for (unsigned p = 0; p < PLACEMENTS; p++)
-        op->parent->inclusive_nanos[p] += op->inclusive_nanos[p];
-    for (unsigned i = 0; i < TF_SUMS; i++)
-        op->parent->inclusive_tf[i] += op->inclusive_tf[i];
-}
+    struct tally *self = &op->row.self;
 
-static void finish_op(const struct summary *summary, struct row *op)
-{
-    tally_add(&op->inclusive, &op->self);
     for (unsigned p = 0; p < PLACEMENTS; p++) {
-        narrow_peak(summary, op, p);
-        op->nanos[p] = op->is_scope ? MAX(op->nanos[p], 0) : op->nanos[p];
-        op->inclusive_nanos[p] += op->nanos[p];
+        self->of[NANOS][p] = op->is_scope ? MAX(self->of[NANOS][p], 0) : self->of[NANOS][p];
+        self->of[MICROS][p] = self->of[NANOS][p] / 1000;
     }
-    for (unsigned i = 0; i < TF_SUMS; i++)
-        op->inclusive_tf[i] += op->tf[i];
+    tally_add(&op->inclusive, self);
+    for (unsigned p = 0; p < PLACEMENTS; p++)
+        narrow_peak(summary, op, p);
     if (op->parent)
-        add_to_parent(op);
+        tally_add(&op->parent->inclusive, &op->inclusive);
 }
 
 /* A kernel that ran only inside scopes is still the op of the memory that it first used. */
 static void finish_kernel(struct summary *summary, const struct row *kernel)
 {
-    struct row *op = rows_find(&summary->ops, kernel->name, NULL);
+    struct op_row *op = rows_find(&summary->ops, kernel->title, NULL);
 
-    if (!op || op->calls)
+    if (!op || tally_of(&op->row.self, CALLS))
         return;
-    if (op->self.allocs || op->children)
-        op->calls = kernel->launches;
-    else if (!op->inclusive_nanos[PLACEMENT_ACCELERATOR])
+    if (tally_of(&op->row.self, ALLOCS) || op->children)
+        *op->row.self.of[CALLS] = tally_of(&kernel->self, LAUNCHES);
+    else if (!op->inclusive.of[NANOS][PLACEMENT_ACCELERATOR])
         rows_remove_op(&summary->ops, op);
+}
+
+static void finish_calls(struct op_row *op)
+{
+    struct tally *self = &op->row.self;
+
+    if (!op->is_scope && tally_of(self, ALLOCS))
+        *self->of[CALLS] = tally_of(self, ALLOCS);
+    *op->inclusive.of[CALLS] = *self->of[CALLS];
+    *op->inclusive.of[LAUNCHES] = *self->of[LAUNCHES];
 }
 
 void summary_finish(struct summary *summary)
@@ -106,18 +115,15 @@ void summary_finish(struct summary *summary)
     for (guint i = summary->ops.all->len; i-- > 0;)
         finish_op(summary, summary->ops.all->pdata[i]);
     finish_op(summary, &summary->root);
-
-    EACH_POINTER(struct row, space, summary->spaces.all)
-        space->self.peak_least[space->placement] = space->self.peak_most[space->placement] =
-            space->scope_most[space->placement];
+    EACH_POINTER(struct space_row, space, summary->spaces.all)
+        space->row.self.of[PEAK_LEAST][space->placement] = space->row.self.of[PEAK_MOST][space->placement] =
+            space->peak;
     EACH_POINTER(struct row, thread, summary->threads.all)
         for (unsigned p = 0; p < PLACEMENTS; p++)
             tally_cap_peak(&thread->self, p, summary_peak(summary, p));
     EACH_POINTER(struct row, kernel, summary->kernels.all)
         finish_kernel(summary, kernel);
-    EACH_POINTER(struct row, op, summary->ops.all)
-        if (!op->is_scope && op->self.allocs)
-            op->calls = op->self.allocs;
-    if (summary->main)
-        notes_add_about_memory(summary->notes, summary->main);
+    EACH_POINTER(struct op_row, op, summary->ops.all)
+        finish_calls(op);
+    notes_add_about_memory(summary->notes, summary->main);
 }

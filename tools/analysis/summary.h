@@ -3,12 +3,13 @@
 #ifndef MEMPROF_ANALYSIS_SUMMARY_H
 #define MEMPROF_ANALYSIS_SUMMARY_H
 
+#include "analysis/columns.h"
 #include "analysis/devices.h"
 #include "analysis/rows.h"
 
 struct process_row {
     const char *label, *path;
-    const char **argv; /* NULL-ended */
+    GPtrArray *argv;
     uint32_t pid;
     int32_t rank;
     bool started, complete;
@@ -16,29 +17,32 @@ struct process_row {
     int64_t peak[PLACEMENTS], bytes[PLACEMENTS], live[PLACEMENTS];
 };
 
-enum tf_grouping { TF_BY_OP, TF_BY_TYPE, TF_BY_SCOPE };
+/* How ops are made into rows. */
+enum op_grouping { OPS_BY_PATH, OPS_BY_TYPE, OPS_BY_SCOPE };
 
 struct summary {
     /* Set these before adding anything. */
     bool software_is_host;
     bool with_sites;
-    enum tf_grouping tf_grouping;
+    enum op_grouping grouping;
 
-    struct row root; /* the parent of the top ops; its inclusive figures are the totals */
+    struct op_row root; /* the parent of the top ops; its inclusive figures are the totals */
     struct rows ops, sites, spaces, threads, kernels, driver_calls, pieces;
     struct device_list devices;
     GPtrArray *processes;
-    GPtrArray *notes; /* texts: what was not seen */
+    struct process_row traces; /* has only the bytes of all the traces, which are no processes */
+    GPtrArray *notes;          /* texts: what was not seen */
 
-    /* The process that held the most, for what cannot be added up: timeline, steps, lifetimes. */
+    /* The process that held the most, for what cannot be added up: timeline, steps, lifetimes. It is an empty
+     * profile if there are only traces. */
     struct profile *main;
-    const struct process_row *started, *highest[PLACEMENTS]; /* NULL if there are only TensorFlow files */
+    const struct process_row *started, *highest[PLACEMENTS]; /* NULL if there are only traces */
     struct profile *at_highest[PLACEMENTS];
     int64_t lost_bytes, lost_blocks, unreleased_objects;
     int64_t driver_peak, scoped_nanos, wall_nanos;
     uint64_t sample_interval;
     uint32_t format;
-    bool complete, any_running, has_tensorflow, has_scopes, has_timing, host_unseen;
+    bool complete, any_running, has_traces, has_scopes, has_timing, host_unseen;
 };
 
 struct summary *summary_new(void);
@@ -54,5 +58,8 @@ void summary_finish(struct summary *summary);
 
 /* The peak of one placement: that of the process where it was highest. */
 int64_t summary_peak(const struct summary *summary, unsigned placement);
+
+/* The HAS_ bits of analysis/columns.h that hold for all its tables. */
+unsigned summary_has(const struct summary *summary);
 
 #endif

@@ -1,5 +1,6 @@
 /* Did it run on the GPU? */
 #include "analysis/devices.h"
+#include "model/apis.h"
 
 enum { ANY_TYPE = -1, ANY_GPU = -2 };
 enum use { LISTED_ONLY, OPENED, LAUNCHED };
@@ -64,8 +65,9 @@ static struct verdict judge_launches(const struct device_list *list)
         return (struct verdict){"idle", text_printf("Opened %s and launched nothing.", opened)};
     return (struct verdict){
         "none", list->api_called
-                    ? "Looked for a device with OpenCL or Vulkan, opened none and launched nothing."
-                    : "Never used a device API (OpenCL or Vulkan)."};
+                    ? text_printf("Looked for a device with %s, opened none and launched nothing.",
+                                  watched_apis_text())
+                    : text_printf("Never used a device API (%s).", watched_apis_text())};
 }
 
 struct verdict device_verdict(const struct device_list *list)
@@ -78,13 +80,10 @@ struct verdict device_verdict(const struct device_list *list)
         return (struct verdict){"unknown",
                                 "Whether a GPU was used is unknown: not all of the program was recorded."};
     if (list->unwatched->len) {
-        g_autoptr(GString) apis = g_string_new("");
-
-        EACH_POINTER(const char, api, list->unwatched)
-            g_string_append_printf(apis, "%s%s", apis->len ? " and " : "", api);
         verdict.text =
             text_printf("%s It loaded %s, which memprof does not watch, so it may have used a GPU that way.",
-                        saw_nothing ? "No OpenCL or Vulkan work was seen." : verdict.text, apis->str);
+                        saw_nothing ? text_printf("No %s work was seen.", watched_apis_text()) : verdict.text,
+                        text_joined(list->unwatched, " and "));
         verdict.kind = saw_gpu ? verdict.kind : "unknown";
     }
     EACH_POINTER(struct failure, failure, list->failures)

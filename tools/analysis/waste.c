@@ -49,8 +49,9 @@ static int by_order(gconstpointer a, gconstpointer b)
 }
 
 /* 0 stands for the end of the run. */
-static guint moment_of(const struct replay *replay, uint64_t order)
+static guint moment_of(const struct replay *replay, struct moment moment)
 {
+    uint64_t order = moment.order;
     guint index = replay->orders->len;
 
     if (order)
@@ -79,34 +80,33 @@ static int64_t peak_after_changes(struct replay *replay, bool keep)
     return peak;
 }
 
-static bool shows(const Memprof__Lifetime *life, enum waste_kind kind)
+static bool shows(const struct lifetime *life, enum waste_kind kind)
 {
     bool unread = life->uploads >= REPEATED && !life->reads;
 
     if (kind == WASTE_CHURN)
-        return life->died && life->died_step - life->born_step <= 1;
+        return life->died.order && life->died_step - life->born_step <= 1;
     if (life->unseen_use)
         return kind == WASTE_UNKNOWN;
-    return kind == WASTE_UNUSED   ? !life->first_use
+    return kind == WASTE_UNUSED   ? !life->first_use.order
            : kind == WASTE_UNREAD ? unread
-                                  : kind != WASTE_UNKNOWN && life->first_use && !unread;
+                                  : kind != WASTE_UNKNOWN && life->first_use.order && !unread;
 }
 
-static void take_advice(struct replay *replay, const Memprof__Lifetime *life, enum waste_kind kind)
+static void take_advice(struct replay *replay, const struct lifetime *life, enum waste_kind kind)
 {
     guint from = kind == WASTE_LATE ? moment_of(replay, life->last_use) + 1 : moment_of(replay, life->born);
     guint to = moment_of(replay, kind == WASTE_EARLY ? life->first_use : life->died);
 
     if (kind < WASTE_CHURN)
-        hold(replay, MIN(from, replay->orders->len), to, -(int64_t)life->bytes);
+        hold(replay, MIN(from, replay->orders->len), to, -life->bytes);
 }
 
 /* The kept lifetimes may be a sample of the site's, so its counters must agree. */
-static bool is_churn(const struct profile *profile, const Memprof__Lifetime *const *lives,
+static bool is_churn(const struct profile *profile, const struct lifetime *const *lives,
                      const struct waste *waste, guint count)
 {
-    const Memprof__Sites *sites = profile->data->sites;
-    uint32_t site = lives[0]->site;
+    const struct site *site = lives[0]->site;
     uint64_t first_step = UINT64_MAX;
     uint64_t last_step = 0;
 
@@ -117,11 +117,11 @@ static bool is_churn(const struct profile *profile, const Memprof__Lifetime *con
         last_step = MAX(last_step, lives[i]->born_step);
     }
     return waste->count + 1 >= count && last_step - first_step + 1 >= FEWEST_CHURNS &&
-           sites->bytes[site] == sites->allocs[site] * lives[0]->bytes &&
-           MAX(sites->allocs[site], count) + 1 >= profile->data->steps->count / 10 * 9;
+           site->bytes == site->allocs * lives[0]->bytes &&
+           (uint64_t)MAX(site->allocs, count) + 1 >= profile->steps.count / 10 * 9;
 }
 
-static bool is_worth_advice(const struct profile *profile, const Memprof__Lifetime *const *lives,
+static bool is_worth_advice(const struct profile *profile, const struct lifetime *const *lives,
                             const struct waste *waste, guint count)
 {
     if (waste->kind == WASTE_EARLY || waste->kind == WASTE_LATE)
@@ -129,21 +129,19 @@ static bool is_worth_advice(const struct profile *profile, const Memprof__Lifeti
     return waste->kind != WASTE_CHURN || is_churn(profile, lives, waste, count);
 }
 
-static void judge_site(struct replay *replay, const Memprof__Lifetime *const *lives, guint count,
-                       GArray *found)
+static void judge_site(struct replay *replay, const struct lifetime *const *lives, guint count, GArray *found)
 {
     const struct profile *profile = replay->profile;
-    uint32_t site = lives[0]->site;
+    const struct site *site = lives[0]->site;
 
     for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++) {
-        struct waste waste = {kind, site_op(profile, site), site_name(profile, site),
-                              site_stack(profile, site),
-                              .saving_is_bound = profile->data->process->lifetimes_dropped > 0};
+        struct waste waste = {kind, site_op(site), site->name, site_stack(site),
+                              .saving_is_bound = profile->process.lifetimes_dropped > 0};
 
         for (guint i = 0; i < count; i++) {
             if (shows(lives[i], kind)) {
                 waste.count++;
-                waste.bytes += (int64_t)lives[i]->bytes;
+                waste.bytes += lives[i]->bytes;
                 take_advice(replay, lives[i], kind);
             }
         }
@@ -151,9 +149,8 @@ static void judge_site(struct replay *replay, const Memprof__Lifetime *const *li
             continue;
         waste.saving = replay->peak - peak_after_changes(replay, false);
         /* With lifetimes missing, the replay's peak may not be the run's, and then says nothing. */
-        if (replay->peak != (int64_t)profile->data->process->accelerator_peak && waste.saving_is_bound)
-            waste.saving =
-                kind <= WASTE_UNREAD ? MIN(waste.saving, (int64_t)profile->data->sites->at_peak[site]) : 0;
+        if (replay->peak != profile->process.peak[PLACEMENT_ACCELERATOR] && waste.saving_is_bound)
+            waste.saving = kind <= WASTE_UNREAD ? MIN(waste.saving, site->at_peak) : 0;
         if (is_worth_advice(profile, lives, &waste, count))
             g_array_append_val(found, waste);
     }
@@ -161,7 +158,8 @@ static void judge_site(struct replay *replay, const Memprof__Lifetime *const *li
 
 static int by_site(gconstpointer a, gconstpointer b)
 {
-    return descending((*(Memprof__Lifetime *const *)b)->site, (*(Memprof__Lifetime *const *)a)->site);
+    return descending((*(struct lifetime *const *)b)->site->index,
+                      (*(struct lifetime *const *)a)->site->index);
 }
 
 static int by_saving(gconstpointer first, gconstpointer second)
@@ -176,14 +174,15 @@ static int by_saving(gconstpointer first, gconstpointer second)
 
 static void list_moments(struct replay *replay)
 {
-    for (size_t i = 0; i < replay->profile->data->n_lifetimes; i++) {
-        Memprof__Lifetime *life = replay->profile->data->lifetimes[i];
-        const Memprof__Space *space = site_space(replay->profile, life->site);
+    EACH_POINTER(struct lifetime, life, replay->profile->lifetimes) {
+        const struct space *space = life->site->space;
 
         if (space->role == ROLE_OWNED && space->placement == PLACEMENT_ACCELERATOR) {
             g_ptr_array_add(replay->lifetimes, life);
-            g_array_append_vals(replay->orders,
-                                (uint64_t[]){life->born, life->first_use, life->last_use, life->died}, 4);
+            g_array_append_vals(
+                replay->orders,
+                (uint64_t[]){life->born.order, life->first_use.order, life->last_use.order, life->died.order},
+                4);
         }
     }
     g_array_sort(replay->orders, by_order);
@@ -202,11 +201,11 @@ GArray *waste_of(const struct profile *profile)
     list_moments(&replay);
     replay.levels = g_new0(int64_t, orders->len + 1);
     replay.changes = g_new0(int64_t, orders->len + 1);
-    EACH_POINTER(Memprof__Lifetime, life, lifetimes)
-        hold(&replay, moment_of(&replay, life->born), moment_of(&replay, life->died), (int64_t)life->bytes);
+    EACH_POINTER(struct lifetime, life, lifetimes)
+        hold(&replay, moment_of(&replay, life->born), moment_of(&replay, life->died), life->bytes);
     replay.peak = peak_after_changes(&replay, true);
 
-    const Memprof__Lifetime *const *lives = (const Memprof__Lifetime *const *)lifetimes->pdata;
+    const struct lifetime *const *lives = (const struct lifetime *const *)lifetimes->pdata;
     for (guint first = 0, end = 0; first < lifetimes->len; first = end) {
         while (end < lifetimes->len && lives[end]->site == lives[first]->site)
             end++;

@@ -1,26 +1,24 @@
 #include "cmd/command.h"
+#include "model/apis.h"
 #include "render/json.h"
 #include "render/text.h"
-
-/* One for each back end. */
-extern const struct device_survey opencl_survey, vulkan_survey;
-static const struct device_survey *const surveys[] = {&opencl_survey, &vulkan_survey};
 
 static void place_device(const struct device_facts *facts, void *list)
 {
     device_list_place(list, facts);
 }
 
-static void survey_api(const struct device_survey *survey, struct summary *summary)
+static void survey_api(const struct api *api, struct summary *summary)
 {
-    for (const char *const *name = survey->settings; *name; name++)
+    for (const char *const *name = api->settings; name && *name; name++)
         if (g_getenv(*name))
             g_ptr_array_add(summary->notes, (void *)text_printf("%s=%s may reorder or hide %s devices.",
-                                                                *name, g_getenv(*name), survey->api));
+                                                                *name, g_getenv(*name), api->name));
 
-    const char *missing = survey->run(place_device, &summary->devices);
+    const char *missing = api->survey(place_device, &summary->devices);
+
     if (missing)
-        g_ptr_array_add(summary->notes, (void *)text_printf("%s: %s.", survey->api, missing));
+        g_ptr_array_add(summary->notes, (void *)text_printf("%s: %s.", api->name, missing));
 }
 
 static int list_devices(const struct command *command, char **arguments)
@@ -34,8 +32,9 @@ static int list_devices(const struct command *command, char **arguments)
 
     if (*extra)
         die("devices takes no file; `memprof view --by device %s` shows those of a run", *extra);
-    for (size_t i = 0; i < G_N_ELEMENTS(surveys); i++)
-        survey_api(surveys[i], summary);
+    EACH_API(api, apis)
+        if (api->survey)
+            survey_api(api, summary);
 
     if (json) {
         json_print(stdout, json_pack("{so so}", "devices", json_of_devices(&summary->devices), "notes",

@@ -25,7 +25,7 @@ struct each {
     enum format format;
     FILE *out;
     void *builder;
-    GPtrArray *notes;
+    struct summary *summary;
     size_t count;
 };
 
@@ -33,11 +33,11 @@ static void add_profile(struct profile *profile, void *context)
 {
     struct each *each = context;
 
-    notes_add(each->notes, profile);
+    notes_add(each->summary->notes, profile);
     if (each->format == PPROF) {
-        pprof_add(profile, each->builder);
+        export_pprof_samples(each->builder, profile, each->summary->software_is_host);
     } else if (each->format == CHROME) {
-        if (!profile->data)
+        if (!profile->is_run)
             die("%s is TensorFlow's, and has no timeline of ours; TensorFlow's own timeline module draws it",
                 profile->path);
         chrome_add(profile, each->builder);
@@ -53,10 +53,10 @@ static void add_profile(struct profile *profile, void *context)
 static void export_each(FILE *out, enum format format, struct inputs inputs, struct summary *summary)
 {
     struct each each = {format, out,
-                        format == PPROF    ? (void *)pprof_new(summary->software_is_host)
+                        format == PPROF    ? (void *)pprof_new()
                         : format == CHROME ? chrome_new(out)
                                            : NULL,
-                        summary->notes, 0};
+                        summary, 0};
 
     inputs.visit = add_profile;
     inputs.context = &each;
@@ -80,7 +80,7 @@ static void export_report(FILE *out, struct inputs inputs, struct summary *summa
     if (!inputs_read(&inputs, &error))
         die("%s", error->message);
     check_finish(&check);
-    summary_sort(summary, SORT_AT_PEAK);
+    summary_sort(summary, DEFAULT_SORT);
     export_html(out, &check);
     check_clear(&check);
     rules_clear(&rules);
@@ -127,7 +127,7 @@ static int export(const struct command *command, char **arguments)
         export_report(out, inputs_for(paths, summary), summary);
     } else if (format == FOLDED || format == CSV) {
         read_summary(inputs_for(paths, summary), summary);
-        summary_sort(summary, SORT_AT_PEAK);
+        summary_sort(summary, DEFAULT_SORT);
         format == CSV ? export_csv(out, summary) : export_folded(out, summary, weight);
     } else {
         export_each(out, format, inputs_for(paths, summary), summary);

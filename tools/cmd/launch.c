@@ -180,7 +180,7 @@ void store_lines(const struct profile *profile)
 {
     g_autoptr(GError) error = NULL;
 
-    if (profile->from_ledger || !profile->lines_are_new || !profile->data->lines->n_location)
+    if (profile->from_ledger || !profile_has_new_lines(profile))
         return;
 
     g_autoptr(GBytes) bytes = profile_serialize(profile);

@@ -40,7 +40,7 @@ static int run(const struct command *command, char **arguments)
     /* Standard output stays the program's. */
     struct terminal terminal = terminal_on(stderr);
     summary_finish(summary);
-    summary_sort(summary, SORT_AT_PEAK);
+    summary_sort(summary, DEFAULT_SORT);
     fputc('\n', stderr);
     print_summary(&terminal, summary, SUMMARY_ROWS);
     print_notes(&terminal, summary->notes);

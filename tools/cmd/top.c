@@ -12,19 +12,19 @@ struct watch {
     uint64_t history[PLACEMENTS][HISTORY]; /* the latest last */
 };
 
-static int64_t rise_of(const struct row *op, const struct summary *previous)
+static int64_t rise_of(const struct op_row *op, const struct summary *previous)
 {
-    const struct row *before = previous ? rows_find(&previous->ops, op->path, NULL) : op;
-    return both(op->self.live) - (before ? both(before->self.live) : 0);
+    const struct op_row *before = previous ? rows_find(&previous->ops, op->row.title, NULL) : op;
+    return tally_of(&op->row.self, LIVE) - (before ? tally_of(&before->row.self, LIVE) : 0);
 }
 
 static int by_rise(gconstpointer first, gconstpointer second, gpointer previous)
 {
-    const struct row *a = *(struct row *const *)first;
-    const struct row *b = *(struct row *const *)second;
+    const struct op_row *a = *(struct op_row *const *)first;
+    const struct op_row *b = *(struct op_row *const *)second;
     int order = descending(rise_of(a, previous), rise_of(b, previous));
 
-    return order ? order : descending(both(a->self.live), both(b->self.live));
+    return order ? order : descending(tally_of(&a->row.self, LIVE), tally_of(&b->row.self, LIVE));
 }
 
 static const char *rate_text(int64_t bytes, gint64 micros)
@@ -38,14 +38,14 @@ static void print_trend(const struct terminal *terminal, struct watch *watch, co
                         unsigned p, gint64 micros)
 {
     uint64_t *history = watch->history[p];
-    int64_t live = now->root.inclusive.live[p];
+    int64_t live = now->root.inclusive.of[LIVE][p];
     size_t width = terminal->width ? (size_t)CLAMP(terminal->width - 60, 1, HISTORY) : HISTORY;
 
     memmove(history, history + 1, (HISTORY - 1) * sizeof *history);
     history[HISTORY - 1] = (uint64_t)live;
     say(terminal, PLAIN, 12, "%-11s %9s live, %9s peak %14s  %s", placement_text(p), size_text(live),
         size_text(summary_peak(now, p)),
-        rate_text(watch->previous ? live - watch->previous->root.inclusive.live[p] : 0, micros),
+        rate_text(watch->previous ? live - watch->previous->root.inclusive.of[LIVE][p] : 0, micros),
         sparkline(history + HISTORY - width, width, width, (uint64_t)summary_peak(now, p)));
 }
 
@@ -68,10 +68,10 @@ static void print_frame(struct watch *watch, struct summary *now)
     table_column(&table, "", "accel. live", 0);
     table_column(&table, "", "growth", 0);
     g_ptr_array_sort_with_data(now->ops.all, by_rise, watch->previous);
-    EACH_POINTER(struct row, op, now->ops.all)
+    EACH_POINTER(struct op_row, op, now->ops.all)
         if (op_index < ROWS)
-            table_cells(&table, op->path, size_text(op->self.live[PLACEMENT_HOST]),
-                        size_text(op->self.live[PLACEMENT_ACCELERATOR]),
+            table_cells(&table, op->row.title, size_text(op->row.self.of[LIVE][PLACEMENT_HOST]),
+                        size_text(op->row.self.of[LIVE][PLACEMENT_ACCELERATOR]),
                         rate_text(rise_of(op, watch->previous), micros), NULL);
     table_print(&table, &terminal);
     fflush(stdout);
@@ -99,7 +99,7 @@ static int top(const struct command *command, char **arguments)
         inputs.with_descendants = true;
         inputs.progress = NULL;
         read_summary(inputs, now);
-        if (!now->main)
+        if (!now->processes->len)
             die("top watches a running process, and %s is a TensorFlow file", inputs.paths[0]);
         print_frame(&watch, now);
         g_clear_pointer(&watch.previous, summary_free);

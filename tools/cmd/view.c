@@ -83,13 +83,14 @@ static int view(const struct command *command, char **arguments)
 {
     char **paths = parse_arguments(command, arguments, view_flags, WITH_READING, NULL);
     enum grouping by = parse_choice("--by", flags.by, grouping_names, BY_OP);
-    enum sort_column sort = parse_choice("--sort", flags.sort, sort_column_names, SORT_AT_PEAK);
+    const char *sort =
+        flags.sort ? sort_names()[parse_choice("--sort", flags.sort, sort_names(), 0)] : DEFAULT_SORT;
     g_autoptr(Summary) summary = summary_new();
 
     summary->with_sites = by == BY_SITE;
-    summary->tf_grouping = by == BY_TYPE ? TF_BY_TYPE : by == BY_SCOPE ? TF_BY_SCOPE : TF_BY_OP;
+    summary->grouping = by == BY_TYPE ? OPS_BY_TYPE : by == BY_SCOPE ? OPS_BY_SCOPE : OPS_BY_PATH;
     read_summary(inputs_for(paths, summary), summary);
-    if (by == BY_TYPE && !summary->has_tensorflow)
+    if (by == BY_TYPE && !summary->has_traces)
         die("--by type is for TensorFlow's files, whose ops have types");
     summary_sort(summary, sort);
     if (flags.json)

@@ -26,6 +26,15 @@ const char *text_from_bytes(const void *bytes, size_t size)
     return text_intern(text);
 }
 
+const char *text_joined(const GPtrArray *texts, const char *between)
+{
+    g_autoptr(GString) joined = g_string_new("");
+
+    EACH_POINTER(const char, text, texts)
+        g_string_append_printf(joined, "%s%s", text_index ? between : "", text);
+    return text_intern(joined->str);
+}
+
 static uint64_t magnitude(int64_t value)
 {
     return value < 0 ? -(uint64_t)value : (uint64_t)value;

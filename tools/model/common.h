@@ -8,6 +8,8 @@
 
 #define MEMPROF_ERROR g_quark_from_static_string("memprof")
 
+enum { BOTH_PLACEMENTS = PLACEMENTS };
+
 /* Sets an error, and is false. */
 #define FAIL(error, ...) (g_set_error((error), MEMPROF_ERROR, 0, __VA_ARGS__), false)
 
@@ -23,6 +25,9 @@ const char *text_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* The same for bytes from a file, with whatever is not UTF-8 replaced. */
 const char *text_from_bytes(const void *bytes, size_t size);
+
+/* The texts in an array, with `between` between them. */
+const char *text_joined(const GPtrArray *texts, const char *between);
 
 /* "1.50 MiB", "-12 B". */
 const char *size_text(int64_t bytes);

@@ -202,7 +202,7 @@ static uint64_t run_in(struct reader *reader, const char *path)
         g_autoptr(GError) ignored = NULL;
         g_autoptr(Profile) profile = load(path, false, &ignored);
 
-        id = profile && profile->data ? GSIZE_TO_POINTER(profile->data->process->run_id) : NULL;
+        id = profile ? GSIZE_TO_POINTER(profile->process.run_id) : NULL;
         g_hash_table_insert(reader->runs, g_strdup(path), id);
     }
     return GPOINTER_TO_SIZE(id);
@@ -212,28 +212,25 @@ static bool matches_any(const struct profile *profile, const char *const *patter
 {
     for (; patterns && *patterns; patterns++)
         if (pattern_matches(*patterns, profile_program(profile)) ||
-            strcmp(*patterns, text_printf("%u", profile->data->process->pid)) == 0 ||
-            strcmp(*patterns, text_printf("rank%d", profile->data->process->rank)) == 0 ||
+            strcmp(*patterns, text_printf("%u", profile->process.pid)) == 0 ||
+            strcmp(*patterns, text_printf("rank%d", profile->process.rank)) == 0 ||
             (strpbrk(*patterns, " /.") && pattern_matches(*patterns, profile_command(profile))))
             return true;
     return false;
 }
 
-/* A TensorFlow file has no run id. It may lie anywhere, but is no part of a run that we started. */
 static bool is_of_another_run(struct reader *reader, const struct source *source,
                               const struct profile *profile)
 {
-    if (!profile->data)
-        return reader->inputs->run_id != 0;
 
     uint64_t run = reader->inputs->run_id ? reader->inputs->run_id : run_in(reader, source->run_file);
-    return run && run != profile->data->process->run_id;
+    return run && run != profile->process.run_id;
 }
 
 /* Copies that the user lists are added up; a ledger and the profile made from it are not. */
 static bool is_new_process(struct reader *reader, const struct source *source, const struct profile *profile)
 {
-    const Memprof__Process *process = profile->data->process;
+    const struct process *process = &profile->process;
     g_autofree char *folder = g_path_get_dirname(source->run_file ? source->run_file : source->path);
     g_autofree char *place = g_canonicalize_filename(folder, NULL);
     g_autofree char *key =
@@ -247,12 +244,13 @@ static bool is_wanted(struct reader *reader, const struct source *source, const 
 {
     const struct inputs *inputs = reader->inputs;
 
+    /* A trace has no run id. It may lie anywhere, but is no part of a run that we started. */
+    if (!profile->is_run && !inputs->run_id)
+        return true;
     if (is_of_another_run(reader, source, profile)) {
         reader->of_other_runs++;
         return false;
     }
-    if (!profile->data)
-        return true;
     return is_new_process(reader, source, profile) && (!inputs->only || matches_any(profile, inputs->only)) &&
            !matches_any(profile, inputs->skip);
 }
@@ -314,10 +312,9 @@ static bool read_source(struct reader *reader, struct source *source, GError **e
         return fail_to_load(reader, source, error);
     if (!is_wanted(reader, source, profile))
         return true;
-    if (source->named && profile->data && !inputs->with_descendants)
-        note_descendants(reader, source->path, profile->data->process->run_id);
-    if (!source->named && profile->data && profile->data->process->started &&
-        profile->data->process->rank < 0)
+    if (source->named && profile->process.run_id && !inputs->with_descendants)
+        note_descendants(reader, source->path, profile->process.run_id);
+    if (!source->named && profile->process.started && profile->process.rank < 0)
         reader->runs_found++;
     inputs->visited++;
     if (inputs->visit)

@@ -2,7 +2,7 @@
 #ifndef MEMPROF_MODEL_INPUTS_H
 #define MEMPROF_MODEL_INPUTS_H
 
-#include "model/profile.h"
+#include "model/reader.h"
 
 struct inputs {
     const char *const *paths; /* NULL-ended */

@@ -1,6 +1,7 @@
-#include "model/lines.h"
+/* Source lines, from debug information. */
 
 #include "base/text.h"
+#include "model/source.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>

@@ -1,82 +1,235 @@
-/* One process's profile, read from a finished file or from a ledger. */
+/* One file's account, in plain structs: a profile of ours, a ledger, or a trace that TensorFlow wrote.
+ * No text is NULL; what is unknown is empty. The enums are those of proto/profile.proto. */
 #ifndef MEMPROF_MODEL_PROFILE_H
 #define MEMPROF_MODEL_PROFILE_H
 
-#include "model/stacks.h"
-#include "model/tensorflow.h"
+#include "model/stack_table.h"
 
-/* The largest file that is read. A profile with a million sites is about a tenth of it. */
-#define PROFILE_SIZE_LIMIT (G_GINT64_CONSTANT(1) << 30)
+struct process {
+    uint64_t run_id;
+    uint32_t pid;
+    int32_t rank; /* -1 outside a job */
+    bool started; /* by the user, and not by another process of the run */
+    GPtrArray *argv;
+    uint64_t start_unix_nanos;
+    int64_t wall_nanos;
+    unsigned ending;
+    int end_code;
+    const char *successor;
+    uint32_t gaps;
+    uint64_t sample_interval;
+    bool host_scanned, timing;
+    int64_t peak[PLACEMENTS], peak_if_software_is_host[PLACEMENTS];
+    GPtrArray *unwatched_apis;
+    const char *unwatched_child;
+    int64_t lifetimes_dropped, spans_dropped, launches;
+};
+
+/* Where a struct has an `index`, that is its place in the profile's list. */
+struct device {
+    guint index;
+    const char *name, *api, *uuid, *pci;
+    uint32_t api_index;
+    unsigned type;
+    bool opened;
+    int64_t peak, busy_nanos;
+    int64_t transfers[DIRECTIONS], transfer_bytes[DIRECTIONS];
+};
+
+struct space {
+    guint index;
+    const char *name, *api, *object;
+    unsigned placement, role;
+    const struct device *device; /* may be NULL */
+    int64_t peak, capacity;
+    bool long_lived;
+};
+
+struct thread {
+    guint index;
+    const char *name;
+    uint32_t tid;
+    int64_t merged;
+};
+
+/* The kind of an op of which only sums are known, and the sums that tfprof gives for it. */
+enum { OP_TRACED = 100 };
+enum traced_sum { TRACED_REQUESTED, TRACED_PEAK, TRACED_RESIDUAL, TRACED_OUTPUT, TRACED_SUMS };
+
+struct op {
+    guint index;
+    const struct op *parent; /* earlier in the list; NULL at the top */
+    const char *name, *path, *type;
+    unsigned kind;
+    const struct thread *thread; /* NULL unless it is a scope */
+    int64_t calls, host_nanos;
+    int64_t peak[PLACEMENTS];
+    int64_t traced[TRACED_SUMS];
+};
+
+/* A traced op's site has bytes, and no allocations, stack or thread. */
+struct site {
+    guint index;
+    struct stack_ref stack; /* see site_stack */
+    const struct space *space;
+    const struct op *op; /* NULL if the op is the allocating function */
+    const struct thread *thread;
+    const char *name; /* the object's; for driver memory, the API call */
+    int64_t allocs, bytes, persistent_bytes, live_allocs, live_bytes;
+    int64_t peak_bytes, at_peak, at_device_peak;
+};
+
+struct holding {
+    const struct site *site;
+    int64_t bytes;
+};
+
+/* The least that a site held at each step end from `first_step`, counted from 0, until its next row. */
+struct growth_row {
+    const struct site *site;
+    uint64_t first_step;
+    int64_t bytes, objects;
+};
+
+struct step_row {
+    int64_t first, last; /* counted from 1 */
+    int64_t start_nanos, end_nanos;
+    int64_t allocated[PLACEMENTS]; /* in these steps */
+    int64_t live[PLACEMENTS];      /* at their end */
+};
+
+struct steps {
+    unsigned rule;
+    const char *setting;
+    uint64_t count;
+    GPtrArray *rows;
+};
+
+/* Equal slices of the run. */
+struct timeline {
+    size_t count;
+    uint64_t high[PLACEMENTS][SLICES], persistent[PLACEMENTS][SLICES], rss[SLICES];
+};
+
+struct queue {
+    guint index;
+    const struct device *device; /* may be NULL */
+    unsigned kind;
+    const char *name;
+    int64_t launches, submits, presents, busy_nanos;
+};
+
+struct work {
+    const struct op *op; /* may be NULL, and so may the queue */
+    const struct queue *queue;
+    const char *kernel;
+    int64_t launches, device_nanos;
+};
+
+/* The failed allocations of one site. All but `count` is of the latest. */
+struct failed_calls {
+    const struct site *site;
+    const char *call;
+    int error;
+    int64_t count, bytes, launches_before, live_bytes, budget;
+    struct holding holders[HOLDER_LIMIT]; /* the unused ones have no site */
+};
+
+struct leak {
+    const struct site *site;
+    const struct site *held, *owner; /* may be NULL */
+    unsigned kind;
+    int64_t count, bytes;
+    const struct stack *retains[RETAIN_LIMIT]; /* the unused ones are NULL */
+};
+
+/* An `order` of 0 means never. */
+struct moment {
+    uint64_t order;
+    int64_t nanos;
+};
+
+struct lifetime {
+    const struct site *site;
+    int64_t bytes;
+    struct moment born, first_use, last_use, died;
+    bool unseen_use;
+    uint64_t uploads, reads, born_step, died_step;
+    int64_t bound_peak, largest_free;
+};
+
+struct span {
+    const struct op *op;     /* may be NULL */
+    const struct work *work; /* NULL for a scope */
+    int64_t start_nanos, nanos;
+};
+
+struct reading {
+    const char *pci, *driver, *name;
+    bool engine;
+    int64_t value, capacity;
+};
 
 struct profile {
     const char *path;  /* as the file system has it, so not always UTF-8 */
     const char *label; /* such as "app (pid 12, rank 2)" */
-    GBytes *file;      /* a RunMetadata */
+    uint32_t format;
     bool from_ledger;
+    /* Whether it is the record of a process. If not, it is a trace: it has only ops with their sites, spaces
+     * and work. */
+    bool is_run;
+    bool missed_vulkan; /* it made a Vulkan device that our layer did not see */
 
-    /* Exactly one of these is set. `data` has passed profile_validate. */
-    GPtrArray *tf_ops;
-    Memprof__Profile *data;
-    bool lines_are_new; /* they are not in `file` */
+    struct process process;
+    GPtrArray *modules; /* their paths */
+    GPtrArray *devices, *spaces, *threads, *ops, *sites, *queues, *work, *failures, *leaks, *lifetimes,
+        *spans, *readings;
+    GArray *growth; /* each site's rows are together, in order of step */
+    struct steps steps;
+    struct timeline timeline;
 
-    /* By the indices in `data`. */
-    const char **strings;
-    const struct stack **stacks;
-    const char **op_paths;
+    /* What it was read from, for model/reader.c; NULL if it was built in memory. */
+    struct profile_source *source;
+    GDestroyNotify free_source;
 };
 
-/* NULL, with `error` set, if the bytes are neither a sound profile nor a sound ledger.
- * `running` says that a ledger's process is alive. `lines` looks for source lines. */
-struct profile *profile_parse(const char *path, GBytes *bytes, bool running, bool lines, GError **error);
-
+/* An empty one, of a process that exited. */
+struct profile *profile_new(const char *path);
 struct profile *profile_ref(struct profile *profile);
 void profile_unref(struct profile *profile);
+
 typedef struct profile Profile;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_unref)
 
-/* The profile as a RunMetadata, with its source lines. */
-GBytes *profile_serialize(const struct profile *profile);
+/* Appends a struct with these fields to one of a profile's lists, and returns it. */
+#define PROFILE_ADD(list, type, ...) ((type *)profile_list_add((list), &(type){__VA_ARGS__}, sizeof(type)))
+/* The same for a struct that has an index. */
+#define PROFILE_ADD_INDEXED(list, type, ...) PROFILE_ADD(list, type, .index = (list)->len, __VA_ARGS__)
+void *profile_list_add(GPtrArray *list, const void *item, size_t size);
 
 static inline bool profile_has_gap(const struct profile *profile, unsigned gap)
 {
-    return profile->data && profile->data->process->gaps & 1U << gap;
+    return profile->process.gaps & 1U << gap;
 }
 
 /* Whether the process was recorded to its end. */
 bool profile_is_complete(const struct profile *profile);
-
 bool profile_used_device_api(const struct profile *profile);
-
-/* Whether it made a Vulkan device that our layer did not see. */
-bool profile_missed_vulkan(const struct profile *profile);
 
 /* The file name of the program, and its whole command line. */
 const char *profile_program(const struct profile *profile);
 const char *profile_command(const struct profile *profile);
 
-static inline const Memprof__Space *site_space(const struct profile *profile, uint32_t site)
-{
-    return profile->data->spaces[profile->data->sites->space[site]];
-}
-
 /* Where a space's bytes are shown. */
-static inline unsigned space_placement(const struct profile *profile, const Memprof__Space *space,
-                                       bool software_is_host)
-{
-    bool is_software = profile->data->devices[space->device]->type == DEVICE_SOFTWARE;
-    return software_is_host && is_software ? PLACEMENT_HOST : space->placement;
-}
+unsigned space_placement(const struct space *space, bool software_is_host);
+
+/* The name of its device, or "". */
+const char *space_device_name(const struct space *space);
 
 /* NULL if none was recorded. */
-const struct stack *site_stack(const struct profile *profile, uint32_t site);
-
-/* The object's name, or "". */
-static inline const char *site_name(const struct profile *profile, uint32_t site)
-{
-    return profile->strings[profile->data->sites->name[site]];
-}
+const struct stack *site_stack(const struct site *site);
 
 /* The path of its scope or kernel, else its allocating function. For driver memory, the API call. */
-const char *site_op(const struct profile *profile, uint32_t site);
+const char *site_op(const struct site *site);
 
 #endif

@@ -1,7 +1,7 @@
 #include "model/stacks.h"
 
 #include "base/text.h"
-#include "ledger/naming.h"
+#include "encode/naming.h"
 
 #include <libiberty/demangle.h>
 #include <setjmp.h>
@@ -34,7 +34,7 @@ static gboolean same_frame(gconstpointer first, gconstpointer second)
 
     return a->symbol == b->symbol && a->module == b->module && a->file == b->file && a->line == b->line &&
            a->address == b->address && a->function_start == b->function_start && a->inlined == b->inlined &&
-           a->driver == b->driver;
+           a->driver == b->driver && a->language == b->language;
 }
 
 static guint hash_stack(gconstpointer key)
@@ -105,6 +105,8 @@ static const char *demangle(const char *volatile symbol, int flags)
 
 static const char *name_of(const struct frame *frame, int flags)
 {
+    if (frame->language)
+        return frame->symbol;
     if (g_str_has_prefix(frame->symbol, "_Z"))
         return demangle(frame->symbol, flags);
     /* The compiler's clones (f.cold, f.isra.0) and versioned symbols (f@@V2) are all still f. */

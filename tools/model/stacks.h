@@ -5,11 +5,12 @@
 
 #include "model/common.h"
 
-/* No text is NULL; what is unknown is empty. */
+/* No text but `language` is NULL; what is unknown is empty. */
 struct frame {
     const char *symbol; /* mangled */
     const char *module; /* a path */
     const char *file;
+    const char *language; /* NULL for machine code; else an interpreter supplied it, and it has no module */
     uint32_t line;
     uint64_t function_start; /* in the module; the return address if that is unknown */
     uint64_t address;

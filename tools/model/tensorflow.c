@@ -1,9 +1,22 @@
 #include "model/tensorflow.h"
 
-#include "ledger/tf_names.h"
+#include "encode/tf_names.h"
+#include "model/wire.h"
 #include "run_metadata.pb-c.h"
 
 enum { FIELD_STEP_STATS = 1, FIELD_DEVICE_STATS = 1, FIELD_DEVICE = 1, FIELD_RECORD = 2 };
+
+enum { TEMP, PERSISTENT, TAGS };
+
+struct tf_op {
+    const char *name, *type;
+    const char *home; /* the device whose records count */
+    int64_t records;
+    int64_t bytes[PLACEMENTS][TAGS];
+    int64_t sums[TRACED_SUMS];
+    int64_t micros[PLACEMENTS];
+    int64_t old_layout[PLACEMENTS][TAGS]; /* the bytes as the old layout would read */
+};
 
 struct reader {
     GPtrArray *ops;
@@ -51,16 +64,16 @@ static void add_bytes(const struct reader *reader, struct tf_op *op, const Mempr
         op->old_layout[PLACEMENT_ACCELERATOR][PERSISTENT] += stats->device_persistent_memory_size;
     }
     for (size_t i = 0; i < record->n_memory; i++) {
-        op->sums[TF_REQUESTED] += record->memory[i]->total_bytes;
-        op->sums[TF_PEAK] += record->memory[i]->peak_bytes;
-        op->sums[TF_RESIDUAL] += record->memory[i]->live_bytes;
+        op->sums[TRACED_REQUESTED] += record->memory[i]->total_bytes;
+        op->sums[TRACED_PEAK] += record->memory[i]->peak_bytes;
+        op->sums[TRACED_RESIDUAL] += record->memory[i]->live_bytes;
     }
     for (size_t i = 0; i < record->n_output; i++) {
         const Memprof__TensorDescription *tensor = record->output[i]->tensor_description;
 
         if (tensor && tensor->allocation_description)
-            op->sums[TF_OUTPUT] += MAX(tensor->allocation_description->requested_bytes,
-                                       tensor->allocation_description->allocated_bytes);
+            op->sums[TRACED_OUTPUT] += MAX(tensor->allocation_description->requested_bytes,
+                                           tensor->allocation_description->allocated_bytes);
     }
 }
 
@@ -131,19 +144,29 @@ static void read_device(struct reader *reader, struct byte_span bytes, GError **
     }
 }
 
-static void finish_op(struct tf_op *op, bool old_layout)
+static void add_op(struct profile *profile, const struct tf_op *traced, bool old_layout)
 {
-    if (old_layout)
-        memcpy(op->bytes, op->old_layout, sizeof op->bytes);
+    struct op *op = PROFILE_ADD_INDEXED(profile->ops, struct op, .name = traced->name, .path = traced->name,
+                                        .type = traced->type ? traced->type : text_intern("(unknown type)"),
+                                        .kind = OP_TRACED, .calls = traced->records,
+                                        .host_nanos = traced->micros[PLACEMENT_HOST] * 1000);
+
+    memcpy(op->traced, traced->sums, sizeof op->traced);
+    PROFILE_ADD(profile->work, struct work, .op = op, .kernel = "",
+                .device_nanos = traced->micros[PLACEMENT_ACCELERATOR] * 1000);
     for (unsigned p = 0; p < PLACEMENTS; p++) {
-        op->sums[TF_REQUESTED] += op->bytes[p][TEMP] + op->bytes[p][PERSISTENT];
-        op->sums[TF_PEAK] += op->bytes[p][TEMP] + op->bytes[p][PERSISTENT];
-        op->sums[TF_RESIDUAL] += op->bytes[p][PERSISTENT];
+        const int64_t *bytes = old_layout ? traced->old_layout[p] : traced->bytes[p];
+        const struct site *site = PROFILE_ADD_INDEXED(
+            profile->sites, struct site, .space = profile->spaces->pdata[p], .op = op, .name = "",
+            .bytes = bytes[TEMP] + bytes[PERSISTENT], .persistent_bytes = bytes[PERSISTENT]);
+
+        op->traced[TRACED_REQUESTED] += site->bytes;
+        op->traced[TRACED_PEAK] += site->bytes;
+        op->traced[TRACED_RESIDUAL] += site->persistent_bytes;
     }
-    op->type = op->type ? op->type : text_intern("(unknown type)");
 }
 
-GPtrArray *tensorflow_read(struct byte_span bytes, GError **error)
+bool tensorflow_read(struct profile *profile, struct byte_span bytes, GError **error)
 {
     g_autoptr(GPtrArray) ops = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
@@ -157,13 +180,17 @@ GPtrArray *tensorflow_read(struct byte_span bytes, GError **error)
             if (device.number == FIELD_DEVICE_STATS && device.is_message)
                 read_device(&reader, device.content, error);
 
-    if (*error || (!reader.device &&
-                   !FAIL(error, "it is not a profile, or TensorFlow traced nothing (it has no step_stats)")))
-        return NULL;
-    EACH_POINTER(struct tf_op, op, ops)
-        finish_op(op, reader.old_layout);
+    if (*error)
+        return false;
+    if (!reader.device)
+        return FAIL(error, "it is not a profile, or TensorFlow traced nothing (it has no step_stats)");
     /* Our own files end in their larger part, so one that is cut there looks like TensorFlow's. */
-    if (reader.is_ours && !FAIL(error, "it is cut short (memprof's own data is missing)"))
-        return NULL;
-    return g_steal_pointer(&ops);
+    if (reader.is_ours)
+        return FAIL(error, "it is cut short (memprof's own data is missing)");
+    for (unsigned p = 0; p < PLACEMENTS; p++)
+        PROFILE_ADD_INDEXED(profile->spaces, struct space, .name = text_intern("traced"), .api = "host",
+                            .object = "block", .placement = p);
+    EACH_POINTER(struct tf_op, op, ops)
+        add_op(profile, op, reader.old_layout);
+    return true;
 }

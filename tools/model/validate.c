@@ -1,4 +1,5 @@
-#include "model/validate.h"
+/* Whether a profile's messages are sound. */
+#include "model/source.h"
 
 enum { STACK_DEPTH_LIMIT = 1024, OP_DEPTH_LIMIT = 256, INLINE_DEPTH_LIMIT = 64 };
 
@@ -27,7 +28,7 @@ static void all_below(struct checker *checker, const uint32_t *indices, size_t c
     for (size_t i = 0; i < data->n_##table; i++)                                                            \
     require(checker, (size_t)(uint32_t)data->table[i]->field < (size_t)(limit), "an index is out of range", \
             #table "." #field)
-#define TEXTS(table, field) ROWS(table, field, data->n_strings)
+#define STRINGS(table, field) ROWS(table, field, data->n_strings)
 
 /* Every repeated field of these messages is a column. */
 static void check_columns(struct checker *checker, const void *table, size_t least_rows, const char *name)
@@ -66,6 +67,8 @@ static void check_shape(struct checker *checker, const Memprof__Profile *data)
     check_columns(checker, data->timeline, 0, "timeline");
     if (data->lines)
         check_columns(checker, data->lines, 0, "lines");
+    if (data->calls)
+        check_columns(checker, data->calls, 1, "calls");
     for (size_t i = 0; i < data->n_failures; i++)
         check_columns(checker, data->failures[i], 0, "failures");
     for (size_t i = 0; i < data->n_strings; i++)
@@ -86,17 +89,37 @@ static void check_tree(struct checker *checker, const uint32_t *parents, size_t 
     }
 }
 
+static void check_calls(struct checker *checker, const Memprof__Profile *data)
+{
+    const Memprof__Frames *frames = data->frames;
+    const Memprof__Calls *calls = data->calls;
+    size_t locations = data->locations->n_module;
+
+    COLUMN(frames, location, locations + (calls ? calls->n_parent : 0));
+    for (size_t i = 0; i < frames->n_parent && !checker->problem; i++)
+        require(checker,
+                frames->location[i] != locations && frames->location[i ? frames->parent[i] : 0] < locations,
+                "an index is out of range", "frames.location");
+    if (!calls)
+        return;
+    COLUMN(calls, language, data->n_strings);
+    COLUMN(calls, function, data->n_strings);
+    COLUMN(calls, file, data->n_strings);
+    check_tree(checker, calls->parent, calls->n_parent, STACK_DEPTH_LIMIT, "calls.parent");
+}
+
 static void check_stacks(struct checker *checker, const Memprof__Profile *data)
 {
     const Memprof__Locations *locations = data->locations;
     const Memprof__Frames *frames = data->frames;
     const Memprof__Lines *lines = data->lines;
 
-    TEXTS(modules, path);
+    STRINGS(modules, path);
     COLUMN(locations, module, data->n_modules);
     COLUMN(locations, function, data->n_strings);
-    COLUMN(frames, location, locations->n_module);
-    check_tree(checker, frames->parent, frames->n_parent, STACK_DEPTH_LIMIT, "frames.parent");
+    check_tree(checker, frames->parent, frames->n_parent, STACK_DEPTH_LIMIT + (data->calls != NULL),
+               "frames.parent");
+    check_calls(checker, data);
     if (!lines)
         return;
     COLUMN(lines, location, locations->n_module);
@@ -127,30 +150,30 @@ static void check_descriptions(struct checker *checker, const Memprof__Profile *
             "there is a huge count", "process");
     COLUMN(process, argv, data->n_strings);
     COLUMN(process, unwatched_apis, data->n_strings);
-    TEXTS(devices, name);
-    TEXTS(devices, api);
-    TEXTS(devices, uuid);
-    TEXTS(devices, pci);
+    STRINGS(devices, name);
+    STRINGS(devices, api);
+    STRINGS(devices, uuid);
+    STRINGS(devices, pci);
     ROWS(devices, type, DEVICE_SOFTWARE + 1);
-    TEXTS(spaces, name);
-    TEXTS(spaces, api);
-    TEXTS(spaces, object);
+    STRINGS(spaces, name);
+    STRINGS(spaces, api);
+    STRINGS(spaces, object);
     ROWS(spaces, placement, PLACEMENTS);
-    ROWS(spaces, role, ROLE_PIECE + 1);
+    ROWS(spaces, role, ROLE_POOLED + 1);
     ROWS(spaces, device, data->n_devices);
-    TEXTS(threads, name);
-    TEXTS(ops, name);
-    ROWS(ops, kind, OP_BORROWED + 1);
+    STRINGS(threads, name);
+    STRINGS(ops, name);
+    ROWS(ops, kind, OP_POOL + 1);
     ROWS(ops, thread, data->n_threads);
     for (size_t i = 0; i < data->n_ops; i++)
         parents[i] = data->ops[i]->parent;
     check_tree(checker, parents, data->n_ops, OP_DEPTH_LIMIT, "ops.parent");
-    TEXTS(queues, name);
+    STRINGS(queues, name);
     ROWS(queues, device, data->n_devices);
     ROWS(queues, kind, QUEUE_TRANSFER + 1);
-    TEXTS(readings, pci);
-    TEXTS(readings, driver);
-    TEXTS(readings, name);
+    STRINGS(readings, pci);
+    STRINGS(readings, driver);
+    STRINGS(readings, name);
 }
 
 static void check_counters(struct checker *checker, const Memprof__Profile *data)
@@ -168,11 +191,15 @@ static void check_counters(struct checker *checker, const Memprof__Profile *data
                 sites->persistent_bytes[i] <= sites->bytes[i] && sites->bytes[i] <= INT64_MAX &&
                     sites->allocs[i] <= INT64_MAX,
                 "a count is impossible", "sites");
+    for (size_t i = 1; i < site_count; i++)
+        require(checker, sites->space[i], "an index is out of range", "sites.space");
+    for (size_t i = 0; i < data->n_leaks; i++)
+        require(checker, data->leaks[i]->site, "an index is out of range", "leaks.site");
     COLUMN(data->growth, site, site_count);
-    TEXTS(work, kernel);
+    STRINGS(work, kernel);
     ROWS(work, op, data->n_ops);
     ROWS(work, queue, data->n_queues);
-    TEXTS(failures, call);
+    STRINGS(failures, call);
     ROWS(failures, site, site_count);
     for (size_t i = 0; i < data->n_failures; i++)
         COLUMN(data->failures[i], holder_site, site_count);

@@ -6,6 +6,8 @@
 #include "base/symbols.h"
 #include "model/common.h"
 
+#include <protobuf-c/protobuf-c.h>
+
 struct wire_field {
     uint32_t number;
     bool is_message;          /* or a string: it has a length */

@@ -47,29 +47,28 @@ static json_t *json_of_flames(const struct summary *summary)
     struct flames flames = {nodes, name_indices, json_array(), json_array(), json_array()};
     json_t *sites = json_array();
 
-    EACH_POINTER(struct row, site, summary->sites.all)
+    EACH_POINTER(struct site_row, site, summary->sites.all)
         if (site->space->role == ROLE_OWNED && site->stack)
-            json_array_append_new(sites,
-                                  json_pack("[IiIII]", node_for(&flames, stack_by_name(site->stack)),
-                                            site->space->placement, NUMBER(both(site->self.at_peak)),
-                                            NUMBER(tally_bytes(&site->self)), NUMBER(site->leaked_bytes)));
+            json_array_append_new(
+                sites, json_pack("[IiIII]", node_for(&flames, stack_by_name(site->stack)),
+                                 site->space->placement, NUMBER(tally_of(&site->row.self, AT_PEAK)),
+                                 NUMBER(tally_bytes(&site->row.self)), NUMBER(site->leaked_bytes)));
     return json_pack("{so so so so}", "names", flames.names, "parents", flames.parents, "nodeNames",
                      flames.node_names, "sites", sites);
 }
 
-static json_t *json_of_lifetime(const struct profile *profile, const Memprof__Lifetime *life)
+static json_t *json_of_lifetime(const struct profile *profile, const struct lifetime *life)
 {
-    uint64_t end_nanos = life->died ? life->died_nanos : profile->data->process->wall_nanos;
     json_t *entry = json_object();
 
-    set_text(entry, "op", site_op(profile, life->site));
-    set_text(entry, "name", site_name(profile, life->site));
-    set_number(entry, "bytes", (int64_t)life->bytes);
-    set_number(entry, "born", (int64_t)(life->born_nanos / 1000));
-    set_number(entry, "firstUse", (int64_t)(life->first_use_nanos / 1000));
-    set_number(entry, "lastUse", (int64_t)(life->last_use_nanos / 1000));
-    set_number(entry, "died", (int64_t)(end_nanos / 1000));
-    set_flag(entry, "used", life->first_use != 0);
+    set_text(entry, "op", site_op(life->site));
+    set_text(entry, "name", life->site->name);
+    set_number(entry, "bytes", life->bytes);
+    set_number(entry, "born", life->born.nanos / 1000);
+    set_number(entry, "firstUse", life->first_use.nanos / 1000);
+    set_number(entry, "lastUse", life->last_use.nanos / 1000);
+    set_number(entry, "died", (life->died.order ? life->died.nanos : profile->process.wall_nanos) / 1000);
+    set_flag(entry, "used", life->first_use.order != 0);
     set_flag(entry, "unseen", life->unseen_use);
     return entry;
 }
@@ -78,12 +77,9 @@ static json_t *json_of_lifetimes(const struct profile *profile)
 {
     json_t *list = json_array();
 
-    for (size_t i = 0; profile && i < profile->data->n_lifetimes; i++) {
-        const Memprof__Lifetime *life = profile->data->lifetimes[i];
-
-        if (site_space(profile, life->site)->role == ROLE_OWNED)
+    EACH_POINTER(struct lifetime, life, profile->lifetimes)
+        if (life->site->space->role == ROLE_OWNED)
             json_array_append_new(list, json_of_lifetime(profile, life));
-    }
     return list;
 }
 
@@ -111,8 +107,7 @@ static json_t *page_data(const struct check *check)
     set_value(data, "waste", waste);
     set_value(data, "flames", json_of_flames(summary));
     set_value(data, "lifetimes", json_of_lifetimes(summary->main));
-    set_number(data, "lifetimesDropped",
-               summary->main ? (int64_t)summary->main->data->process->lifetimes_dropped : 0);
+    set_number(data, "lifetimesDropped", summary->main->process.lifetimes_dropped);
     return data;
 }
 

@@ -8,32 +8,30 @@ static void put_cell(FILE *out, const char *text)
     char first = cell->str[strspn(cell->str, " ")];
 
     g_string_replace(cell, "\"", "\"\"", 0);
-    fprintf(out, "\"%s%s\",", first && strchr("=+-@", first) ? "'" : "", cell->str);
+    fprintf(out, "\"%s%s\"", first && strchr("=+-@", first) ? "'" : "", cell->str);
+}
+
+static const struct column *csv_column(unsigned place)
+{
+    EACH_COLUMN(column, op_columns)
+        if (column->csv_place == place)
+            return column;
+    return NULL;
 }
 
 void export_csv(FILE *out, const struct summary *summary)
 {
-    fputs("path,name,calls,host_temp_bytes,host_persistent_bytes,accelerator_temp_bytes,accelerator_"
-          "persistent_bytes,"
-          "cpu_micros,accelerator_micros,allocs,at_peak_bytes,live_bytes\r\n",
-          out);
-    EACH_POINTER(struct row, op, summary->ops.all) {
-        const struct tally *tally = &op->self;
-        int64_t figures[] = {op->calls,
-                             tally->bytes[PLACEMENT_HOST][TEMP],
-                             tally->bytes[PLACEMENT_HOST][PERSISTENT],
-                             tally->bytes[PLACEMENT_ACCELERATOR][TEMP],
-                             tally->bytes[PLACEMENT_ACCELERATOR][PERSISTENT],
-                             op->nanos[PLACEMENT_HOST] / 1000,
-                             op->nanos[PLACEMENT_ACCELERATOR] / 1000,
-                             tally->allocs,
-                             both(tally->at_peak),
-                             both(tally->live)};
-
-        put_cell(out, op->path);
+    fputs("path,name", out);
+    for (unsigned place = 1; csv_column(place); place++)
+        fprintf(out, ",%s", csv_column(place)->key);
+    fputs("\r\n", out);
+    EACH_POINTER(struct op_row, op, summary->ops.all) {
+        put_cell(out, op->row.title);
+        fputc(',', out);
         put_cell(out, op->name);
-        for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-            fprintf(out, "%" G_GINT64_FORMAT "%s", figures[i], i + 1 < G_N_ELEMENTS(figures) ? "," : "\r\n");
+        for (unsigned place = 1; csv_column(place); place++)
+            fprintf(out, ",%" G_GINT64_FORMAT, column_value(csv_column(place), &op->row.self));
+        fputs("\r\n", out);
     }
 }
 
@@ -47,7 +45,7 @@ static const char *folded_name(const char *name)
     return g_hash_table_lookup(known, name);
 }
 
-static void put_site(FILE *out, const struct row *site, int64_t value)
+static void put_site(FILE *out, const struct site_row *site, int64_t value)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
@@ -61,17 +59,18 @@ static void put_site(FILE *out, const struct row *site, int64_t value)
 
 void export_folded(FILE *out, const struct summary *summary, enum weight weight)
 {
-    EACH_POINTER(struct row, site, summary->sites.all) {
-        int64_t values[] = {tally_bytes(&site->self), both(site->self.at_peak), both(site->self.live),
-                            site->leaked_bytes, site->self.allocs};
+    EACH_POINTER(struct site_row, site, summary->sites.all) {
+        const struct tally *tally = &site->row.self;
+        int64_t values[] = {tally_bytes(tally), tally_of(tally, AT_PEAK), tally_of(tally, LIVE),
+                            site->leaked_bytes, tally_of(tally, ALLOCS)};
 
         if (site->space->role == ROLE_OWNED && values[weight] > 0)
             put_site(out, site, values[weight]);
     }
-    /* TensorFlow has no stacks, so its ops stand for them. */
-    EACH_POINTER(struct row, op, summary->ops.all)
-        for (unsigned p = 0; !summary->main && weight == WEIGHT_BYTES && p < PLACEMENTS; p++)
-            if (both(op->self.bytes[p]) > 0)
-                fprintf(out, "%s;%s %" G_GINT64_FORMAT "\n", placement_text(p), folded_name(op->path),
-                        both(op->self.bytes[p]));
+    /* A traced op has bytes with no allocations, and so no stack. It stands for one. */
+    EACH_POINTER(struct op_row, op, summary->ops.all)
+        for (unsigned p = 0; weight == WEIGHT_BYTES && p < PLACEMENTS; p++)
+            if (!tally_of(&op->row.self, ALLOCS) && tally_bytes_in(&op->row.self, p) > 0)
+                fprintf(out, "%s;%s %" G_GINT64_FORMAT "\n", placement_text(p), folded_name(op->row.title),
+                        tally_bytes_in(&op->row.self, p));
 }

@@ -3,6 +3,7 @@
 #define MEMPROF_RENDER_EXPORTS_H
 
 #include "analysis/check.h"
+#include "model/pprof.h"
 
 #include <stdio.h>
 
@@ -14,12 +15,11 @@ void export_csv(FILE *out, const struct summary *summary);
 /* One line for each stack, under its placement. */
 void export_folded(FILE *out, const struct summary *summary, enum weight weight);
 
-/* pprof and Chrome traces are built up one profile at a time. Each `add` has the type of an
- * inputs visitor, and each `finish` frees its builder. */
-struct pprof *pprof_new(bool software_is_host);
-void pprof_add(struct profile *profile, void *pprof);
-void pprof_finish(struct pprof *pprof, FILE *out);
+/* Adds a sample for each site in the totals. */
+void export_pprof_samples(struct pprof *pprof, const struct profile *profile, bool software_is_host);
 
+/* A Chrome trace is built up one profile at a time. `add` has the type of an inputs visitor, and `finish`
+ * frees the builder. */
 struct chrome_trace *chrome_new(FILE *out);
 void chrome_add(struct profile *profile, void *trace);
 void chrome_finish(struct chrome_trace *trace);

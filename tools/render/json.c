@@ -8,15 +8,17 @@ void json_print(FILE *out, json_t *value)
     json_decref(value);
 }
 
-void json_set_columns(json_t *object, const struct tally *old, const struct tally *new)
+void json_set_columns(json_t *object, const struct column *columns, unsigned has, const struct tally *old,
+                      const struct tally *new)
 {
-    static const char *const keys[PLACEMENTS][TAGS] = {
-        {"host_temp_bytes", "host_persistent_bytes"},
-        {"accelerator_temp_bytes", "accelerator_persistent_bytes"}};
+    EACH_COLUMN(column, columns) {
+        if (!column_is_in_json(column, has))
+            continue;
 
-    for (unsigned p = 0; p < PLACEMENTS; p++)
-        for (unsigned tag = 0; tag < TAGS; tag++)
-            set_number(object, keys[p][tag], new->bytes[p][tag] - (old ? old->bytes[p][tag] : 0));
+        int64_t value = column_value(column, new) - (old ? column_value(column, old) : 0);
+
+        set_value(object, column->key, column->unit == UNIT_FLAG ? json_boolean(value) : json_integer(value));
+    }
 }
 
 json_t *json_of_stack(const struct stack *stack)
@@ -32,6 +34,8 @@ json_t *json_of_stack(const struct stack *stack)
         if (!entry) {
             entry = json_pack("{ss ss ss sI sb}", "function", frame_function(frame), "module", frame->module,
                               "file", frame->file, "line", NUMBER(frame->line), "inlined", frame->inlined);
+            if (frame->language)
+                set_text(entry, "language", frame->language);
             g_hash_table_insert(known, (void *)frame, entry);
         }
         json_array_append(frames, entry);

@@ -36,8 +36,10 @@ json_t *json_of_placements(int64_t host, int64_t accelerator);
 json_t *json_of_known(int64_t value);
 json_t *json_of_rank(int32_t rank);
 
-/* Sets the four columns, as `new` minus `old`. `old` may be NULL. */
-void json_set_columns(json_t *object, const struct tally *old, const struct tally *new);
+/* Sets a key for each of the columns that a row with these HAS_ bits has, to `new` minus `old`. `old` may be
+ * NULL. */
+void json_set_columns(json_t *object, const struct column *columns, unsigned has, const struct tally *old,
+                      const struct tally *new);
 
 /* A new, empty object, which belongs to the list. */
 static inline json_t *append_object(json_t *list)

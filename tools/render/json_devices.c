@@ -100,15 +100,13 @@ json_t *json_of_blocks(const struct profile *profile)
 {
     json_t *blocks = json_array();
 
-    for (size_t i = 0; i < profile->data->n_lifetimes; i++) {
-        const Memprof__Lifetime *life = profile->data->lifetimes[i];
+    EACH_POINTER(struct lifetime, life, profile->lifetimes) {
 
         if (life->bound_peak)
-            json_array_append_new(blocks,
-                                  json_pack("{ss ss sI sI sI}", "name", site_name(profile, life->site), "op",
-                                            site_op(profile, life->site), "bytes", NUMBER(life->bytes),
-                                            "bound_bytes", NUMBER(life->bound_peak), "largest_free_bytes",
-                                            NUMBER(life->largest_free)));
+            json_array_append_new(blocks, json_pack("{ss ss sI sI sI}", "name", life->site->name, "op",
+                                                    site_op(life->site), "bytes", NUMBER(life->bytes),
+                                                    "bound_bytes", NUMBER(life->bound_peak),
+                                                    "largest_free_bytes", NUMBER(life->largest_free)));
     }
     return blocks;
 }
@@ -117,14 +115,13 @@ json_t *json_of_readings(const struct profile *profile)
 {
     json_t *readings = json_array();
 
-    for (size_t i = 0; i < profile->data->n_readings; i++) {
-        const Memprof__Reading *reading = profile->data->readings[i];
+    EACH_POINTER(struct reading, reading, profile->readings) {
 
         json_array_append_new(
             readings,
-            json_pack("{ss ss ss so}", "driver", profile->strings[reading->driver], "pci",
-                      profile->strings[reading->pci], reading->engine ? "engine" : "region",
-                      profile->strings[reading->name], reading->engine ? "load" : "peak_bytes",
+            json_pack("{ss ss ss so}", "driver", reading->driver, "pci", reading->pci,
+                      reading->engine ? "engine" : "region", reading->name,
+                      reading->engine ? "load" : "peak_bytes",
                       reading->engine ? json_real((double)reading->value / (double)MAX(reading->capacity, 1))
                                       : json_integer(NUMBER(reading->value))));
     }

@@ -2,12 +2,9 @@
 
 static json_t *json_of_change(const struct tally *old, const struct tally *new)
 {
-    json_t *entry = json_pack("{sI sI sI sI}", "allocs", NUMBER(new->allocs - old->allocs), "bytes",
-                              NUMBER(tally_bytes(new) - tally_bytes(old)), "at_peak_bytes",
-                              NUMBER(both(new->at_peak) - both(old->at_peak)), "live_bytes",
-                              NUMBER(both(new->live) - both(old->live)));
+    json_t *entry = json_object();
 
-    json_set_columns(entry, old, new);
+    json_set_columns(entry, change_columns, 0, old, new);
     return entry;
 }
 

@@ -12,16 +12,41 @@ const char *percent_text(int64_t part, int64_t whole)
 
 const char *own_peak_text(const struct tally *tally)
 {
-    return text_printf("%s%s", tally_peak_is_exact(tally) ? "" : "≤", size_or_dash(both(tally->peak_most)));
+    return text_printf("%s%s", tally_peak_is_exact(tally) ? "" : "≤",
+                       size_or_dash(tally_of(tally, PEAK_MOST)));
 }
 
-void add_four_columns(struct table *table, const char *first)
+const char *time_or_dash(int64_t nanos)
 {
-    table_column(table, "", first, 0);
-    table_column(table, "host", "temp", 0);
-    table_column(table, "host", "persist.", 0);
-    table_column(table, "accel.", "temp", 0);
-    table_column(table, "accel.", "persist.", 0);
+    return nanos ? time_text(nanos) : "-";
+}
+
+void add_headings(struct table *table, const struct column *columns, unsigned has)
+{
+    EACH_COLUMN(column, columns)
+        if (column_is_in_text(column, has))
+            table_column(table, column->top, column->bottom, column->spare);
+}
+
+static const char *cell_text(const struct column *column, const struct tally *tally)
+{
+    switch (column->unit) {
+    case UNIT_PEAK:
+        return own_peak_text(tally);
+    case UNIT_COUNT:
+        return count_text(column_value(column, tally));
+    case UNIT_NANOS:
+        return time_or_dash(column_value(column, tally));
+    default:
+        return size_or_dash(column_value(column, tally));
+    }
+}
+
+void add_figures(struct table *table, const struct column *columns, unsigned has, const struct tally *tally)
+{
+    EACH_COLUMN(column, columns)
+        if (column_is_in_text(column, has))
+            table_cell(table, cell_text(column, tally));
 }
 
 void print_omitted(const struct terminal *terminal, size_t shown, size_t count, const char *noun)

@@ -2,7 +2,7 @@
 #ifndef MEMPROF_RENDER_TEXT_CELLS_H
 #define MEMPROF_RENDER_TEXT_CELLS_H
 
-#include "analysis/tally.h"
+#include "analysis/columns.h"
 #include "render/terminal.h"
 
 /* A dash for 0, which is easier to read past. */
@@ -14,8 +14,12 @@ const char *percent_text(int64_t part, int64_t whole);
 /* With "≤" in front if only a bound is known. */
 const char *own_peak_text(const struct tally *tally);
 
-/* A column of names titled `first`, then temp and persistent for each placement. */
-void add_four_columns(struct table *table, const char *first);
+/* A dash for 0. */
+const char *time_or_dash(int64_t nanos);
+
+/* The headings, or one row's cells, of the columns that a table with these HAS_ bits has. */
+void add_headings(struct table *table, const struct column *columns, unsigned has);
+void add_figures(struct table *table, const struct column *columns, unsigned has, const struct tally *tally);
 
 /* Says how many of `count` rows were left out, if any were. */
 void print_omitted(const struct terminal *terminal, size_t shown, size_t count, const char *noun);

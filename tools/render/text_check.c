@@ -88,9 +88,9 @@ static void print_check_notes(const struct terminal *terminal, const struct chec
 void print_check(const struct terminal *terminal, const struct check *check)
 {
     const char *processes =
-        counted_text(MAX(check->summary->processes->len, check->summary->has_tensorflow), "profile");
+        counted_text(MAX(check->summary->processes->len, check->summary->has_traces), "profile");
 
-    if (check->summary->main) {
+    if (check->summary->processes->len) {
         say(terminal, BOLD, 0, "%s", device_verdict(&check->summary->devices).text);
         fputc('\n', terminal->out);
     }

@@ -44,17 +44,14 @@ static void print_queues(const struct terminal *terminal, const struct device_ro
 
 static void print_readings(const struct terminal *terminal, const struct profile *profile)
 {
-    if (profile->data->n_readings)
+    if (profile->readings->len)
         heading(terminal, "What the kernel says (DRM fdinfo)", NULL);
-    for (size_t i = 0; i < profile->data->n_readings; i++) {
-        const Memprof__Reading *reading = profile->data->readings[i];
+    EACH_POINTER(struct reading, reading, profile->readings) {
 
-        say(terminal, PLAIN, 2, "%s %s: %s %s %s", profile->strings[reading->driver],
-            profile->strings[reading->pci], reading->engine ? "engine" : "memory",
-            profile->strings[reading->name],
-            reading->engine
-                ? text_printf("%s busy", percent_text((int64_t)reading->value, (int64_t)reading->capacity))
-                : text_printf("peak %s", size_text((int64_t)reading->value)));
+        say(terminal, PLAIN, 2, "%s %s: %s %s %s", reading->driver, reading->pci,
+            reading->engine ? "engine" : "memory", reading->name,
+            reading->engine ? text_printf("%s busy", percent_text(reading->value, reading->capacity))
+                            : text_printf("peak %s", size_text(reading->value)));
     }
 }
 
@@ -69,8 +66,8 @@ static void print_kernels(const struct terminal *terminal, const struct summary 
     table_column(&table, "", "device time", 0);
     EACH_POINTER(struct row, kernel, summary->kernels.all)
         if (kernel_index < top)
-            table_cells(&table, kernel->name, count_text(kernel->launches),
-                        summary->has_timing ? time_text(kernel->nanos[PLACEMENT_ACCELERATOR]) : "-", NULL);
+            table_cells(&table, kernel->title, count_text(tally_of(&kernel->self, LAUNCHES)),
+                        summary->has_timing ? time_text(tally_of(&kernel->self, NANOS)) : "-", NULL);
     table_print(&table, terminal);
     print_omitted(terminal, top, summary->kernels.all->len, "kernel");
 }
@@ -100,8 +97,7 @@ void print_device_use(const struct terminal *terminal, const struct summary *sum
     }
     if (summary->kernels.all->len)
         print_kernels(terminal, summary, top);
-    if (summary->main)
-        print_readings(terminal, summary->main);
+    print_readings(terminal, summary->main);
 }
 
 static const char *index_in(const struct device_row *device, const char *api)

@@ -12,11 +12,9 @@ static void add_change(struct table *table, const char *name, const struct tally
                        const struct tally *new)
 {
     table_cell(table, name);
-    for (unsigned p = 0; p < PLACEMENTS; p++)
-        for (unsigned tag = 0; tag < TAGS; tag++)
-            table_cell(table, change_text(old->bytes[p][tag], new->bytes[p][tag]));
-    table_cells(table, change_text(both(old->at_peak), both(new->at_peak)),
-                change_text(both(old->live), both(new->live)), NULL);
+    EACH_COLUMN(column, change_columns)
+        if (column_is_in_text(column, 0))
+            table_cell(table, change_text(column_value(column, old), column_value(column, new)));
 }
 
 static void print_peak_changes(const struct terminal *terminal, const struct diff *diff)
@@ -34,9 +32,8 @@ static void print_op_changes(const struct terminal *terminal, const struct diff 
 {
     struct table table = {0};
 
-    add_four_columns(&table, "op");
-    table_column(&table, "at", "peak", 0);
-    table_column(&table, "", "live", 0);
+    table_column(&table, "", "op", 0);
+    add_headings(&table, change_columns, 0);
     EACH_POINTER(struct change, change, diff->ops)
         if (change_index < top)
             add_change(&table, change->op, &change->old, &change->new);
@@ -53,8 +50,8 @@ static void print_site_changes(const struct terminal *terminal, const struct dif
             break;
         say(terminal, PLAIN, 4, "%s (%s): allocated %s, at peak %s, live %s", change->op, change->api,
             change_text(tally_bytes(&change->old), tally_bytes(&change->new)),
-            change_text(both(change->old.at_peak), both(change->new.at_peak)),
-            change_text(both(change->old.live), both(change->new.live)));
+            change_text(tally_of(&change->old, AT_PEAK), tally_of(&change->new, AT_PEAK)),
+            change_text(tally_of(&change->old, LIVE), tally_of(&change->new, LIVE)));
         print_stack(terminal, change->stack, CHANGE_FRAMES);
     }
     print_omitted(terminal, top, diff->sites->len, "site");
@@ -64,7 +61,7 @@ void print_diff(const struct terminal *terminal, const struct diff *diff, size_t
 {
     if (diff->warning)
         say(terminal, YELLOW, 0, "Warning: %s", diff->warning);
-    if (diff->old->main && diff->new->main)
+    if (summary_has(diff->old) & summary_has(diff->new) & HAS_RUN)
         print_peak_changes(terminal, diff);
     heading(terminal, "Changes by op, new minus old",
             diff->ops->len ? "Temp and persistent are sums over the run." : "No change.");

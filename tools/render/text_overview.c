@@ -37,7 +37,7 @@ void print_overview(const struct terminal *terminal, const struct summary *summa
     const struct tally *totals = &summary->root.inclusive;
     const struct profile *main = summary->main;
 
-    if (!main) {
+    if (summary_has(summary) & HAS_ONLY_TRACES) {
         say(terminal, BOLD, 0, "A TensorFlow trace of %s: placement is that of each op's device.",
             counted_text(summary->ops.all->len, "row"));
         return;
@@ -49,8 +49,8 @@ void print_overview(const struct terminal *terminal, const struct summary *summa
     fputc('\n', terminal->out);
     say(terminal, PLAIN, 14, "Program       %.*s%s (pid %u) %s after %s%s",
         (int)(g_utf8_offset_to_pointer(command, MIN(g_utf8_strlen(command, -1), 60)) - command), command,
-        g_utf8_strlen(command, -1) > 60 ? "…" : "", main->data->process->pid, ending_text(main),
-        time_text((int64_t)main->data->process->wall_nanos),
+        g_utf8_strlen(command, -1) > 60 ? "…" : "", main->process.pid, ending_text(main),
+        time_text(main->process.wall_nanos),
         summary->processes->len > 1
             ? text_printf("; one of %u profiles added up here", summary->processes->len)
             : "");
@@ -58,8 +58,9 @@ void print_overview(const struct terminal *terminal, const struct summary *summa
         peak_text(summary, PLACEMENT_ACCELERATOR),
         summary->software_is_host ? " (software devices count as host)" : "");
     say(terminal, PLAIN, 14, "%-13s host %s, accelerator %s, in %s",
-        summary->complete ? "Live at exit" : "Live at end", size_text(totals->live[PLACEMENT_HOST]),
-        size_text(totals->live[PLACEMENT_ACCELERATOR]), counted_text(totals->live_allocs, "allocation"));
+        summary->complete ? "Live at exit" : "Live at end", size_text(totals->of[LIVE][PLACEMENT_HOST]),
+        size_text(totals->of[LIVE][PLACEMENT_ACCELERATOR]),
+        counted_text(tally_of(totals, LIVE_ALLOCS), "allocation"));
     print_leak_hint(terminal, summary);
     say(terminal, PLAIN, 14, "Steps         %s", steps_text(main));
     if (summary->devices.failures->len)
@@ -69,10 +70,10 @@ void print_overview(const struct terminal *terminal, const struct summary *summa
 
 static void print_timeline(const struct terminal *terminal, const struct summary *summary)
 {
-    const Memprof__Timeline *timeline = summary->main ? summary->main->data->timeline : NULL;
+    const struct timeline *timeline = &summary->main->timeline;
     int width = terminal->width ? MIN(terminal->width - CHART_LABELS, CHART_WIDTH) : CHART_WIDTH;
 
-    if (!timeline || timeline->n_host < 2 || width < 10)
+    if (timeline->count < 2 || width < 10)
         return;
     fputc('\n', terminal->out);
     if (summary->processes->len > 1)
@@ -81,16 +82,17 @@ static void print_timeline(const struct terminal *terminal, const struct summary
     const struct {
         const char *name;
         const uint64_t *values;
-    } lines[] = {{"host", timeline->host}, {"accelerator", timeline->accelerator}, {"RSS", timeline->rss}};
+    } lines[] = {{"host", timeline->high[PLACEMENT_HOST]},
+                 {"accelerator", timeline->high[PLACEMENT_ACCELERATOR]},
+                 {"RSS", timeline->rss}};
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         uint64_t top = 0;
 
-        for (size_t slice = 0; slice < timeline->n_host; slice++)
+        for (size_t slice = 0; slice < timeline->count; slice++)
             top = MAX(top, lines[i].values[slice]);
         if (top)
             fprintf(terminal->out, "%-13s %s %s\n", lines[i].name,
-                    sparkline(lines[i].values, timeline->n_host, (size_t)width, top),
-                    size_text((int64_t)top));
+                    sparkline(lines[i].values, timeline->count, (size_t)width, top), size_text((int64_t)top));
     }
 }
 
@@ -100,7 +102,7 @@ static void print_driver_memory(const struct terminal *terminal, const struct su
 
     EACH_POINTER(struct row, call, summary->driver_calls.all)
         if (call_index < DRIVER_CALLS_NAMED)
-            g_string_append_printf(calls, "%s%s", calls->len ? ", " : "", call->name);
+            g_string_append_printf(calls, "%s%s", calls->len ? ", " : "", call->title);
     if (summary->driver_peak)
         say(terminal, PLAIN, 2, "The driver's own host memory: peak %s, most in %s.",
             size_text(summary->driver_peak), calls->str);
@@ -111,19 +113,19 @@ static void print_beside_totals(const struct terminal *terminal, const struct su
 {
     bool any = summary->driver_peak;
 
-    EACH_POINTER(struct row, space, summary->spaces.all)
-        any |= space->role != ROLE_OWNED && tally_bytes(&space->self);
+    EACH_POINTER(struct space_row, space, summary->spaces.all)
+        any |= space->role != ROLE_OWNED && tally_bytes(&space->row.self);
     if (!any)
         return;
     heading(terminal, "Not in the totals (--by space has more)", NULL);
     print_driver_memory(terminal, summary);
-    EACH_POINTER(struct row, space, summary->spaces.all)
-        if (tally_bytes(&space->self) && space->role != ROLE_OWNED && space->role != ROLE_DRIVER)
+    EACH_POINTER(struct space_row, space, summary->spaces.all)
+        if (tally_bytes(&space->row.self) && space->role != ROLE_OWNED && space->role != ROLE_DRIVER)
             say(terminal, PLAIN, 2,
                 space->role == ROLE_BOUND   ? "%s, inside device memory: peak %s."
                 : space->role == ROLE_PIECE ? "Pieces of the pool %s: peak %s."
                                             : "%s, counted elsewhere: peak %s.",
-                space->name, size_text(both(space->self.peak_most)));
+                space->row.title, size_text(tally_of(&space->row.self, PEAK_MOST)));
 }
 
 void print_notes(const struct terminal *terminal, const GPtrArray *notes)
@@ -141,7 +143,7 @@ void print_summary(const struct terminal *terminal, const struct summary *summar
     print_ops(terminal, summary, top);
     if (summary->has_scopes || summary->has_timing)
         print_time(terminal, summary, top);
-    if (summary->main && summary->highest[PLACEMENT_HOST]->rank >= 0)
+    if (summary->highest[PLACEMENT_HOST] && summary->highest[PLACEMENT_HOST]->rank >= 0)
         print_ranks(terminal, summary);
     print_beside_totals(terminal, summary);
 }

@@ -77,11 +77,10 @@ void print_waste(const struct terminal *terminal, const struct summary *summary,
         print_stack(terminal, waste->stack, ADVICE_FRAMES);
     }
     print_omitted(terminal, top, all->len, "finding");
-    if (profile && profile->data->process->lifetimes_dropped)
+    if (profile && profile->process.lifetimes_dropped)
         say(terminal, YELLOW, 0, "The largest and the latest allocations were examined; %s were dropped.",
-            count_text((int64_t)profile->data->process->lifetimes_dropped));
-    if (profile && profile->data->process->ending != ENDING_EXIT &&
-        profile->data->process->ending != ENDING_RAW_EXIT)
+            count_text(profile->process.lifetimes_dropped));
+    if (profile && profile->process.ending != ENDING_EXIT && profile->process.ending != ENDING_RAW_EXIT)
         say(terminal, YELLOW, 0,
             "The run did not reach its exit, so allocations that were still live were not examined.");
 }

@@ -2,48 +2,59 @@
 #include "render/text.h"
 #include "render/text_cells.h"
 
-static void add_space_columns(struct table *table)
+/* A table that is printed only if it has rows, and stops after `top` of them. */
+struct group {
+    const struct terminal *terminal;
+    const char *title;
+    size_t top, count;
+    struct table table;
+};
+
+static void group_add(struct group *group, const char *name, unsigned placement, const struct row *row)
 {
-    table_column(table, "", "", 0);
-    table_column(table, "", "placement", 3);
-    table_column(table, "", "allocs", 1);
-    table_column(table, "bytes", "(sum)", 0);
-    table_column(table, "", "peak", 0);
-    table_column(table, "live", "allocs", 2);
-    table_column(table, "live", "bytes", 0);
-}
-
-/* The row is a space, an op's pieces of a pool, or a call of the driver. */
-static void add_space_cells(struct table *table, const struct row *row)
-{
-    const char *name = row->space                    ? text_printf("%s in %s", row->name, row->space->name)
-                       : row->device && *row->device ? text_printf("%s on %s", row->name, row->device)
-                                                     : row->name;
-
-    table_cells(table, name, placement_text((row->space ? row->space : row)->placement),
-                count_text(row->self.allocs), size_or_dash(tally_bytes(&row->self)),
-                own_peak_text(&row->self), count_text(row->self.live_allocs),
-                size_or_dash(both(row->self.live)), NULL);
-}
-
-static void print_space_group(const struct terminal *terminal, const GPtrArray *rows, unsigned role,
-                              const char *title, size_t top)
-{
-    struct table table = {0};
-    size_t count = 0;
-
-    EACH_POINTER(struct row, row, rows) {
-        if (!row->self.allocs || (row->api && row->role != role) || count++ >= top)
-            continue;
-        if (count == 1) {
-            heading(terminal, title, NULL);
-            add_space_columns(&table);
-        }
-        add_space_cells(&table, row);
+    if (!tally_of(&row->self, ALLOCS) || group->count++ >= group->top)
+        return;
+    if (group->count == 1) {
+        heading(group->terminal, group->title, NULL);
+        table_column(&group->table, "", "", 0);
+        table_column(&group->table, "", "placement", 3);
+        add_headings(&group->table, space_columns, 0);
     }
-    if (table.cells)
-        table_print(&table, terminal);
-    print_omitted(terminal, top, count, "row");
+    table_cells(&group->table, name, placement_text(placement), NULL);
+    add_figures(&group->table, space_columns, 0, &row->self);
+}
+
+static void group_print(struct group *group)
+{
+    if (group->table.cells)
+        table_print(&group->table, group->terminal);
+    print_omitted(group->terminal, group->top, group->count, "row");
+}
+
+static void print_role(struct group group, const struct summary *summary, unsigned role)
+{
+    EACH_POINTER(struct space_row, space, summary->spaces.all)
+        if (space->role == role)
+            group_add(&group,
+                      *space->device ? text_printf("%s on %s", space->row.title, space->device)
+                                     : space->row.title,
+                      space->placement, &space->row);
+    group_print(&group);
+}
+
+static void print_pieces(struct group group, const struct summary *summary)
+{
+    EACH_POINTER(struct piece_row, piece, summary->pieces.all)
+        group_add(&group, text_printf("%s in %s", piece->row.title, piece->space->row.title),
+                  piece->space->placement, &piece->row);
+    group_print(&group);
+}
+
+static void print_driver_calls(struct group group, const struct summary *summary)
+{
+    EACH_POINTER(struct row, call, summary->driver_calls.all)
+        group_add(&group, call->title, PLACEMENT_HOST, call);
+    group_print(&group);
 }
 
 static void print_blocks(const struct terminal *terminal, const struct profile *profile, size_t top)
@@ -51,9 +62,8 @@ static void print_blocks(const struct terminal *terminal, const struct profile *
     struct table table = {0};
     size_t count = 0;
 
-    for (size_t i = 0; i < profile->data->n_lifetimes; i++) {
-        const Memprof__Lifetime *life = profile->data->lifetimes[i];
-        const char *name = site_name(profile, life->site);
+    EACH_POINTER(struct lifetime, life, profile->lifetimes) {
+        const char *name = life->site->name;
 
         if (!life->bound_peak || life->bound_peak == life->bytes || count++ >= top)
             continue;
@@ -64,8 +74,8 @@ static void print_blocks(const struct terminal *terminal, const struct profile *
             table_column(&table, "", "bound", 0);
             table_column(&table, "largest", "free range", 0);
         }
-        table_cells(&table, *name ? name : site_op(profile, life->site), size_text((int64_t)life->bytes),
-                    size_text((int64_t)life->bound_peak), size_text((int64_t)life->largest_free), NULL);
+        table_cells(&table, *name ? name : site_op(life->site), size_text(life->bytes),
+                    size_text(life->bound_peak), size_text(life->largest_free), NULL);
     }
     if (table.cells)
         table_print(&table, terminal);
@@ -74,15 +84,13 @@ static void print_blocks(const struct terminal *terminal, const struct profile *
 
 void print_spaces(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
-    print_space_group(terminal, summary->spaces.all, ROLE_OWNED, "Memory by space", top);
-    print_space_group(terminal, summary->spaces.all, ROLE_ALIAS,
-                      "Aliases of memory that is counted elsewhere", top);
-    print_space_group(terminal, summary->spaces.all, ROLE_BOUND, "Resources bound into device memory", top);
-    if (summary->main)
-        print_blocks(terminal, summary->main, top);
-    print_space_group(terminal, summary->spaces.all, ROLE_PIECE, "Pools that the program reports", top);
-    print_space_group(terminal, summary->pieces.all, ROLE_PIECE, "Their pieces, by op", top);
-    print_space_group(terminal, summary->spaces.all, ROLE_OBJECT, "Objects with no bytes of their own", top);
-    print_space_group(terminal, summary->driver_calls.all, ROLE_DRIVER,
-                      "The driver's own host memory, by API call", top);
+    print_role((struct group){terminal, "Memory by space", top}, summary, ROLE_OWNED);
+    print_role((struct group){terminal, "Aliases of memory that is counted elsewhere", top}, summary,
+               ROLE_ALIAS);
+    print_role((struct group){terminal, "Resources bound into device memory", top}, summary, ROLE_BOUND);
+    print_blocks(terminal, summary->main, top);
+    print_role((struct group){terminal, "Pools that the program reports", top}, summary, ROLE_PIECE);
+    print_pieces((struct group){terminal, "Their pieces, by op", top}, summary);
+    print_role((struct group){terminal, "Objects with no bytes of their own", top}, summary, ROLE_OBJECT);
+    print_driver_calls((struct group){terminal, "The driver's own host memory, by API call", top}, summary);
 }

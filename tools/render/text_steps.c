@@ -1,13 +1,12 @@
-#include "analysis/steps.h"
 #include "render/text.h"
 #include "render/text_cells.h"
 
 void print_steps(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
-    const Memprof__Steps *steps = summary->main ? summary->main->data->steps : NULL;
+    const GPtrArray *rows = summary->main->steps.rows;
     struct table table = {0};
 
-    if (!steps || !steps->n_end_nanos)
+    if (!rows->len)
         return;
     heading(terminal, text_printf("Memory by step, in %s", summary->main->label),
             "Allocated is a sum over the row's steps; live is taken at its end.");
@@ -17,17 +16,17 @@ void print_steps(const struct terminal *terminal, const struct summary *summary,
     table_column(&table, "accel.", "allocated", 0);
     table_column(&table, "host", "live", 0);
     table_column(&table, "accel.", "live", 0);
-    for (size_t i = 0; i < MIN(steps->n_end_nanos, top); i++) {
-        struct step_row row = step_row_at(steps, i);
-        const char *name = row.first == row.last
-                               ? count_text(row.first)
-                               : text_printf("%s-%s", count_text(row.first), count_text(row.last));
+    for (size_t i = 0; i < MIN(rows->len, top); i++) {
+        const struct step_row *row = rows->pdata[i];
+        const char *name = row->first == row->last
+                               ? count_text(row->first)
+                               : text_printf("%s-%s", count_text(row->first), count_text(row->last));
 
-        table_cells(
-            &table, name, time_text((int64_t)row.end_nanos), size_or_dash(row.allocated[PLACEMENT_HOST]),
-            size_or_dash(row.allocated[PLACEMENT_ACCELERATOR]), size_or_dash(row.live[PLACEMENT_HOST]),
-            size_or_dash(row.live[PLACEMENT_ACCELERATOR]), NULL);
+        table_cells(&table, name, time_text(row->end_nanos), size_or_dash(row->allocated[PLACEMENT_HOST]),
+                    size_or_dash(row->allocated[PLACEMENT_ACCELERATOR]),
+                    size_or_dash(row->live[PLACEMENT_HOST]), size_or_dash(row->live[PLACEMENT_ACCELERATOR]),
+                    NULL);
     }
     table_print(&table, terminal);
-    print_omitted(terminal, top, steps->n_end_nanos, "row");
+    print_omitted(terminal, top, rows->len, "row");
 }

@@ -1,0 +1,16 @@
+/* What must be remembered of a live allocation, to count its free. */
+#ifndef MEMPROF_ACCOUNT_BLOCK_H
+#define MEMPROF_ACCOUNT_BLOCK_H
+
+#include "base/compiler.h"
+
+enum { SITE_BITS = 22, BIRTH_BITS = 20, SLICE_BITS = 12 };
+
+struct block {
+    uint32_t site;  /* its row; in the heap, its number (see site_numbered). Never 0. */
+    uint32_t birth; /* see tags.h */
+    uint32_t slice; /* the timeline's slice_code at its birth */
+    size_t size;
+};
+
+#endif

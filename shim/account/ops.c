@@ -1,0 +1,54 @@
+#include "account/ops.h"
+
+#include "account/totals.h"
+#include "base/options.h"
+
+enum { SCOPE_DEPTH_LIMIT = 256, ROWS_LEFT_FOR_KERNELS = 1 << 14 };
+
+/* Whether `path` names this op: by its own name, or with as many parents as it gives. */
+static bool op_has_path(const struct ledger_op *op, const char *path, size_t length)
+{
+    const char *name = store_text_at(op->name);
+    size_t own = strlen(name);
+
+    if (own > length || memcmp(path + length - own, name, own) != 0)
+        return false;
+    return own == length || (op->parent && path[length - own - 1] == '/' &&
+                             op_has_path(op_row(op->parent), path, length - own - 1));
+}
+
+uint32_t op_add(uint32_t parent, const char *name, unsigned kind, uint32_t thread)
+{
+    struct ledger_op op = {.parent = parent,
+                           .kind = (uint8_t)kind,
+                           .thread = (uint16_t)thread,
+                           .depth = op_row(parent)->depth + 1};
+    uint32_t limit = ledger_shapes[TABLE_OP].limit - (kind == OP_KERNEL ? 0 : ROWS_LEFT_FOR_KERNELS);
+
+    HOLD(LOCK(ACCOUNT));
+    ASSERT(parent < store_count(TABLE_OP));
+    if (op.depth > SCOPE_DEPTH_LIMIT || store_count(TABLE_OP) >= limit) {
+        store_note_gap(GAP_SCOPES_MERGED);
+        return 0;
+    }
+    op.name = store_text(name);
+    op.ends_step = options.step == STEPS_BY_OP && op_has_path(&op, options.step_op, strlen(options.step_op));
+    return store_add(TABLE_OP, &op);
+}
+
+void op_hold(uint32_t op, unsigned placement, int64_t bytes)
+{
+    for (; op; op = op_row(op)->parent) {
+        struct ledger_gauge *held = &op_row(op)->held[placement];
+
+        raise_peak(&held->peak, ADD_MAYBE_SHARED(held->live, bytes));
+    }
+}
+
+bool ops_are_valid(void)
+{
+    for (uint32_t i = 1; i < store_count(TABLE_OP); i++)
+        if (op_row(i)->parent >= i || op_row(i)->depth != op_row(op_row(i)->parent)->depth + 1)
+            return false;
+    return true;
+}

@@ -1,0 +1,16 @@
+/* The tree of ops, and the bytes that each holds. */
+#ifndef MEMPROF_ACCOUNT_OPS_H
+#define MEMPROF_ACCOUNT_OPS_H
+
+#include "base/compiler.h"
+
+/* A new op of an OpKind under `parent`, or 0 if there is no room. Takes the account's lock. */
+uint32_t op_add(uint32_t parent, const char *name, unsigned kind, uint32_t thread);
+
+/* Adds to the bytes held by an op and each op above it. */
+void op_hold(uint32_t op, unsigned placement, int64_t bytes);
+
+/* Whether each op comes after its parent, one level below it. */
+bool ops_are_valid(void);
+
+#endif

@@ -1,0 +1,253 @@
+#include "account/sites.h"
+
+#include "account/history.h"
+#include "account/ops.h"
+#include "account/tags.h"
+#include "base/options.h"
+#include "stack/intern.h"
+
+uintptr_t site_pages[(1 << SITE_BITS) / SITES_PER_PAGE] CACHE_ALIGNED;
+
+static struct map shared_sites;
+
+void sites_start(void)
+{
+    shared_sites = (struct map){0};
+    memset(site_pages, 0, account.site_base / SITES_PER_PAGE * sizeof *site_pages);
+}
+
+size_t stack_driver_depth(const struct stack *stack)
+{
+    size_t found = 0;
+
+    for (size_t depth = stack->depth; depth > 0; depth--) {
+        if (guest.callback_sp && stack->frames[depth].sp > guest.callback_sp)
+            break;
+        if (stack->frames[depth].location & LOCATION_IN_DRIVER)
+            found = depth;
+    }
+    return found;
+}
+
+static uint32_t add(struct site_key key)
+{
+    const struct ledger_space *space = space_row(key.space);
+    struct ledger_site site = {
+        .stack = key.stack,
+        .space = (uint16_t)key.space,
+        .op = key.op,
+        .name = key.name,
+        .thread = (uint16_t)key.thread,
+        .placement = space->placement,
+        .driver = space->role == ROLE_DRIVER,
+        .scoped = key.op && (op_row(key.op)->kind == OP_SCOPE || op_row(key.op)->kind == OP_BORROWED),
+        .in_totals = space->role == ROLE_OWNED,
+        .in_ops = space->role == ROLE_OWNED || space->role == ROLE_POOLED,
+        .linker = key.linker,
+    };
+
+    if ((account.site_base + store_count(TABLE_SITE)) >> SITE_BITS) {
+        store_note_gap(GAP_NO_MEMORY);
+        return 0;
+    }
+    if (site.in_ops && space->device && space->placement == PLACEMENT_ACCELERATOR)
+        site.device_share = store_add(TABLE_SHARE, &(struct ledger_share){0});
+
+    uint32_t row = store_add(TABLE_SITE, &site);
+    uint32_t number = account.site_base + row;
+    if (row)
+        STORE(site_pages[number / SITES_PER_PAGE], (uintptr_t)site_row(row) - number * sizeof site);
+    return row;
+}
+
+uint32_t site_add(struct site_key key)
+{
+    HOLD(LOCK(ACCOUNT));
+    return add(key);
+}
+
+uint32_t site_find(struct site_key key)
+{
+    uint64_t hash = hash_mix(
+        hash_pair((uint64_t)key.stack << 32 | key.op, (uint64_t)key.name << 32 | key.space), key.thread);
+
+    HOLD(LOCK(ACCOUNT));
+    uint32_t site = (uint32_t)map_get(&shared_sites, hash);
+
+    if (!site && key.space && (site = add(key)) && !map_put(&shared_sites, hash, site))
+        store_note_gap(GAP_NO_MEMORY);
+    return site;
+}
+
+struct site_key site_key_of(const struct ledger_site *site)
+{
+    return (struct site_key){site->stack, site->space, site->op, site->name, site->thread, site->linker};
+}
+
+/* The depth of the innermost frame that has none of these LOCATION_ flags. */
+static size_t depth_without(const struct stack *stack, uint32_t flags)
+{
+    size_t depth = stack->depth;
+
+    while (depth > 0 && stack->frames[depth].location & flags)
+        depth--;
+    return depth;
+}
+
+struct site_key site_key_for_host(struct thread *thread, uint32_t space)
+{
+    struct stack *stack = &thread->stack;
+
+    if (guest.driver_call)
+        return (struct site_key){
+            .space = space + 1, .name = store_text(guest.driver_call), .thread = thread->row};
+
+    /* A driver's own frames would only multiply the sites: its entry point names the call. */
+    size_t driver_depth = stack_driver_depth(stack);
+    if (driver_depth)
+        return (struct site_key){
+            .stack = stack_intern_machine(stack, driver_depth), .space = space + 1, .thread = thread->row};
+
+    size_t depth = depth_without(stack, LOCATION_IN_SHIM);
+    return (struct site_key){.stack = stack_intern(stack, depth),
+                             .space = space,
+                             .op = thread->op,
+                             .thread = thread->row,
+                             .linker = stack->frames[depth].location & LOCATION_IN_LINKER};
+}
+
+struct site_key site_key_for_object(struct thread *thread, uint32_t space)
+{
+    size_t depth = depth_without(&thread->stack, LOCATION_IN_SHIM | LOCATION_IN_DRIVER);
+
+    return (struct site_key){.stack = stack_intern(&thread->stack, depth),
+                             .space = space,
+                             .op = thread->op,
+                             .thread = thread->row};
+}
+
+static int64_t device_peak(const struct ledger_site *site)
+{
+    return device_row(space_row(site->space)->device)->memory.peak;
+}
+
+static void prepare_change(struct ledger_site *site)
+{
+    ASSERT(site->space != SPACE_HEAP && site->space != SPACE_DRIVER_HEAP);
+    history_catch_up(site);
+    share_settle(&site->share, LOAD(store.header->totals.peak[site->placement]), site_live_bytes(site));
+    if (site->device_share)
+        share_settle(share_row(site->device_share), device_peak(site), site_live_bytes(site));
+}
+
+/* Negative amounts take an allocation back. */
+static void count_allocated(struct ledger_site *site, int64_t count, int64_t bytes)
+{
+    prepare_change(site);
+    ADD_OWN(site->allocs, (uint64_t)count);
+    ADD_OWN(site->bytes, (uint64_t)bytes);
+    site->peak_bytes = max_u64(site->peak_bytes, site_live_bytes(site));
+    if (site->in_ops)
+        op_hold(site->op, site->placement, bytes);
+}
+
+struct block site_charge(struct thread *thread, uint32_t site_index, uint64_t count, uint64_t bytes)
+{
+    struct ledger_site *site = site_row(site_index);
+
+    HOLD(LOCK(ACCOUNT));
+    if (bytes || options.step == STEPS_BY_TIME)
+        progress_advance(timeline_now(), false);
+
+    struct block block = {site_index, tag_birth(thread, site), store.header->totals.slice_code, bytes};
+    count_allocated(site, (int64_t)count, (int64_t)bytes);
+    totals_change(space_row(site->space), (int64_t)bytes);
+    if (site->in_totals)
+        tags_count_rose(ADD_SHARED(allocation_count, count));
+    return block;
+}
+
+void site_enlarge(struct thread *thread, struct block *block, uint64_t bytes)
+{
+    block->size += site_charge(thread, block->site, 0, bytes).size;
+}
+
+void site_discharge(struct thread *thread, struct block block, uint64_t count)
+{
+    struct ledger_site *site = site_row(block.site);
+
+    HOLD(LOCK(ACCOUNT));
+    ASSERT(block.size <= site_live_bytes(site) && count <= site_live_allocs(site));
+    if (block.size || options.step == STEPS_BY_TIME)
+        progress_advance(timeline_now(), false);
+    prepare_change(site);
+    ADD_OWN(site->frees, count);
+    ADD_OWN(site->freed_bytes, block.size);
+    totals_change(space_row(site->space), -(int64_t)block.size);
+    if (site->in_ops)
+        op_hold(site->op, site->placement, -(int64_t)block.size);
+    /* A piece is tagged like any block, but the timeline has its pool's bytes already. */
+    if (!site->in_totals)
+        block.slice = store.header->totals.slice_code;
+    if (site->in_ops || space_row(site->space)->role == ROLE_PIECE)
+        tag_freed(thread, site, block, true);
+}
+
+static void move_share(struct ledger_share *from, struct ledger_share *to, uint64_t bytes)
+{
+    from->at_peak = minus_or_zero(from->at_peak, bytes);
+    to->at_peak += bytes;
+}
+
+void site_transfer(struct block *block, uint32_t to_index, const int64_t peaks_before[2])
+{
+    struct ledger_site *from = site_row(block->site);
+    struct ledger_site *to = site_row(to_index);
+
+    HOLD(LOCK(ACCOUNT));
+    ASSERT(from->space == to->space);
+    count_allocated(from, -1, -(int64_t)block->size);
+    count_allocated(to, 1, (int64_t)block->size);
+    block->site = to_index;
+
+    /* If a peak has risen since the allocation was made, it was live at that peak. */
+    if (from->share.peak_seen != peaks_before[0])
+        move_share(&from->share, &to->share, block->size);
+    if (from->device_share && to->device_share && device_peak(from) != peaks_before[1])
+        move_share(share_row(from->device_share), share_row(to->device_share), block->size);
+}
+
+void sites_sum_live(unsigned placement, uint64_t *allocations, uint64_t *bytes)
+{
+    uint32_t count = store_count(TABLE_SITE);
+
+    *allocations = *bytes = 0;
+    for (uint32_t i = 1; i < count; i++) {
+        const struct ledger_site *site = site_row(i);
+
+        if (site->in_totals && site->placement == placement) {
+            *allocations += site_live_allocs(site);
+            *bytes += site_live_bytes(site);
+        }
+    }
+}
+
+static bool site_is_valid(const struct ledger_site *site)
+{
+    if (site->stack >= store_count(TABLE_FRAME) || site->op >= store_count(TABLE_OP) ||
+        site->thread >= store_count(TABLE_THREAD) || !site->space || site->space >= store_count(TABLE_SPACE))
+        return false;
+
+    const struct ledger_space *space = space_row(site->space);
+
+    return site->placement == space->placement && site->driver == (space->role == ROLE_DRIVER) &&
+           site->step_seen <= store.header->totals.step_serial;
+}
+
+bool sites_are_valid(void)
+{
+    for (uint32_t i = 1; i < store_count(TABLE_SITE); i++)
+        if (!site_is_valid(site_row(i)) || site_numbered(account.site_base + i) != site_row(i))
+            return false;
+    return true;
+}

@@ -1,0 +1,68 @@
+#include "account/steps.h"
+
+#include "account/tags.h"
+#include "account/totals.h"
+#include "base/options.h"
+
+void steps_start(void)
+{
+    static const uint32_t rules[] = {[STEPS_AUTOMATIC] = STEP_NO_BOUNDARY,
+                                     [STEPS_BY_OP] = STEP_OP,
+                                     [STEPS_BY_TIME] = STEP_TIME,
+                                     [STEPS_NONE] = STEP_DISABLED};
+
+    store.header->steps.rule = rules[options.step];
+    store.header->steps.setting = store_text(options.step_text);
+}
+
+void steps_end(uint32_t count, uint64_t now)
+{
+    struct ledger_header *header = store.header;
+    struct ledger_steps *steps = &header->steps;
+    struct ledger_step_row row = {.end_nanos = now};
+    uint32_t first = ledger_step_count(header);
+
+    /* Under a new rule, no block freed so far has lived through a step. */
+    if (first == 0)
+        timeline_decide_temp();
+    for (unsigned p = 0; p < PLACEMENTS; p++) {
+        row.bytes[p] = totals_allocated(p);
+        row.live[p] = (uint64_t)totals_live(p);
+    }
+    for (uint64_t step = first; step < (uint64_t)first + count;
+         step = ((step >> steps->shift) + 1) << steps->shift) {
+        if (step >> steps->shift == STEP_ROWS) {
+            for (size_t i = 0; i < STEP_ROWS / 2; i++)
+                steps->rows[i] = steps->rows[2 * i + 1];
+            steps->shift++;
+        }
+        steps->rows[step >> steps->shift] = row;
+    }
+    ADD_OWN(header->totals.step_serial, count);
+    tags_steps_ended();
+}
+
+bool steps_take_rule(unsigned rule)
+{
+    struct ledger_header *header = store.header;
+
+    if (rule < header->steps.rule || header->totals.step_serial == UINT32_MAX)
+        return false;
+    if (rule > header->steps.rule) {
+        header->steps.rule = rule;
+        header->steps.shift = 0;
+        STORE(header->history_start, header->totals.step_serial);
+    }
+    return true;
+}
+
+uint64_t steps_advance_time(uint64_t now)
+{
+    if (options.step != STEPS_BY_TIME)
+        return UINT64_MAX;
+
+    uint64_t due = min_u64(now / options.step_nanos, UINT32_MAX);
+    if (due > store.header->totals.step_serial)
+        steps_end((uint32_t)due - store.header->totals.step_serial, due * options.step_nanos);
+    return (due + 1) * options.step_nanos;
+}

@@ -1,0 +1,137 @@
+#include "account/totals.h"
+
+static uint64_t allocated_outside_heap[PLACEMENTS];
+
+void totals_start(void)
+{
+    memset(allocated_outside_heap, 0, sizeof allocated_outside_heap);
+}
+
+static struct ledger_gauge *heap_gauge(bool driver)
+{
+    return &space_row(0)[SPACE_HEAP + driver].gauge;
+}
+
+static void leave_pending(struct thread *thread, bool driver, int64_t pending)
+{
+    ADD_SHARED(heap_gauge(driver)->live, thread->heaps[driver].pending - pending);
+    STORE(thread->heaps[driver].pending, pending);
+    STORE(thread->heaps[driver].within_peaks, 0);
+}
+
+INLINE void raise_heap_peaks(struct thread *thread, bool driver, void raise(int64_t *peak, int64_t level))
+{
+    struct ledger_totals *totals = &store.header->totals;
+    struct ledger_gauge *gauge = heap_gauge(driver);
+    int64_t heap = LOAD(gauge->live) + thread->heaps[driver].pending;
+    int64_t host = heap + LOAD(totals->other_host);
+
+    STORE(thread->heaps[driver].within_peaks, thread->heaps[driver].pending);
+    raise(&gauge->peak, heap);
+    if (driver)
+        return;
+    raise(&totals->slice_high[PLACEMENT_HOST], host);
+    raise(&totals->peak[PLACEMENT_HOST], host);
+    raise(&totals->host_and_software_peak, host + LOAD(totals->software));
+}
+
+INLINE void raise_alone(int64_t *peak, int64_t level)
+{
+    *peak = level > *peak ? level : *peak;
+}
+
+static NOINLINE void rise_among_threads(struct thread *thread, bool driver)
+{
+    if (thread->heaps[driver].pending > PENDING_LIMIT)
+        leave_pending(thread, driver, PENDING_LIMIT / 2);
+    raise_heap_peaks(thread, driver, raise_peak);
+}
+
+NOINLINE void totals_thread_rose(struct thread *thread, bool driver)
+{
+    if (__libc_single_threaded && !driver && thread->heaps[false].pending <= PENDING_LIMIT)
+        raise_heap_peaks(thread, false, raise_alone);
+    else
+        rise_among_threads(thread, driver);
+}
+
+NOINLINE void totals_thread_fell(struct thread *thread, bool driver)
+{
+    leave_pending(thread, driver, PENDING_LIMIT / 2);
+}
+
+int64_t totals_restart_slice(unsigned placement, int64_t level)
+{
+    int64_t high = __atomic_exchange_n(&store.header->totals.slice_high[placement], level, __ATOMIC_RELAXED);
+
+    if (placement == PLACEMENT_HOST)
+        EACH_THREAD(thread)
+            STORE(thread->heaps[false].within_peaks, 0);
+    return high;
+}
+
+void totals_flush_thread(struct thread *thread)
+{
+    leave_pending(thread, false, 0);
+    leave_pending(thread, true, 0);
+}
+
+int64_t totals_live(unsigned placement)
+{
+    if (placement == PLACEMENT_ACCELERATOR)
+        return store.header->accelerator_live;
+
+    int64_t live = LOAD(heap_gauge(false)->live) + LOAD(store.header->totals.other_host);
+    EACH_THREAD(thread)
+        live += LOAD(thread->heaps[false].pending);
+    return live > 0 ? live : 0;
+}
+
+uint64_t totals_allocated(unsigned placement)
+{
+    uint64_t bytes = allocated_outside_heap[placement];
+
+    if (placement == PLACEMENT_HOST)
+        EACH_THREAD(thread)
+            bytes += LOAD(thread->heaps[false].allocated);
+    return bytes;
+}
+
+static void move_gauge(struct ledger_gauge *gauge, int64_t bytes)
+{
+    gauge->live += bytes;
+    ASSERT(gauge->live >= 0);
+    raise_peak(&gauge->peak, gauge->live);
+}
+
+static void change_accelerator(struct ledger_device *device, int64_t bytes)
+{
+    struct ledger_header *header = store.header;
+
+    header->accelerator_live += bytes;
+    raise_peak(&header->totals.slice_high[PLACEMENT_ACCELERATOR], header->accelerator_live);
+    raise_peak(&header->totals.peak[PLACEMENT_ACCELERATOR], header->accelerator_live);
+    if (device != device_row(0))
+        move_gauge(&device->memory, bytes);
+    if (device->type == DEVICE_SOFTWARE)
+        ADD_OWN(header->totals.software, bytes);
+    else
+        move_gauge(&header->hardware, bytes);
+}
+
+void totals_change(struct ledger_space *space, int64_t bytes)
+{
+    ASSERT(lock_is_held(LOCK(ACCOUNT)));
+    move_gauge(&space->gauge, bytes);
+    if (space->role != ROLE_OWNED)
+        return;
+    if (space->placement == PLACEMENT_ACCELERATOR)
+        change_accelerator(device_row(space->device), bytes);
+    else
+        ADD_OWN(store.header->totals.other_host, bytes);
+
+    if (bytes > 0) {
+        allocated_outside_heap[space->placement] += (uint64_t)bytes;
+        totals_thread_rose(guest.thread, false);
+    }
+}

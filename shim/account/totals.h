@@ -1,0 +1,71 @@
+/* How many bytes are live, and the peaks of that. */
+#ifndef MEMPROF_ACCOUNT_TOTALS_H
+#define MEMPROF_ACCOUNT_TOTALS_H
+
+#include "account/thread.h"
+#include "ledger/store.h"
+
+#include <sys/single_threaded.h>
+
+/* A thread keeps between 0 and this many bytes out of a shared gauge. */
+enum { PENDING_LIMIT = 64 << 10 };
+
+/* Adds to a counter that other threads, if there are any, add to as well. */
+#define ADD_MAYBE_SHARED(variable, amount) \
+    (__libc_single_threaded ? ((variable) += (amount)) : ADD_SHARED(variable, amount))
+
+INLINE void raise_peak(int64_t *peak, int64_t level)
+{
+    int64_t seen = LOAD(*peak);
+
+    if (LIKELY(level <= seen))
+        return;
+    if (__libc_single_threaded)
+        STORE(*peak, level);
+    else
+        while (level > seen &&
+               !__atomic_compare_exchange_n(peak, &seen, level, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            continue;
+}
+
+/* The rare cases of the two functions below, which count bytes into and out of the program's heap or
+ * the driver's. Only the thread itself may call any of the four. */
+void totals_thread_rose(struct thread *thread, bool driver);
+void totals_thread_fell(struct thread *thread, bool driver);
+
+INLINE void totals_thread_grew(struct thread *thread, bool driver, uint64_t bytes)
+{
+    int64_t pending = thread->heaps[driver].pending + (int64_t)bytes;
+
+    STORE(thread->heaps[driver].pending, pending);
+    if (pending > LOAD(thread->heaps[driver].within_peaks))
+        totals_thread_rose(thread, driver);
+}
+
+INLINE void totals_thread_shrank(struct thread *thread, bool driver, uint64_t bytes)
+{
+    int64_t pending = thread->heaps[driver].pending - (int64_t)bytes;
+
+    STORE(thread->heaps[driver].pending, pending);
+    if (UNLIKELY(pending < 0))
+        totals_thread_fell(thread, driver);
+}
+
+/* Starts a placement's next slice at `level`. Returns the highest level of the last one. */
+int64_t totals_restart_slice(unsigned placement, int64_t level);
+
+/* Hands everything that a thread has pending to the shared gauges. */
+void totals_flush_thread(struct thread *thread);
+
+/* Changes any space but the heaps. The caller holds the account's lock. */
+void totals_change(struct ledger_space *space, int64_t bytes);
+
+/* With every thread's pending bytes. */
+int64_t totals_live(unsigned placement);
+
+/* All bytes allocated so far. */
+uint64_t totals_allocated(unsigned placement);
+
+void totals_start(void);
+
+#endif

@@ -1,0 +1,85 @@
+/* Extension functions. Each platform hands out its own, and a call does not say whose it
+ * wants. So each function has several wrappers, and each wrapper is tied to one pointer. */
+#include "apis/opencl/hooks.h"
+
+#include <string.h>
+
+enum { COPIES = 4 };
+
+struct binding {
+    void *real;
+    api_table api;
+};
+
+#define COPY(type, name, parameters, arguments, n)                                                   \
+    static type copy_##n##_of_##name parameters                                                      \
+    {                                                                                                \
+        __typeof__(copy_##n##_of_##name) *real = bindings_of_##name[n].real;                         \
+        return (guest.driver_call ? real arguments                                                   \
+                                  : hook_##name(bindings_of_##name[n].api, real, UNPACK arguments)); \
+    }
+
+#define WRAPPERS(type, name, parameters, arguments)   \
+    static struct binding bindings_of_##name[COPIES]; \
+    COPY(type, name, parameters, arguments, 0)        \
+    COPY(type, name, parameters, arguments, 1)        \
+    COPY(type, name, parameters, arguments, 2)        \
+    COPY(type, name, parameters, arguments, 3)
+
+#define HOOK(type, name, parameters, arguments, before, after)                        \
+    static type hook_##name(api_table api, type(*real) parameters, UNPACK parameters) \
+    {                                                                                 \
+        IN_DRIVER(#name);                                                             \
+        (void)api;                                                                    \
+        before;                                                                       \
+        type result = real arguments;                                                 \
+        after;                                                                        \
+        return result;                                                                \
+    }                                                                                 \
+    WRAPPERS(type, name, parameters, arguments)
+
+#define VOID_HOOK(name, parameters, arguments, before)                                \
+    static void hook_##name(api_table api, void(*real) parameters, UNPACK parameters) \
+    {                                                                                 \
+        IN_DRIVER(#name);                                                             \
+        (void)api;                                                                    \
+        before;                                                                       \
+        real arguments;                                                               \
+    }                                                                                 \
+    WRAPPERS(void, name, parameters, arguments)
+
+#include "apis/opencl/extensions.def"
+
+#undef HOOK
+#undef VOID_HOOK
+#define VOID_HOOK(name, ...) \
+    {#name, bindings_of_##name, {copy_0_of_##name, copy_1_of_##name, copy_2_of_##name, copy_3_of_##name}},
+#define HOOK(type, name, ...) VOID_HOOK(name)
+
+static const struct extension {
+    const char *name;
+    struct binding *bindings;
+    void *wrappers[COPIES];
+} extensions[] = {
+#include "apis/opencl/extensions.def"
+};
+
+static void *bind(const struct extension *extension, api_table api, void *real)
+{
+    HOLD(&opencl_lock);
+    for (size_t copy = 0; copy < COPIES; copy++) {
+        if (!extension->bindings[copy].real)
+            extension->bindings[copy] = (struct binding){real, api};
+        if (extension->bindings[copy].real == real)
+            return extension->wrappers[copy];
+    }
+    return real;
+}
+
+void *opencl_wrap_extension(api_table api, const char *name, void *real)
+{
+    for (size_t i = 0; real && name && i < COUNT_OF(extensions); i++)
+        if (strcmp(extensions[i].name, name) == 0)
+            return bind(&extensions[i], api, real);
+    return real;
+}

@@ -1,0 +1,81 @@
+#include "encode/encode.h"
+
+#include "encode/encoder.h"
+
+#include <errno.h>
+
+static void encode_lists(struct encoder *encoder, Memprof__Process *out, const struct ledger_process *process)
+{
+    MAKE_COLUMN(encoder, out, argv, min_u64(process->argc, ARGV_LIMIT));
+    for (size_t i = 0; i < out->n_argv; i++)
+        out->argv[i] = encoder_text(encoder, process->argv[i]);
+
+    out->unwatched_apis = SCRATCH_ARRAY(&encoder->scratch, uint32_t, UNWATCHED_API_LIMIT);
+    for (size_t i = 0; i < UNWATCHED_API_LIMIT && process->unwatched_apis[i]; i++)
+        out->unwatched_apis[out->n_unwatched_apis++] = encoder_text(encoder, process->unwatched_apis[i]);
+}
+
+static void encode_process(struct encoder *encoder)
+{
+    const struct ledger_header *header = encoder->ledger->header;
+    const struct ledger_process *process = &header->process;
+    Memprof__Process *out = encoder->profile.process = NEW_MESSAGE(encoder, process);
+
+    out->run_id = process->run_id;
+    out->pid = process->pid;
+    out->parent_pid = process->parent_pid;
+    out->started = process->started != 0;
+    out->host_name = encoder_text(encoder, process->host_name);
+    out->rank = process->rank;
+    out->start_unix_nanos = process->start_unix_nanos;
+    out->wall_nanos = process->latest_nanos;
+    out->ending = process->ending;
+    out->end_code = process->end_code;
+    out->successor = encoder_text(encoder, process->successor);
+    out->gaps = process->gaps;
+    out->sample_interval = process->sample_interval;
+    out->host_scanned = process->host_scanned != 0;
+    out->timing = process->timing != 0;
+    out->host_peak = (uint64_t)header->totals.peak[PLACEMENT_HOST];
+    out->accelerator_peak = (uint64_t)header->totals.peak[PLACEMENT_ACCELERATOR];
+    out->host_and_software_peak = (uint64_t)header->totals.host_and_software_peak;
+    out->hardware_accelerator_peak = (uint64_t)header->hardware.peak;
+    out->unwatched_child = encoder_text(encoder, process->unwatched_child);
+    out->lifetimes_dropped = minus_or_zero(process->lifetimes_seen + 1, encoder->counts[TABLE_LIFETIME]);
+    out->spans_dropped = minus_or_zero(process->spans_seen + 1, encoder->counts[TABLE_SPAN]);
+    out->launches = process->launches;
+    encode_lists(encoder, out, process);
+}
+
+static int encode_and_sink(struct encoder *encoder, profile_sink *sink, void *context)
+{
+    Memprof__RunMetadata *message = NEW_MESSAGE(encoder, run_metadata);
+
+    encoder_start(encoder);
+    encode_process(encoder);
+    encode_stacks(encoder);
+    encode_records(encoder);
+    encode_sites(encoder);
+    encode_history(encoder);
+    message->profile = &encoder->profile;
+    message->step_stats = encode_step_stats(encoder);
+
+    uint8_t *bytes = scratch_array(&encoder->scratch, memprof__run_metadata__get_packed_size(message), 1);
+    return sink(bytes, memprof__run_metadata__pack(message, bytes), context);
+}
+
+static NOINLINE int encode_or_fail(struct encoder *encoder, profile_sink *sink, void *context)
+{
+    if (setjmp(encoder->scratch.no_memory))
+        return -ENOMEM;
+    return encode_and_sink(encoder, sink, context);
+}
+
+int ledger_encode(const struct ledger *ledger, profile_sink *sink, void *context)
+{
+    struct encoder encoder = {.ledger = ledger, .profile = MEMPROF__PROFILE__INIT};
+    int result = encode_or_fail(&encoder, sink, context);
+
+    scratch_free(&encoder.scratch);
+    return result;
+}

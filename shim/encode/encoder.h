@@ -1,0 +1,52 @@
+/* What the parts of the encoder share. */
+#ifndef MEMPROF_ENCODE_ENCODER_H
+#define MEMPROF_ENCODE_ENCODER_H
+
+#include "base/scratch.h"
+#include "ledger/ledger.h"
+#include "run_metadata.pb-c.h"
+
+struct encoder {
+    const struct ledger *ledger;
+    uint32_t counts[TABLE_COUNT]; /* rows added after these were taken are left out */
+    uint64_t allocations;         /* the length of the run, for ages */
+    struct scratch scratch;
+    Memprof__Profile profile;
+    struct scratch_index strings;
+    size_t string_capacity;
+};
+
+#define READ(encoder, id, type, index) \
+    ((const struct ledger_##type *)ledger_read_row((encoder)->ledger, TABLE_##id, (index)))
+
+/* Gives a repeated field room for `count` zeroed values. */
+#define MAKE_COLUMN(encoder, message, field, count) \
+    ((message)->n_##field = (count),                \
+     (message)->field = scratch_array(&(encoder)->scratch, (count), sizeof(__typeof__(*(message)->field))))
+
+/* Counts the ledger's rows, and begins the profile. */
+void encoder_start(struct encoder *encoder);
+
+/* A new message, set to its defaults. */
+#define NEW_MESSAGE(encoder, name) encoder_new_message((encoder), &memprof__##name##__descriptor)
+void *encoder_new_message(struct encoder *encoder, const ProtobufCMessageDescriptor *descriptor);
+
+/* The profile's index for a string, which is copied. */
+uint32_t encoder_string(struct encoder *encoder, const char *text);
+
+/* The profile's index for one of the ledger's strings. */
+uint32_t encoder_text(struct encoder *encoder, uint32_t ledger_text);
+
+/* `index`, or 0 if that row is left out. For references in rows that are rewritten in place. */
+uint32_t encoder_reference(const struct encoder *encoder, enum ledger_table table, uint32_t index);
+
+/* The parts. Each fills its fields of encoder->profile. */
+void encode_stacks(struct encoder *encoder);
+void encode_records(struct encoder *encoder);
+void encode_sites(struct encoder *encoder);
+void encode_history(struct encoder *encoder);
+
+/* TensorFlow's view of the finished encoder->profile. */
+Memprof__StepStats *encode_step_stats(struct encoder *encoder);
+
+#endif

@@ -1,0 +1,258 @@
+#include "heap/heap.h"
+
+#include "account/history.h"
+#include "account/ops.h"
+#include "account/sites.h"
+#include "account/tags.h"
+#include "heap/heap_sites.h"
+
+void heap_set_spacing(bool at_least_32)
+{
+    shadow.small_from = at_least_32 ? 0 : 32;
+}
+
+static NOINLINE void catch_up(struct ledger_site *site)
+{
+    HOLD(LOCK(ACCOUNT));
+    history_catch_up(site);
+}
+
+INLINE bool is_caught_up(const struct ledger_totals *totals, const struct ledger_site *site)
+{
+    return LOAD(site->step_seen) == LOAD(totals->step_serial);
+}
+
+/* For a site of the calling thread's, whose counters cannot change under it. */
+INLINE uint64_t own_live_bytes(const struct ledger_site *site)
+{
+    return site->bytes - site->freed_bytes - LOAD(site->remote_freed_bytes);
+}
+
+/* `driver` is the site's, which a caller may know at compile time. */
+INLINE void count_allocated(struct thread *thread, const struct ledger_totals *totals,
+                            struct ledger_site *site, bool driver, struct weight weight)
+{
+    uint64_t live = own_live_bytes(site);
+
+    ASSERT(site->thread == thread->row && site->driver == driver);
+    share_settle(&site->share, LOAD(totals->peak[PLACEMENT_HOST]), live);
+    ADD_OWN(site->allocs, weight.count);
+    ADD_OWN(site->bytes, weight.bytes);
+    STORE(site->peak_bytes, max_u64(site->peak_bytes, live + weight.bytes));
+    if (!driver) {
+        thread->allocations += weight.count;
+        ADD_OWN(thread->heaps[false].allocated, weight.bytes);
+    }
+    totals_thread_grew(thread, driver, weight.bytes);
+}
+
+INLINE void count_freed(struct thread *thread, const struct ledger_totals *totals, struct ledger_site *site,
+                        bool driver, struct weight weight)
+{
+    int64_t peak = LOAD(totals->peak[PLACEMENT_HOST]);
+
+    if (UNLIKELY(LOAD(site->share.peak_seen) != peak))
+        share_settle(&site->share, peak, site_live_bytes(site));
+    ASSERT(site->space == SPACE_HEAP + driver);
+    if (LIKELY(site->thread == thread->row)) {
+        ADD_OWN(site->frees, weight.count);
+        ADD_OWN(site->freed_bytes, weight.bytes);
+    } else {
+        ADD_SHARED(site->remote_frees, weight.count);
+        ADD_SHARED(site->remote_freed_bytes, weight.bytes);
+    }
+    totals_thread_shrank(thread, driver, weight.bytes);
+}
+
+static NOINLINE struct weight weigh_sample(uintptr_t address, struct block block, int change)
+{
+    sampling_count_block((const void *)address, change);
+    return sampling_weight(block.size, hash_pair(address, block.birth));
+}
+
+/* What a block stands for. `change` counts it in or out of the sample. */
+INLINE struct weight weigh(uintptr_t address, struct block block, int change)
+{
+    return UNLIKELY(sampling.active) ? weigh_sample(address, block, change) : (struct weight){1, block.size};
+}
+
+/* Counts the free of any block whose record has been taken out. */
+static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, struct block block)
+{
+    struct weight weight = weigh(address, block, -1);
+    struct ledger_site *site = site_numbered(block.site);
+
+    if (!site)
+        return;
+    if (weight.bytes >= CHECK_BYTES || thread->until_check <= 0)
+        progress_check(thread);
+    if (!is_caught_up(&store.header->totals, site))
+        catch_up(site);
+    count_freed(thread, &store.header->totals, site, site->driver, weight);
+    if (site->driver)
+        return;
+    if (site->op)
+        op_hold(site->op, PLACEMENT_HOST, -(int64_t)weight.bytes);
+    block.size = weight.bytes;
+    tag_freed(thread, site, block, false);
+}
+
+static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t address, size_t size,
+                                            uint32_t number)
+{
+    struct ledger_site *site = site_numbered(number);
+    struct block block = {number, tag_birth(thread, site), LOAD(store.header->totals.slice_code), size};
+    struct block stale = {0};
+
+    if (!shadow_put(address, block, &stale)) {
+        store_note_gap(GAP_NO_MEMORY);
+        return;
+    }
+    if (stale.site)
+        retire(thread, address, stale);
+    if (!is_caught_up(&store.header->totals, site))
+        catch_up(site);
+
+    struct weight weight = weigh(address, block, 1);
+    count_allocated(thread, &store.header->totals, site, site->driver, weight);
+    if (site->op)
+        op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
+    if (UNLIKELY(tags_need_every_count(thread)))
+        tags_count_rose(allocations_so_far(thread));
+}
+
+/* Records any allocation. */
+static NOINLINE void record(struct thread *thread, uintptr_t address, size_t size, const void *frame)
+{
+    if (sampling.active && !sampling_takes(thread, size))
+        return;
+    if (thread->until_check <= 0 || size >= CHECK_BYTES)
+        progress_check(thread);
+
+    uint32_t number = heap_site_recall(thread, frame, thread->op);
+    if (number || (number = heap_site_find(thread, frame)))
+        record_at_site(thread, address, size, number);
+}
+
+/* Nearly every block is small or medium, outside any scope, and freed young. The two functions
+ * below are record_at_site and retire with those answers filled in, and no calls before their end.
+ * Each changes nothing unless it returns true. */
+
+INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr_t address, size_t size,
+                         uint32_t number)
+{
+    const struct ledger_totals *totals = &store.header->totals;
+    const struct shadow_region *region = shadow_region_of(address);
+    uint64_t *slot = LIKELY(region) ? shadow_slot(region, level, address) : NULL;
+    struct ledger_site *site = site_numbered(number);
+    struct weight weight = {1, size};
+
+    ASSUME(site);
+    if (UNLIKELY(!slot || slot_is_taken(slot) || !is_caught_up(totals, site)))
+        return false;
+    slot_fill(slot, level, address,
+              (struct block){number, (uint32_t)LOAD(births.now), LOAD(totals->slice_code), size});
+    if (UNLIKELY(site->driver)) {
+        count_allocated(thread, totals, site, true, weight);
+        return true;
+    }
+    slot_prefetch_neighbours(slot);
+    count_allocated(thread, totals, site, false, weight);
+    return true;
+}
+
+INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_t *slot)
+{
+    const struct ledger_totals *totals = &store.header->totals;
+    struct block block = slot_block(slot, level);
+    struct ledger_site *site = site_numbered(block.site);
+    struct weight weight = {1, block.size};
+
+    if (UNLIKELY(!site || site->op || !is_caught_up(totals, site)))
+        return false;
+    if (UNLIKELY(site->driver)) {
+        STORE(*slot, 0);
+        count_freed(thread, totals, site, true, weight);
+        return true;
+    }
+    if (UNLIKELY(!tag_is_plainly_temp(block.birth)))
+        return false;
+    STORE(*slot, 0);
+    slot_prefetch_neighbours(slot);
+    if (block.slice != LOAD(totals->slice_code))
+        timeline_freed_temp(block.slice, PLACEMENT_HOST, block.size);
+    count_freed(thread, totals, site, false, weight);
+    return true;
+}
+
+/* While sampling, a check of the clock is always due. */
+void heap_allocated(struct thread *thread, void *block, size_t size, const void *frame)
+{
+    uintptr_t address = (uintptr_t)block;
+    uint32_t number = 0;
+    bool recorded = false;
+
+    if (LIKELY(--thread->until_check > 0 && size < 4096 && (!thread->op || guest.driver_call)))
+        number = heap_site_recall(thread, frame, 0);
+    if (UNLIKELY(!number)) {
+        record(thread, address, size, frame);
+        return;
+    }
+    if (LIKELY(shadow_level_of(size) == LEVEL_SMALL))
+        recorded = record_plain(thread, LEVEL_SMALL, address, size, number);
+    else if (shadow_level_of(size) == LEVEL_MEDIUM)
+        recorded = record_plain(thread, LEVEL_MEDIUM, address, size, number);
+    if (UNLIKELY(!recorded))
+        record_at_site(thread, address, size, number);
+}
+
+static FLATTEN NOINLINE void take_and_retire(struct thread *thread, uintptr_t address)
+{
+    struct block block;
+
+    if (shadow_take(address, &block))
+        retire(thread, address, block);
+}
+
+void heap_freed(struct thread *thread, void *block)
+{
+    uintptr_t address = (uintptr_t)block;
+    const struct shadow_region *region = shadow_region_of(address);
+    uint64_t *slot;
+    bool retired = false;
+
+    /* The allocator's miss on its header would otherwise come after ours on the slot. */
+    __builtin_prefetch((void *)(address - sizeof(size_t)), 1);
+    if (LIKELY(region && thread->until_check > 0)) {
+        if (LIKELY(slot = shadow_find_at(region, LEVEL_SMALL, address)))
+            retired = retire_plain(thread, LEVEL_SMALL, slot);
+        else if ((slot = shadow_find_at(region, LEVEL_MEDIUM, address)))
+            retired = retire_plain(thread, LEVEL_MEDIUM, slot);
+    }
+    if (UNLIKELY(!retired))
+        take_and_retire(thread, address);
+}
+
+struct heap_move heap_begin_move(struct thread *thread, void *address)
+{
+    struct heap_move move = {.address = address};
+
+    STORE(thread->moving, true);
+    move.known = address && !sampling_skipped(address) && shadow_take((uintptr_t)address, &move.block);
+    return move;
+}
+
+void heap_settle_move(struct thread *thread, const struct heap_move *move, bool gone)
+{
+    struct block stale;
+
+    if (move->known && gone)
+        retire(thread, (uintptr_t)move->address, move->block);
+    else if (move->known)
+        shadow_put((uintptr_t)move->address, move->block, &stale);
+}
+
+void heap_end_move(struct thread *thread)
+{
+    PUBLISH(thread->moving, false);
+}

@@ -1,0 +1,24 @@
+/* Which site a heap block belongs to. Each function gives the site's number; see site_numbered. */
+#ifndef MEMPROF_HEAP_HEAP_SITES_H
+#define MEMPROF_HEAP_HEAP_SITES_H
+
+#include "account/thread.h"
+
+/* All that a site depends on besides the machine frames. */
+INLINE uint64_t heap_topic(uint32_t op)
+{
+    return calls_hash() ^ (uint64_t)op << 47;
+}
+
+/* The site of a block that the hook with this frame is allocating, if the thread remembers it; else 0. */
+INLINE uint32_t heap_site_recall(const struct thread *thread, const void *frame, uint32_t op)
+{
+    if (UNLIKELY(guest.driver_call))
+        return (uint32_t)map_get(&thread->sites, (uintptr_t)guest.driver_call);
+    return memo_recall(&thread->stack.memos, frame, heap_topic(op));
+}
+
+/* The same by walking the stack, and adding the site if it is new. 0 if there is no room. */
+uint32_t heap_site_find(struct thread *thread, const void *frame);
+
+#endif

@@ -1,0 +1,46 @@
+#include "intercept/dlsym.h"
+
+#include "account/enter.h"
+#include "base/text.h"
+#include "intercept/hooks.h"
+#include "intercept/modules.h"
+
+#include <errno.h>
+
+void (*lookup_listener)(void *library, const char *name);
+
+/* Fails as a lookup would with neither us nor the real library in the process. */
+static void *look_past_us(void *library, const char *name)
+{
+    (void)library;
+    void *found = next_dlsym()(RTLD_NEXT, name);
+
+    BARRIER();
+    return found;
+}
+
+static struct lookup answer(void *library, const char *name)
+{
+    void *wrapper = NULL;
+    bool hidden = false;
+
+    /* This may be the first hook to run. */
+    if (!*ACQUIRE(intercepted_apis))
+        guest_attach();
+    if (lookup_listener && library != RTLD_DEFAULT)
+        lookup_listener(library, name);
+    EACH_API(api, intercepted_apis)
+        if (!wrapper && !hidden && api->exports && text_starts_with(name, api->exports->prefix))
+            wrapper = hooks_answer_lookup(api->exports, library, name, &hidden);
+    return (struct lookup){wrapper, hidden ? look_past_us : next_dlsym()};
+}
+
+__attribute__((used)) struct lookup intercept_dlsym(void *library, const char *name)
+{
+    int saved_errno = errno;
+    struct lookup lookup =
+        name && library != RTLD_NEXT ? answer(library, name) : (struct lookup){NULL, next_dlsym()};
+
+    errno = saved_errno;
+    return lookup;
+}

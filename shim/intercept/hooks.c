@@ -1,0 +1,86 @@
+#include "intercept/hooks.h"
+
+#include "account/enter.h"
+#include "base/loaded.h"
+#include "base/next.h"
+
+const struct hook *hook_named(const struct hook_table *table, const char *name)
+{
+    for (const struct hook *hook = table->hooks; hook < table->hooks + table->count; hook++)
+        if (hook->wrapper && strcmp(hook->name, name) == 0)
+            return hook;
+    return NULL;
+}
+
+struct library_search {
+    const char *landmark;
+    void *library;
+};
+
+static void open_if_real(const struct loaded *module, void *context)
+{
+    struct library_search *search = context;
+    const ElfW(Sym) *symbol = search->library ? NULL : loaded_symbol(module, search->landmark);
+
+    if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+        !loaded_same_module(module->link->l_ld, &next))
+        search->library = dlopen(module->link->l_name, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+/* A plugin may have loaded it privately, where RTLD_NEXT does not look. The handle is never closed, so the
+ * library stays for as long as we hold its addresses. */
+static void *open_library(const struct hook_table *table, void *wanted)
+{
+    struct library_search search = {table->landmark, NULL};
+    void *entry = wanted ? next_dlsym()(wanted, table->landmark) : NULL;
+    struct loaded module;
+
+    if (entry && loaded_find((uintptr_t)entry, &module))
+        open_if_real(&module, &search);
+    if (!search.library)
+        search.library = dlopen(table->soname, RTLD_LAZY | RTLD_NOLOAD);
+    if (!search.library)
+        loaded_each(open_if_real, &search);
+    return search.library;
+}
+
+COLD void hooks_find_library(const struct hook_table *table, void *wanted)
+{
+    UNRECORDED();
+    void *library = open_library(table, wanted);
+
+    for (const struct hook *hook = table->hooks; hook < table->hooks + table->count; hook++) {
+        void *real = wanted ? NULL : next_dlsym()(RTLD_NEXT, hook->name);
+        void **slot = hook_slot(hook, table->real->functions);
+
+        if (!real && library)
+            real = next_dlsym()(library, hook->name);
+        /* Threads that race here find the same values, and one that is late must not write under those that
+         * call. */
+        for (void *seen = ACQUIRE(*slot); !seen || (seen == table->missing && real);)
+            if (__atomic_compare_exchange_n(slot, &seen, real ? real : table->missing, false,
+                                            __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+                break;
+    }
+    dlerror();
+    PUBLISH(table->real->found, library != NULL);
+}
+
+void *hooks_answer_lookup(const struct hook_table *table, void *library, const char *name, bool *hidden)
+{
+    const struct hook *hook = hook_named(table, name);
+
+    if (!hook || library == RTLD_NEXT || guest_is_driver())
+        return NULL;
+    /* Without us, such a lookup would find the real function, or none. */
+    if (library == RTLD_DEFAULT || next_dlsym()(library, name) == hook->wrapper) {
+        *hidden = !next_dlsym()(RTLD_NEXT, name) && (library != RTLD_DEFAULT || !open_library(table, NULL));
+        return NULL;
+    }
+
+    void *real = next_dlsym()(library, name);
+
+    if (real && !ACQUIRE(table->real->found))
+        hooks_find_library(table, library);
+    return real && *hook_slot(hook, table->real->functions) == real ? hook->wrapper : NULL;
+}

@@ -1,0 +1,70 @@
+/* Devices, their spaces and their queues. A back end describes each in a struct that it owns, zeroed but
+ * for the fields described here, and keeps for the life of the process. */
+#ifndef MEMPROF_OBJECTS_DEVICES_H
+#define MEMPROF_OBJECTS_DEVICES_H
+
+#include "base/ranges.h"
+#include "base/vector.h"
+#include "ledger/device_facts.h"
+#include "ledger/layout.h"
+
+/* Our note of where a description is in the ledger. */
+struct ledger_ref {
+    uint32_t fork_depth, row;
+};
+
+/* Our record of recent device time, for counting overlap once. */
+struct busy_times {
+    struct ranges intervals;
+    uint64_t horizon;
+};
+
+struct device {
+    struct device_facts facts;
+
+    struct ledger_ref ref;
+    struct busy_times busy;
+    int64_t clock_offset;
+    bool has_clock_offset;
+};
+
+struct space {
+    const char *api;
+    const char *name;
+    const char *object;    /* what its allocations are called */
+    unsigned placement;    /* a Placement */
+    unsigned role;         /* a Role */
+    struct device *device; /* may be NULL */
+    uint64_t capacity;
+    bool long_lived; /* no leak while the program still points to one */
+    bool pooled;     /* never a leak: they go with their pool */
+
+    struct ledger_ref ref;
+};
+
+struct queue {
+    struct device *device;
+    unsigned kind; /* a QueueKind */
+    char name[48];
+
+    struct ledger_ref ref;
+    struct busy_times busy;
+    struct vector held; /* see holds.h */
+    size_t held_from;
+    uint64_t latest_ticket;
+};
+
+/* Lists a device that the program could have used; `opened` if it did open it. */
+void device_seen(struct device *device, bool opened);
+void queue_opened(struct queue *queue);
+
+/* For the rest of objects/: the row of a description, or 0 if there is no room. The caller holds the lock of
+ * objects. */
+uint32_t device_index(struct device *device);
+uint32_t space_index(struct space *space);
+uint32_t queue_index(struct queue *queue);
+
+/* A forked child has a new ledger, and adds again whatever it uses. */
+bool ledger_ref_is_current(const struct ledger_ref *ref);
+
+#endif

@@ -1,0 +1,60 @@
+#include "objects/pools.h"
+
+#include "account/enter.h"
+#include "account/ops.h"
+#include "objects/table.h"
+
+/* The op that holds the pool's regions. The caller holds the lock of objects. */
+static uint32_t op_of(struct pool *pool)
+{
+    if (!ledger_ref_is_current(&pool->op))
+        pool->op = (struct ledger_ref){account.fork_depth, op_add(0, pool->pieces.name, OP_POOL, 0)};
+    return pool->op.row;
+}
+
+struct reserving pool_begin_reserving(struct pool *pool)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    struct reserving reserving = {thread ? op_of(pool) : 0, thread ? thread->op : 0};
+
+    if (reserving.pools_op)
+        thread->op = reserving.pools_op;
+    return reserving;
+}
+
+void pool_end_reserving(const struct reserving *reserving)
+{
+    ENTER(thread);
+    if (thread && reserving->pools_op && thread->op == reserving->pools_op)
+        thread->op = reserving->outer_op;
+}
+
+static void claim_region(struct pool *pool, uintptr_t address)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    struct object *region = thread ? object_holding(address) : NULL;
+
+    if (region && op_of(pool) && object_site_key(region).op != op_of(pool)) {
+        struct site_key key = object_site_key(region);
+
+        key.op = op_of(pool);
+        object_move(region, key);
+    }
+}
+
+static uint64_t piece_id(const struct pool *pool, const void *piece)
+{
+    return object_id((uintptr_t)pool, (uintptr_t)piece);
+}
+
+void pool_piece_taken(struct pool *pool, const void *piece, uint64_t bytes)
+{
+    claim_region(pool, (uintptr_t)piece);
+    object_created(
+        &(struct object_spec){.id = piece_id(pool, piece), .space = &pool->pieces, .bytes = bytes});
+}
+
+void pool_piece_returned(struct pool *pool, const void *piece)
+{
+    object_released(piece_id(pool, piece));
+}

@@ -1,0 +1,172 @@
+#include "scan/leaks.h"
+
+#include "account/sites.h"
+#include "heap/sampling.h"
+#include "objects/unreleased.h"
+#include "scan/roots.h"
+
+struct lost {
+    uint64_t count, bytes;
+};
+
+/* Static: the stack is among the roots, and setjmp does not preserve locals. */
+static struct {
+    struct marking marking;
+    struct lost (*lost)[2]; /* by site, direct and indirect; NULL if nothing is lost */
+    bool finished;
+} scan;
+
+static uint64_t count_losable_blocks(void)
+{
+    uint64_t count = 0;
+
+    for (uint32_t i = 1; i < store_count(TABLE_SITE); i++)
+        if (site_row(i)->space == SPACE_HEAP && can_be_lost(site_row(i)))
+            count += site_live_allocs(site_row(i));
+    return count;
+}
+
+static void count_long_lived(struct object *object, void *count)
+{
+    *(uint64_t *)count += object->space->long_lived;
+}
+
+static void add_object(struct object *object, void *unused)
+{
+    (void)unused;
+    if (object->space->long_lived && object->address)
+        marking_want_handle(&scan.marking, object->address);
+    /* The memory that a leaked alias wraps is reported with the alias, and only there. */
+    else if (object->space->role == ROLE_ALIAS)
+        marking_add_pointer(&scan.marking, object->address);
+}
+
+/* The linker keeps its blocks where no scan looks, and a parent's may have been held by threads
+ * that a forked child does not have. */
+static void add_if_kept_by_others(struct found_block found, void *unused)
+{
+    const struct ledger_site *site = site_numbered(slot_block(found.slot, found.level).site);
+
+    (void)unused;
+    if (!site || site->linker)
+        marking_add_pointer(&scan.marking, found.address);
+}
+
+/* In a lost cycle the first block leads and the others follow, so that there is always a
+ * direct leak to start from. */
+static void lead_if_lost(struct found_block found, void *unused)
+{
+    struct block block = slot_block(found.slot, found.level);
+
+    (void)unused;
+    if (block.slice >= MARK_DIRECT || !can_be_lost(site_numbered(block.site)))
+        return;
+    slot_set_slice(found.slot, MARK_DIRECT);
+    scan.marking.leader = found.slot;
+    marking_add_block(&scan.marking, found);
+    marking_run(&scan.marking);
+}
+
+static void count_if_lost(struct found_block found, void *unused)
+{
+    struct block block = slot_block(found.slot, found.level);
+
+    (void)unused;
+    if ((block.slice == MARK_DIRECT || block.slice == MARK_INDIRECT) &&
+        can_be_lost(site_numbered(block.site))) {
+        struct lost *lost = &scan.lost[block.site - account.site_base][block.slice == MARK_INDIRECT];
+
+        lost->count++;
+        lost->bytes += block.size;
+    }
+}
+
+static bool program_threads_run(void)
+{
+    EACH_THREAD(thread)
+        if (thread != guest.thread && thread->tid && !thread->is_driver)
+            return true;
+    return false;
+}
+
+static void mark_all(const struct stack *own_stack, const struct stopped_world *world)
+{
+    struct marking *marking = &scan.marking;
+
+    if (!memory_map_read(&marking->map, &marking->scratch))
+        return;
+
+    /* Running threads may be between a count and its record, so then the count is not trusted. */
+    marking->wanted = count_losable_blocks() + ((world->count || !world->whole) && program_threads_run());
+    marking_start(marking);
+    objects_each(add_object, NULL);
+    roots_add(marking, own_stack, world);
+    marking_run(marking);
+
+    if (marking->wanted) {
+        /* The linker's blocks include the thread-locals of plugins. */
+        marking->in_driver_memory = false;
+        marking_each_block(marking, add_if_kept_by_others, NULL);
+        marking_run(marking);
+    }
+    if (marking->wanted) {
+        scan.lost = scratch_array(&marking->scratch, store_count(TABLE_SITE), sizeof *scan.lost);
+        marking->mark = MARK_INDIRECT;
+        marking_each_block(marking, lead_if_lost, NULL);
+        marking_each_block(marking, count_if_lost, NULL);
+    }
+    scan.finished = true;
+}
+
+static NOINLINE void mark_unless_out_of_memory(const struct stack *own_stack,
+                                               const struct stopped_world *world)
+{
+    if (!setjmp(scan.marking.scratch.no_memory))
+        mark_all(own_stack, world);
+}
+
+static void scan_host(const struct stack *own_stack)
+{
+    struct stopped_world world = world_stop();
+
+    if (!world.whole)
+        store_note_gap(GAP_THREADS_UNSTOPPED);
+    scan.marking.map.pagemap = -1;
+    mark_unless_out_of_memory(own_stack, &world);
+    memory_map_close(&scan.marking.map);
+    world_resume();
+}
+
+static void report_lost_blocks(void)
+{
+    for (uint32_t site = 1; scan.lost && site < store_count(TABLE_SITE); site++)
+        for (unsigned kind = LEAK_DIRECT; kind <= LEAK_INDIRECT; kind++)
+            if (scan.lost[site][kind].count)
+                store_add(TABLE_LEAK, &(struct ledger_leak){.site = site,
+                                                            .kind = kind,
+                                                            .count = scan.lost[site][kind].count,
+                                                            .bytes = scan.lost[site][kind].bytes});
+}
+
+/* Without a scan, the program gets the benefit of the doubt. */
+static bool is_pointed_to(uintptr_t handle)
+{
+    return !store.header->process.host_scanned || scratch_index_get(&scan.marking.handles, handle) == 2;
+}
+
+void leaks_find(const struct stack *own_stack)
+{
+    uint64_t long_lived = 0;
+
+    objects_each(count_long_lived, &long_lived);
+    if (!sampling.active && !(store.header->process.gaps & (1U << GAP_OWN_MALLOC | 1U << GAP_NO_MEMORY))) {
+        scan.finished = !long_lived && !count_losable_blocks();
+        if (!scan.finished)
+            scan_host(own_stack);
+    }
+    store.header->process.host_scanned = scan.finished;
+    if (scan.finished)
+        report_lost_blocks();
+    unreleased_report_all(is_pointed_to);
+    scratch_free(&scan.marking.scratch);
+}

@@ -1,0 +1,216 @@
+#include "scan/marking.h"
+
+#include "account/sites.h"
+#include "base/sys.h"
+
+/* An area is read a page at a time, so that a large array does not queue all its targets. */
+enum { STRIDE = 4096, SPARSE_FROM = 256 << 10 };
+
+/* Listing the blocks of a modest heap takes as long as this many look-ups. */
+enum { LEAST_LOOK_UPS_TO_SPARE = 1 << 15 };
+
+/* Most of a table's pages were never touched, and reading them would fault each one in. */
+static void each_at_level(struct marking *marking, enum shadow_level level, block_visitor *visit,
+                          void *context)
+{
+    for (struct shadow_table table = {.level = level}; shadow_next_table(&table);) {
+        uintptr_t start = (uintptr_t)table.slots;
+        uintptr_t end = (uintptr_t)(table.slots + table.words);
+
+        for (uintptr_t at = start; (at = memory_map_skip_untouched(&marking->map, at, end)) < end;
+             at += STRIDE)
+            shadow_each_in(&table, (at - start) / sizeof *table.slots,
+                           (at + STRIDE - start) / sizeof *table.slots, visit, context);
+    }
+}
+
+void marking_each_block(struct marking *marking, block_visitor *visit, void *context)
+{
+    for (enum shadow_level level = 0; level < LEVELS; level++)
+        each_at_level(marking, level, visit, context);
+}
+
+static void count_large(struct found_block block, void *context)
+{
+    (void)block;
+    ((struct marking *)context)->large_count++;
+}
+
+static void list_large(struct found_block block, void *context)
+{
+    struct marking *marking = context;
+
+    if (marking->large_count < marking->large_capacity)
+        marking->large[marking->large_count++] = block;
+}
+
+void marking_start(struct marking *marking)
+{
+    uintptr_t end = 0;
+
+    each_at_level(marking, LEVEL_LARGE, count_large, marking);
+    marking->large_capacity = marking->large_count;
+    marking->large = SCRATCH_ARRAY(&marking->scratch, struct found_block, marking->large_capacity);
+    marking->large_count = 0;
+    each_at_level(marking, LEVEL_LARGE, list_large, marking);
+
+    shadow_bounds(&marking->lowest, &end);
+    for (size_t i = 0; i < marking->large_count; i++)
+        end = max_u64(end, marking->large[i].address + slot_block(marking->large[i].slot, LEVEL_LARGE).size);
+    marking->span = minus_or_zero(end + STRIDE, marking->lowest);
+    marking->mark = MARK_REACHABLE;
+    marking->look_ups_to_spare = LEAST_LOOK_UPS_TO_SPARE + marking->wanted;
+}
+
+void marking_want_handle(struct marking *marking, uintptr_t handle)
+{
+    uint32_t *state = scratch_index_slot(&marking->scratch, &marking->handles, handle);
+    uintptr_t end = max_u64(marking->lowest_handle + marking->handle_span, handle + 1);
+
+    marking->wanted += !*state;
+    *state = 1;
+    marking->lowest_handle = marking->handle_span ? min_u64(marking->lowest_handle, handle) : handle;
+    marking->handle_span = end - marking->lowest_handle;
+}
+
+void marking_add_area(struct marking *marking, struct area area, bool driver)
+{
+    struct area_stack *stack = driver || marking->in_driver_memory ? &marking->driver : &marking->program;
+
+    if (area.end < area.start + sizeof(uintptr_t))
+        return;
+    if (UNLIKELY(stack->count == stack->capacity))
+        stack->areas = scratch_enlarge(&marking->scratch, stack->areas, &stack->capacity, sizeof area);
+    stack->areas[stack->count++] = area;
+}
+
+static struct found_block find_large(const struct marking *marking, uintptr_t address)
+{
+    size_t low = 0;
+    size_t high = marking->large_count;
+
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+
+        if (marking->large[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low && address - marking->large[low - 1].address <
+                   slot_block(marking->large[low - 1].slot, LEVEL_LARGE).size)
+        return marking->large[low - 1];
+    return (struct found_block){0};
+}
+
+void marking_add_block(struct marking *marking, struct found_block found)
+{
+    struct block block = slot_block(found.slot, found.level);
+    const struct ledger_site *site = site_numbered(block.site);
+
+    marking_add_area(marking, (struct area){found.address, found.address + block.size, AREA_PLAIN},
+                     site && site->driver);
+}
+
+static void count_if_unmarked(struct found_block found, void *unmarked)
+{
+    if (slot_block(found.slot, found.level).slice < MARK_INDIRECT)
+        unmarked_count(unmarked, found, 1);
+}
+
+static void note_fruitless_look_up(struct marking *marking)
+{
+    if (marking->unmarked || --marking->look_ups_to_spare)
+        return;
+    marking->unmarked = SCRATCH_ARRAY(&marking->scratch, struct unmarked, 1);
+    marking_each_block(marking, count_if_unmarked, marking->unmarked);
+}
+
+static NOINLINE void follow(struct marking *marking, uintptr_t address, enum area_kind kind)
+{
+    struct found_block found = shadow_find_holder(address);
+
+    if (!found.slot)
+        found = find_large(marking, address);
+    if (!found.slot || slot_block(found.slot, found.level).slice >= MARK_INDIRECT ||
+        found.slot == marking->leader) {
+        note_fruitless_look_up(marking);
+        return;
+    }
+
+    struct block block = slot_block(found.slot, found.level);
+    /* A chunk's header starts in the last eight bytes of the block before it. */
+    if (kind == AREA_LIBC && address != found.address && address % 16 == 0 &&
+        found.address + block.size - address <= 8)
+        return;
+
+    slot_set_slice(found.slot, marking->mark);
+    if (marking->unmarked)
+        unmarked_count(marking->unmarked, found, -1);
+    if (marking->mark == MARK_REACHABLE && can_be_lost(site_numbered(block.site)))
+        marking->wanted--;
+    /* An earlier leader's followers are marked already. */
+    if (block.slice != MARK_DIRECT)
+        marking_add_block(marking, found);
+}
+
+void marking_add_pointer(struct marking *marking, uintptr_t address)
+{
+    follow(marking, address, AREA_PLAIN);
+}
+
+static void note_handle(struct marking *marking, uintptr_t word)
+{
+    if (!marking->in_driver_memory && scratch_index_get(&marking->handles, word) == 1) {
+        *scratch_index_slot(&marking->scratch, &marking->handles, word) = 2;
+        marking->wanted--;
+    }
+}
+
+__attribute__((no_sanitize("address", "thread"))) static void read_words(struct marking *marking,
+                                                                         struct area area)
+{
+    const struct unmarked *unmarked = marking->unmarked;
+    const uintptr_t lowest = marking->lowest;
+    const uintptr_t span = marking->span;
+    const uintptr_t lowest_handle = marking->lowest_handle;
+    const uintptr_t handle_span = marking->handle_span;
+
+    for (uintptr_t at = round_up(area.start, sizeof at); at + sizeof at <= area.end; at += sizeof at) {
+        uintptr_t word = *(const volatile uintptr_t *)at;
+
+        if (unmarked ? unmarked_may_hold(unmarked, word) && word - lowest < span : word - lowest < span)
+            follow(marking, word, area.kind);
+        if (UNLIKELY(word - lowest_handle < handle_span))
+            note_handle(marking, word);
+    }
+}
+
+/* Takes the next readable page off the top area, and reads it. */
+static void read_some(struct marking *marking, struct area_stack *stack)
+{
+    struct area *top = &stack->areas[stack->count - 1];
+    const struct extent *extent = memory_map_from(&marking->map, top->start);
+    struct area part = {extent ? max_u64(top->start, extent->start) : top->end, top->end, top->kind};
+
+    if (extent)
+        part.end = min_u64(part.end, extent->end);
+    if (part.start + SPARSE_FROM < part.end)
+        part.start = min_u64(memory_map_skip_untouched(&marking->map, part.start, part.end), part.end);
+    part.end = min_u64(part.end, round_up(part.start + 1, STRIDE));
+
+    top->start = max_u64(part.start, part.end);
+    stack->count -= top->start >= top->end;
+    /* A page past the end of its file is mapped, and faults all the same. */
+    if (extent && part.start < part.end && (!extent->from_file || sys_readable(part.start & ~(uintptr_t)7)))
+        read_words(marking, part);
+}
+
+void marking_run(struct marking *marking)
+{
+    while (marking->program.count && marking->wanted)
+        read_some(marking, &marking->program);
+    marking->in_driver_memory = true;
+    while (marking->driver.count && marking->wanted)
+        read_some(marking, &marking->driver);
+}

@@ -1,0 +1,77 @@
+/* Following pointers through memory, and marking the heap blocks that they reach.
+ * Recording must be over: marks take the place of a part of each block's record.
+ * Any of these functions may jump to scratch.no_memory. */
+#ifndef MEMPROF_SCAN_MARKING_H
+#define MEMPROF_SCAN_MARKING_H
+
+#include "ledger/layout.h"
+#include "scan/memory_map.h"
+#include "scan/unmarked.h"
+
+/* Above every slice code. */
+enum mark { MARK_DIRECT = (1 << SLICE_BITS) - 3, MARK_INDIRECT, MARK_REACHABLE };
+
+enum area_kind {
+    AREA_PLAIN,
+    AREA_LIBC, /* holds malloc's own pointers to chunks, which overlap the blocks before them */
+};
+
+struct area {
+    uintptr_t start, end;
+    enum area_kind kind;
+};
+
+struct area_stack {
+    struct area *areas;
+    size_t count, capacity;
+};
+
+struct marking {
+    struct scratch scratch;
+    struct memory_map map;
+    struct found_block *large; /* in address order */
+    size_t large_count, large_capacity;
+    uintptr_t lowest, span; /* all blocks are in this range */
+    /* Made once fruitless look-ups have cost as much as making it will. */
+    struct unmarked *unmarked;
+    uint64_t look_ups_to_spare;
+
+    /* The program's memory is read first, so that it is known who points to a handle. */
+    struct area_stack program, driver;
+    bool in_driver_memory;
+    struct scratch_index handles; /* 1 if wanted, 2 once found */
+    uintptr_t lowest_handle, handle_span;
+
+    uint64_t wanted; /* blocks and handles not yet found; the marking stops at 0 */
+    enum mark mark;
+    const uint64_t *leader; /* the lost block whose followers are being marked */
+};
+
+/* Call once the memory map is read and `wanted` is set. */
+void marking_start(struct marking *marking);
+
+/* Adds a word to look for in the program's memory. `handles` then says whether it was found. */
+void marking_want_handle(struct marking *marking, uintptr_t handle);
+
+/* Queues an area to be read. It need not all be mapped. */
+void marking_add_area(struct marking *marking, struct area area, bool driver);
+
+/* Visits every live block. */
+void marking_each_block(struct marking *marking, block_visitor *visit, void *context);
+
+/* Marks the block that holds `address`, and queues its contents. */
+void marking_add_pointer(struct marking *marking, uintptr_t address);
+
+/* Queues a block's contents. */
+void marking_add_block(struct marking *marking, struct found_block block);
+
+/* Reads all that is queued, and all that it leads to. */
+void marking_run(struct marking *marking);
+
+/* Whether a block of this site is the program's to lose. NULL stands for a parent process's site. */
+static inline bool can_be_lost(const struct ledger_site *site)
+{
+    return site && !site->driver && !site->linker;
+}
+
+#endif

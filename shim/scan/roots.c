@@ -1,0 +1,179 @@
+#include "scan/roots.h"
+
+#include "account/thread.h"
+#include "base/loaded.h"
+#include "base/next.h"
+#include "base/sys.h"
+#include "base/text.h"
+#include "heap/mappings.h"
+#include "intercept/modules.h"
+
+enum { RED_ZONE = 128 };
+
+extern void *__libc_stack_end;
+
+__attribute__((used)) uintptr_t exit_caller[12];
+
+struct roots {
+    struct marking *marking;
+    size_t descriptor_size; /* of glibc's struct pthread */
+    size_t tls_size;        /* of the static TLS block, with the descriptor */
+};
+
+/* glibc publishes both sizes for debuggers and sanitizers. */
+static void learn_thread_layout(const struct loaded *module, struct roots *roots)
+{
+    const ElfW(Sym) *size = loaded_symbol(module, "_thread_db_sizeof_pthread");
+    const ElfW(Sym) *tls_info = loaded_symbol(module, "_dl_get_tls_static_info");
+    size_t alignment;
+
+    if (size)
+        roots->descriptor_size = *(const uint32_t *)(module->link->l_addr + size->st_value);
+    if (tls_info)
+        ((void (*)(size_t *, size_t *))(module->link->l_addr + tls_info->st_value))(&roots->tls_size,
+                                                                                    &alignment);
+}
+
+static void add_globals(const struct loaded *module, void *context)
+{
+    struct roots *roots = context;
+    struct program_headers headers = loaded_program_headers(module);
+    const char *file = text_file_name(module->link->l_name);
+    enum area_kind kind = text_starts_with(file, "libc.so") ? AREA_LIBC : AREA_PLAIN;
+
+    if (kind == AREA_LIBC || text_starts_with(file, "ld-linux"))
+        learn_thread_layout(module, roots);
+    if (loaded_same_module(module->link->l_ld, exit_caller) || module_is_allocator(module->link->l_ld))
+        return;
+    for (const ElfW(Phdr) *segment = headers.first; segment < headers.first + headers.count; segment++) {
+        uintptr_t start = module->link->l_addr + segment->p_vaddr;
+
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            marking_add_area(roots->marking, (struct area){start, start + segment->p_memsz, kind},
+                             module_is_driver(module));
+    }
+}
+
+static void add_mapping(uintptr_t start, uintptr_t end, bool driver, void *marking)
+{
+    marking_add_area(marking, (struct area){start, end, AREA_PLAIN}, driver);
+}
+
+/* The list may be our copy, into which putenv has put the program's strings. */
+static void add_environment(struct marking *marking)
+{
+    for (char **entry = environ; entry && sys_readable((uintptr_t)entry) && *entry; entry++)
+        marking_add_pointer(marking, (uintptr_t)*entry);
+}
+
+static void add_tls(const struct roots *roots, uintptr_t descriptor, bool driver)
+{
+#ifdef __x86_64__
+    uintptr_t start = descriptor + roots->descriptor_size - roots->tls_size;
+    struct area area = {start, start + roots->tls_size, AREA_PLAIN};
+#else
+    struct area area = {descriptor, descriptor + roots->descriptor_size + roots->tls_size, AREA_PLAIN};
+#endif
+    marking_add_area(roots->marking, area, driver);
+}
+
+/* If `sp` is unknown, or on a coroutine's stack, all of the thread's own stack counts. */
+static void add_thread(const struct roots *roots, uintptr_t descriptor, uintptr_t sp, bool driver)
+{
+    bool is_first = descriptor == account.first_descriptor;
+    uintptr_t top = is_first ? (uintptr_t)__libc_stack_end : descriptor;
+    const struct extent *extent = memory_map_from(&roots->marking->map, top);
+
+    add_tls(roots, descriptor, driver);
+    if (!extent)
+        return;
+    if (sp < extent->start || sp > top) {
+        marking_add_pointer(roots->marking, sp);
+        sp = extent->start;
+    }
+    /* Above the first thread's frames are the arguments, which the program may have replaced. */
+    marking_add_area(roots->marking, (struct area){sp, is_first ? extent->end : top, AREA_PLAIN}, driver);
+}
+
+static const struct thread *account_of(int tid)
+{
+    EACH_THREAD(thread)
+        if (thread->tid == tid)
+            return thread;
+    return NULL;
+}
+
+static void add_stopped_thread(const struct roots *roots, const struct stopped_thread *thread)
+{
+    bool driver = account_of(thread->tid) && account_of(thread->tid)->is_driver;
+    uintptr_t descriptor =
+        thread->thread_pointer - ((uintptr_t)__builtin_thread_pointer() - (uintptr_t)pthread_self());
+
+    marking_add_area(
+        roots->marking,
+        (struct area){(uintptr_t)&thread->registers, (uintptr_t)(&thread->registers + 1), AREA_PLAIN},
+        driver);
+    add_thread(roots, descriptor, thread->sp - RED_ZONE, driver);
+}
+
+static void add_other_threads(const struct roots *roots, const struct stopped_world *world)
+{
+    for (size_t i = 0; i < world->count; i++)
+        if (world->threads[i].stopped)
+            add_stopped_thread(roots, &world->threads[i]);
+    if (world->whole)
+        return;
+    EACH_THREAD(thread)
+        if (thread->tid && !thread->ending && thread != guest.thread)
+            add_thread(roots, thread->descriptor, 0, thread->is_driver);
+}
+
+/* Frames below the program's last one lie over those of functions that have returned, and
+ * a stale pointer there would hide a leak. So they are left out where they can be. */
+static uintptr_t own_live_stack(struct marking *marking, const struct stack *stack)
+{
+    /* The program's registers are saved somewhere above the innermost frame. */
+    uintptr_t here = stack->frames[stack->depth].sp;
+
+    if (exit_caller[0] > here) {
+        marking_add_area(
+            marking,
+            (struct area){(uintptr_t)exit_caller, (uintptr_t)exit_caller + sizeof exit_caller, AREA_PLAIN},
+            false);
+        return exit_caller[0];
+    }
+    /* The outermost frame is _start. With only libc's above it, main has returned. */
+    for (size_t depth = 2; depth <= stack->depth; depth++)
+        if (!(stack->frames[depth].location & (LOCATION_IN_LIBC | LOCATION_IN_SHIM)))
+            return here;
+    return stack->depth > 1 ? stack->frames[1].sp : here;
+}
+
+/* The program and its own libraries, which hold most blocks, come before what was loaded later. */
+static void add_modules(struct roots *roots)
+{
+    struct area_stack *queued = &roots->marking->program;
+    size_t first = queued->count;
+
+    loaded_each(add_globals, roots);
+    for (size_t end = queued->count; first + 1 < end; first++, end--) {
+        struct area area = queued->areas[first];
+
+        queued->areas[first] = queued->areas[end - 1];
+        queued->areas[end - 1] = area;
+    }
+}
+
+void roots_add(struct marking *marking, const struct stack *own_stack, const struct stopped_world *world)
+{
+    struct roots roots = {.marking = marking};
+
+    /* The last to be queued is read first, and the scan ends when all is found. */
+    mappings_each(add_mapping, marking);
+    add_modules(&roots);
+    add_environment(marking);
+    add_other_threads(&roots, world);
+    add_thread(&roots, (uintptr_t)pthread_self(), own_live_stack(marking, own_stack), false);
+    /* The first thread's TLS outlives it. */
+    add_tls(&roots, account.first_descriptor, false);
+}

@@ -1,0 +1,67 @@
+/* Frames that are no machine addresses: an interpreter supplies them.
+ *
+ * They are kept in a tree of their own, in which each says how many machine frames are outside it. So one
+ * machine stack is stored once, however many interpreted stacks it stands for. */
+#ifndef MEMPROF_STACK_CALLS_H
+#define MEMPROF_STACK_CALLS_H
+
+#include "base/compiler.h"
+
+/* A deeper stack loses its outer calls. */
+enum { CALL_DEPTH_LIMIT = 1024, CALL_CACHE_SIZE = 4096, CALL_TEXT_SIZE = 1024 };
+
+/* A call, as the interpreter lists it. */
+struct call {
+    uint64_t key;      /* equal only for calls that would be described alike */
+    uintptr_t anchor;  /* an address in the machine frame that runs it */
+    const void *frame; /* for `describe` */
+};
+
+struct call_description {
+    char function[CALL_TEXT_SIZE], file[CALL_TEXT_SIZE];
+    uint32_t line;
+};
+
+/* Each function is about the calling thread, and runs inside an allocation: it may not allocate or wait. */
+struct interpreter {
+    const char *language;
+    /* A hash of the keys of all its calls, or 0 if it has none. */
+    uint64_t (*hash)(void);
+    /* Lists at most `room` calls, from the innermost, and returns their number. */
+    size_t (*list)(struct call *calls, size_t room);
+    void (*describe)(const void *frame, struct call_description *description);
+};
+
+/* NULL while there is none. A source of names PUBLISHes it, and it is never taken back. */
+extern const struct interpreter *interpreter;
+
+struct known_call {
+    uint64_t key; /* of the call, its depth and its parent's row */
+    uint32_t row;
+};
+
+/* One for each thread. Zeroed means that nothing is known. */
+struct calls {
+    uint32_t innermost; /* the row of the calls that were captured last; 0 if there were none */
+    struct known_call by_depth[CALL_DEPTH_LIMIT], by_key[CALL_CACHE_SIZE];
+    struct call listed[CALL_DEPTH_LIMIT];
+    struct call_description description;
+};
+
+struct stack;
+
+/* Sets stack->calls.innermost, for the machine stack that was just captured. There must be an interpreter. */
+void calls_capture(struct stack *stack);
+
+/* Forgets the interned calls, for a new ledger. */
+void calls_start(void);
+
+/* Changes whenever the calling thread's calls do. */
+INLINE uint64_t calls_hash(void)
+{
+    const struct interpreter *supplier = ACQUIRE(interpreter);
+
+    return UNLIKELY(supplier) ? supplier->hash() : 0;
+}
+
+#endif

@@ -1,0 +1,114 @@
+#include "analysis/columns.h"
+
+static int64_t peak_is_exact(const struct tally *tally, unsigned placement)
+{
+    (void)placement;
+    return tally_peak_is_exact(tally);
+}
+
+static int64_t peak_or_traced(const struct tally *tally, unsigned placement)
+{
+    return tally_in(tally, PEAK_MOST, placement) + tally_in(tally, TRACED + TRACED_PEAK, placement);
+}
+
+static int64_t bytes_or_traced(const struct tally *tally, unsigned placement)
+{
+    return tally_bytes_in(tally, placement) + tally_in(tally, TRACED + TRACED_REQUESTED, placement);
+}
+
+#define OF(what) .figure = (what), .placement = BOTH_PLACEMENTS
+#define ON_HOST(what) .figure = (what), .placement = PLACEMENT_HOST
+#define ON_ACCELERATOR(what) .figure = (what), .placement = PLACEMENT_ACCELERATOR
+#define DERIVED(function) .derive = (function), .placement = BOTH_PLACEMENTS
+#define HEADING(first, second) .top = (first), .bottom = (second)
+#define OF_A_RUN .needs = HAS_RUN, .json_needs = IS_PART
+#define OF_A_TRACE(sum) OF(TRACED + (sum)), .needs = HAS_ONLY_TRACES
+
+// clang-format off
+const struct column op_columns[] = {
+    {ON_HOST(TEMP), .key = "host_temp_bytes", HEADING("host", "temp"), .sort_name = "host-temp", .csv_place = 2},
+    {ON_HOST(PERSISTENT), .key = "host_persistent_bytes", HEADING("host", "persist."),
+     .sort_name = "host-persistent", .csv_place = 3},
+    {ON_ACCELERATOR(TEMP), .key = "accelerator_temp_bytes", HEADING("accel.", "temp"),
+     .sort_name = "accelerator-temp", .csv_place = 4},
+    {ON_ACCELERATOR(PERSISTENT), .key = "accelerator_persistent_bytes", HEADING("accel.", "persist."),
+     .sort_name = "accelerator-persistent", .csv_place = 5},
+
+    {OF(AT_PEAK), OF_A_RUN, .key = "at_peak_bytes", HEADING("at", "peak"), .spare = 1, .sort_name = "at-peak",
+     .csv_place = 9},
+    {OF(PEAK_MOST), OF_A_RUN, .unit = UNIT_PEAK, .key = "peak_bytes", HEADING("own", "peak"), .spare = 3},
+    {DERIVED(peak_is_exact), OF_A_RUN, .unit = UNIT_FLAG, .key = "peak_is_exact"},
+    {OF(LIVE), OF_A_RUN, .key = "live_bytes", HEADING("live", "at exit"), .spare = 2, .sort_name = "live",
+     .csv_place = 10},
+    {OF(ALLOCS), OF_A_RUN, .unit = UNIT_COUNT, .key = "allocs", HEADING("", "allocs"), .spare = 4,
+     .sort_name = "allocs", .csv_place = 8},
+
+    {OF_A_TRACE(TRACED_REQUESTED), .key = "requested_bytes", HEADING("", "requested"), .spare = 1},
+    {OF_A_TRACE(TRACED_PEAK), .key = "peak_bytes", HEADING("sum of", "peaks"), .spare = 2},
+    {OF_A_TRACE(TRACED_RESIDUAL), .key = "residual_bytes", HEADING("", "residual"), .spare = 3},
+    {OF_A_TRACE(TRACED_OUTPUT), .key = "output_bytes", HEADING("", "output"), .spare = 4},
+
+    {ON_HOST(NANOS), .unit = UNIT_NANOS, .needs = HAS_ONLY_TRACES, HEADING("host", "time"), .spare = 5,
+     .sort_name = "time"},
+    {ON_ACCELERATOR(NANOS), .unit = UNIT_NANOS, .needs = HAS_ONLY_TRACES, HEADING("accel.", "time"), .spare = 6,
+     .sort_name = "device-time"},
+    {ON_HOST(MICROS), .key = "cpu_micros", .csv_place = 6},
+    {ON_ACCELERATOR(MICROS), .key = "accelerator_micros", .csv_place = 7},
+
+    /* In JSON an op's calls stand beside its name, since they have no inclusive form. */
+    {OF(CALLS), .key = "calls", .json_needs = ~0U, .sort_name = "calls", .csv_place = 1},
+    {DERIVED(peak_or_traced), .sort_name = "peak"},
+    {DERIVED(bytes_or_traced), .sort_name = "bytes"},
+    {0},
+};
+
+const struct column space_columns[] = {
+    {OF(ALLOCS), .unit = UNIT_COUNT, .key = "allocs", HEADING("", "allocs"), .spare = 1},
+    {DERIVED(tally_bytes_in), .key = "bytes", HEADING("bytes", "(sum)")},
+    {OF(PEAK_MOST), .unit = UNIT_PEAK, .key = "peak_bytes", HEADING("", "peak")},
+    {OF(AT_PEAK), .key = "at_peak_bytes"},
+    {OF(LIVE_ALLOCS), .unit = UNIT_COUNT, .key = "live_allocs", HEADING("live", "allocs"), .spare = 2},
+    {OF(LIVE), .key = "live_bytes", HEADING("live", "bytes")},
+    {ON_HOST(TEMP), .needs = HAS_TAGS, .key = "host_temp_bytes"},
+    {ON_HOST(PERSISTENT), .needs = HAS_TAGS, .key = "host_persistent_bytes"},
+    {ON_ACCELERATOR(TEMP), .needs = HAS_TAGS, .key = "accelerator_temp_bytes"},
+    {ON_ACCELERATOR(PERSISTENT), .needs = HAS_TAGS, .key = "accelerator_persistent_bytes"},
+    {0},
+};
+
+const struct column change_columns[] = {
+    {OF(ALLOCS), .unit = UNIT_COUNT, .key = "allocs"},
+    {DERIVED(tally_bytes_in), .key = "bytes"},
+    {ON_HOST(TEMP), .key = "host_temp_bytes", HEADING("host", "temp")},
+    {ON_HOST(PERSISTENT), .key = "host_persistent_bytes", HEADING("host", "persist.")},
+    {ON_ACCELERATOR(TEMP), .key = "accelerator_temp_bytes", HEADING("accel.", "temp")},
+    {ON_ACCELERATOR(PERSISTENT), .key = "accelerator_persistent_bytes", HEADING("accel.", "persist.")},
+    {OF(AT_PEAK), .key = "at_peak_bytes", HEADING("at", "peak")},
+    {OF(LIVE), .key = "live_bytes", HEADING("", "live")},
+    {0},
+};
+// clang-format on
+
+int64_t column_value(const struct column *column, const struct tally *tally)
+{
+    return column->derive ? column->derive(tally, column->placement)
+                          : tally_in(tally, column->figure, column->placement);
+}
+
+bool column_is_in_text(const struct column *column, unsigned has)
+{
+    return column->bottom && !(column->needs & ~has);
+}
+
+bool column_is_in_json(const struct column *column, unsigned has)
+{
+    return column->key && !((column->needs | column->json_needs) & ~has);
+}
+
+const struct column *column_for_sorting(const char *name)
+{
+    EACH_COLUMN(column, op_columns)
+        if (g_strcmp0(column->sort_name, name) == 0)
+            return column;
+    return NULL;
+}

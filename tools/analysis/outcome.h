@@ -1,0 +1,31 @@
+/* A check in progress, and what any rule can say about it. */
+#ifndef MEMPROF_ANALYSIS_OUTCOME_H
+#define MEMPROF_ANALYSIS_OUTCOME_H
+
+#include "analysis/rules.h"
+
+enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_INCOMPLETE };
+
+struct check {
+    const struct rules *rules;
+    struct summary *summary;
+    GPtrArray *findings; /* what fails a rule, root causes first */
+    GPtrArray *notes;    /* the rest, as findings too */
+    enum outcome outcome;
+
+    bool has_subject;
+    unsigned leak_verdicts, growth_verdicts, without_exit_handlers;
+    unsigned excesses, regressions; /* the findings with a limit, and those of them from the baseline */
+    uint64_t most_steps;
+    GHashTable *programs;
+};
+
+/* Adds a note that leaves the outcome alone. The same text is added only once. */
+void check_remark(struct check *check, const char *text);
+
+/* Says why some rule cannot be judged. */
+void check_lacks(struct check *check, const char *reason);
+
+const char *outcome_text(enum outcome outcome);
+
+#endif

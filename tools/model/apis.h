@@ -1,0 +1,16 @@
+/* What the tools know of the APIs, all from their descriptors. */
+#ifndef MEMPROF_MODEL_APIS_H
+#define MEMPROF_MODEL_APIS_H
+
+#include "apis/list.h"
+
+/* "OpenCL" for "opencl". A name that is no API's is its own title. */
+const char *api_title(const char *name);
+
+/* The device APIs that memprof watches: "OpenCL or Vulkan". */
+const char *watched_apis_text(void);
+
+/* Whether a module is the loader of one of those. */
+bool is_watched_loader(const char *path);
+
+#endif

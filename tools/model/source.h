@@ -1,0 +1,25 @@
+/* What the readers of model/ share. Only they see protobuf's types. */
+#ifndef MEMPROF_MODEL_SOURCE_H
+#define MEMPROF_MODEL_SOURCE_H
+
+#include "model/profile.h"
+#include "profile.pb-c.h"
+
+/* Gives a valid profile its Lines, from the debug information of each module whose file is
+ * at hand and has the recorded build id. */
+void lines_add(Memprof__Profile *data);
+
+/* Checks everything that the rest of the tools take for granted: that each index is in range,
+ * each enum known, columns equally long, and trees shallow and free of cycles. */
+bool profile_validate(const Memprof__Profile *data, GError **error);
+
+/* `data` is valid, and `strings` are its strings; both must outlive the table. NULL, with `error` set, if its
+ * stacks are impossibly large. */
+struct stack_table *stack_table_new(const Memprof__Profile *data, const char *const *strings, GError **error);
+void stack_table_free(struct stack_table *table);
+
+/* Fills an empty profile from the same. */
+void profile_convert(struct profile *profile, const Memprof__Profile *data, const char *const *strings,
+                     struct stack_table *stacks);
+
+#endif

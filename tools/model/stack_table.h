@@ -1,0 +1,20 @@
+/* The stacks of one file. Most views need few of them, so each is made when it is first asked for. */
+#ifndef MEMPROF_MODEL_STACK_TABLE_H
+#define MEMPROF_MODEL_STACK_TABLE_H
+
+#include "model/stacks.h"
+
+struct stack_table;
+
+/* A row of a table, or with no table a stack that is made already. Zeroed means the empty stack. */
+struct stack_ref {
+    struct stack_table *table;
+    union {
+        uint32_t row;
+        const struct stack *stack;
+    };
+};
+
+const struct stack *stack_resolve(struct stack_ref ref);
+
+#endif
