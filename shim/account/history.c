@@ -26,11 +26,30 @@ static void hold(struct ledger_series *series, uint64_t step, uint64_t end, uint
     }
 }
 
+static bool has_series(const struct ledger_site *site)
+{
+    return site->history && steps_decide_tags(store.header->totals.step_serial);
+}
+
+/* The site has not changed since the first step that it has yet to cover ended. */
+static void note_sums(struct ledger_site *site, uint32_t covered)
+{
+    if (!site->extra && LOAD(site->allocs))
+        STORE(site->extra, store_add(TABLE_EXTRA, &(struct ledger_extra){.scratch_bytes = 0}));
+    if (!site->extra)
+        return;
+
+    struct ledger_extra *extra = extra_row(site->extra);
+
+    extra->latest_step =
+        (struct ledger_sums){LOAD(site->allocs), LOAD(site->bytes), LOAD(extra->scratch_bytes)};
+    if (!covered)
+        extra->first_step = extra->latest_step;
+}
+
 static void restart_history(struct ledger_site *site)
 {
-    if (!site->step_seen)
-        STORE(site->history, 0);
-    if (site->history)
+    if (has_series(site))
         series_row(site->history)->shift = 0;
     if (!site->scoped)
         STORE(site->kept_bytes, 0);
@@ -42,7 +61,7 @@ static void extend_history(struct ledger_site *site, uint32_t covered, uint64_t 
 {
     static const struct ledger_series empty;
 
-    if (!site->history) {
+    if (!has_series(site)) {
         if (bytes == site->steady_bytes && objects == site->steady_objects)
             return;
         if (!site->steady_bytes && !site->steady_objects) {
@@ -69,6 +88,9 @@ void history_catch_up(struct ledger_site *site)
     ASSERT(lock_is_held(LOCK(ACCOUNT)));
     if (site->step_seen == store.header->totals.step_serial)
         return;
+    if (!steps_decide_tags(site->step_seen) && steps_decide_tags(store.header->totals.step_serial))
+        STORE(site->history, 0);
+    note_sums(site, covered);
     if (!covered)
         restart_history(site);
     extend_history(site, covered, site_live_bytes(site),

@@ -4,8 +4,15 @@
 
 #include "base/compiler.h"
 
-/* A new op of an OpKind under `parent`, or 0 if there is no room. Takes the account's lock. */
-uint32_t op_add(uint32_t parent, const char *name, unsigned kind, uint32_t thread);
+/* What tells an op from the others under its parent. */
+struct op_name {
+    unsigned kind; /* an OpKind */
+    const char *name;
+    const char *type; /* an operator's; else NULL */
+};
+
+/* A new op under `parent`, or 0 if there is no room. Takes the account's lock. */
+uint32_t op_add(uint32_t parent, struct op_name name, uint32_t thread);
 
 /* Adds to the bytes held by an op and each op above it. */
 void op_hold(uint32_t op, unsigned placement, int64_t bytes);

@@ -40,7 +40,8 @@ static uint32_t add(struct site_key key)
         .thread = (uint16_t)key.thread,
         .placement = space->placement,
         .driver = space->role == ROLE_DRIVER,
-        .scoped = key.op && (op_row(key.op)->kind == OP_SCOPE || op_row(key.op)->kind == OP_BORROWED),
+        .scoped = op_row(key.op)->marker != 0,
+        .by_framework = op_row(key.op)->by_framework,
         .in_totals = space->role == ROLE_OWNED,
         .in_ops = space->role == ROLE_OWNED || space->role == ROLE_POOLED,
         .linker = key.linker,
@@ -50,8 +51,8 @@ static uint32_t add(struct site_key key)
         store_note_gap(GAP_NO_MEMORY);
         return 0;
     }
-    if (site.in_ops && space->device && space->placement == PLACEMENT_ACCELERATOR)
-        site.device_share = store_add(TABLE_SHARE, &(struct ledger_share){0});
+    if (site.by_framework || (site.in_ops && space->device && space->placement == PLACEMENT_ACCELERATOR))
+        site.extra = store_add(TABLE_EXTRA, &(struct ledger_extra){.scratch_bytes = 0});
 
     uint32_t row = store_add(TABLE_SITE, &site);
     uint32_t number = account.site_base + row;
@@ -131,13 +132,21 @@ static int64_t device_peak(const struct ledger_site *site)
     return device_row(space_row(site->space)->device)->memory.peak;
 }
 
+/* NULL for a site that has no part in a device's peak. */
+static struct ledger_share *device_share(const struct ledger_site *site)
+{
+    return site->extra && site->in_ops && site->placement == PLACEMENT_ACCELERATOR
+               ? &extra_row(site->extra)->device_share
+               : NULL;
+}
+
 static void prepare_change(struct ledger_site *site)
 {
     ASSERT(site->space != SPACE_HEAP && site->space != SPACE_DRIVER_HEAP);
     history_catch_up(site);
     share_settle(&site->share, LOAD(store.header->totals.peak[site->placement]), site_live_bytes(site));
-    if (site->device_share)
-        share_settle(share_row(site->device_share), device_peak(site), site_live_bytes(site));
+    if (device_share(site))
+        share_settle(device_share(site), device_peak(site), site_live_bytes(site));
 }
 
 /* Negative amounts take an allocation back. */
@@ -159,7 +168,7 @@ struct block site_charge(struct thread *thread, uint32_t site_index, uint64_t co
     if (bytes || options.step == STEPS_BY_TIME)
         progress_advance(timeline_now(), false);
 
-    struct block block = {site_index, tag_birth(thread, site), store.header->totals.slice_code, bytes};
+    struct block block = tag_new_block(thread, site, site_index, bytes);
     count_allocated(site, (int64_t)count, (int64_t)bytes);
     totals_change(space_row(site->space), (int64_t)bytes);
     if (site->in_totals)
@@ -213,8 +222,8 @@ void site_transfer(struct block *block, uint32_t to_index, const int64_t peaks_b
     /* If a peak has risen since the allocation was made, it was live at that peak. */
     if (from->share.peak_seen != peaks_before[0])
         move_share(&from->share, &to->share, block->size);
-    if (from->device_share && to->device_share && device_peak(from) != peaks_before[1])
-        move_share(share_row(from->device_share), share_row(to->device_share), block->size);
+    if (device_share(from) && device_share(to) && device_peak(from) != peaks_before[1])
+        move_share(device_share(from), device_share(to), block->size);
 }
 
 void sites_sum_live(unsigned placement, uint64_t *allocations, uint64_t *bytes)

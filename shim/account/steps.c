@@ -4,6 +4,11 @@
 #include "account/totals.h"
 #include "base/options.h"
 
+/* A setting outranks all that the program does. */
+static const uint8_t ranks[] = {
+    [STEP_NO_BOUNDARY] = 0, [STEP_WAIT] = 1, [STEP_PRESENT] = 2, [STEP_CALL] = 3,    [STEP_OPTIMIZER] = 4,
+    [STEP_MARKER] = 5,      [STEP_OP] = 6,   [STEP_TIME] = 7,    [STEP_DISABLED] = 8};
+
 void steps_start(void)
 {
     static const uint32_t rules[] = {[STEPS_AUTOMATIC] = STEP_NO_BOUNDARY,
@@ -23,7 +28,7 @@ void steps_end(uint32_t count, uint64_t now)
     uint32_t first = ledger_step_count(header);
 
     /* Under a new rule, no block freed so far has lived through a step. */
-    if (first == 0)
+    if (first < 2 && steps_decide_tags(header->totals.step_serial + count))
         timeline_decide_temp();
     for (unsigned p = 0; p < PLACEMENTS; p++) {
         row.bytes[p] = totals_allocated(p);
@@ -42,14 +47,19 @@ void steps_end(uint32_t count, uint64_t now)
     tags_steps_ended();
 }
 
+bool steps_heed(unsigned rule)
+{
+    return ranks[rule] >= ranks[LOAD(store.header->steps.rule)];
+}
+
 bool steps_take_rule(unsigned rule)
 {
     struct ledger_header *header = store.header;
 
-    if (rule < header->steps.rule || header->totals.step_serial == UINT32_MAX)
+    if (!steps_heed(rule) || header->totals.step_serial == UINT32_MAX)
         return false;
-    if (rule > header->steps.rule) {
-        header->steps.rule = rule;
+    if (rule != header->steps.rule) {
+        STORE(header->steps.rule, rule);
         header->steps.shift = 0;
         STORE(header->history_start, header->totals.step_serial);
     }

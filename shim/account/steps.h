@@ -6,6 +6,9 @@
 
 void steps_start(void);
 
+/* Whether no higher StepRule is in force. Needs no lock. */
+bool steps_heed(unsigned rule);
+
 /* Whether a boundary of this StepRule ends a step. One that outranks the rule in force takes its place. */
 bool steps_take_rule(unsigned rule);
 

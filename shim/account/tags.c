@@ -19,11 +19,17 @@ void tags_count_rose(uint64_t allocations)
     uint32_t bits;
 
     memcpy(&bits, &rounded, sizeof bits);
-    raise_peak(&births.now, (bits - FLOAT_ONE) >> FLOAT_DROPPED_BITS);
+    raise_peak(&births.now,
+               (LOAD(births.now) & BIRTH_IS_AFTER_STEP) |
+                   (int64_t)min_u64((bits - FLOAT_ONE) >> FLOAT_DROPPED_BITS, BIRTH_IS_AFTER_STEP - 1));
 }
 
 void tags_steps_ended(void)
 {
+    if (!steps_decide_tags(store.header->totals.step_serial)) {
+        __atomic_fetch_or(&births.now, BIRTH_IS_AFTER_STEP, __ATOMIC_RELAXED);
+        return;
+    }
     STORE(births.temp_span, 1);
     STORE(births.now, BIRTH_IS_STEP | store.header->totals.step_serial % BIRTH_MODULUS);
 }
@@ -40,18 +46,18 @@ static bool execution_is_running(uint32_t op_index, uint32_t execution)
 /* A block has lived through a whole step once it has seen two boundaries. */
 static bool lived_through_step(uint32_t birth)
 {
-    uint32_t boundaries = ledger_step_count(store.header);
-    uint32_t now = LOAD(store.header->totals.step_serial) % BIRTH_MODULUS;
+    uint32_t now = LOAD(store.header->totals.step_serial);
+    uint32_t boundaries =
+        birth & BIRTH_IS_STEP
+            ? (now % BIRTH_MODULUS + BIRTH_MODULUS - (birth & ~BIRTH_IS_STEP)) % BIRTH_MODULUS
+            : now - !!(birth & BIRTH_IS_AFTER_STEP);
 
-    if (birth & BIRTH_IS_STEP)
-        boundaries =
-            (uint32_t)min_u64(boundaries, (now + BIRTH_MODULUS - (birth & ~BIRTH_IS_STEP)) % BIRTH_MODULUS);
-    return boundaries >= 2;
+    return min_u64(boundaries, ledger_step_count(store.header)) >= 2;
 }
 
 static uint64_t count_of_birth(uint32_t birth)
 {
-    uint32_t bits = (birth << FLOAT_DROPPED_BITS) + FLOAT_ONE;
+    uint32_t bits = (birth % BIRTH_IS_AFTER_STEP << FLOAT_DROPPED_BITS) + FLOAT_ONE;
     float count;
 
     memcpy(&count, &bits, sizeof count);
@@ -69,7 +75,7 @@ static void add_age(struct ledger_ages *ages, uint32_t class, uint64_t bytes)
 
 static void note_age_locked(struct ledger_site *site, uint32_t class, uint64_t bytes)
 {
-    if (store.header->totals.step_serial)
+    if (steps_decide_tags(store.header->totals.step_serial))
         return;
     if (!site->history)
         STORE(site->history, store_add(TABLE_AGES, &(struct ledger_ages){0}));
@@ -87,7 +93,7 @@ static void note_age(struct ledger_site *site, uint32_t class, uint64_t bytes, b
     }
 }
 
-/* Outside scopes, before the first step: the block's age_class if it may be persistent, else 0. */
+/* Outside scopes, until steps decide tags: the block's age_class if it may be persistent, else 0. */
 static uint32_t class_if_old(const struct thread *thread, uint32_t birth)
 {
     uint64_t now = allocations_so_far(thread);
@@ -98,6 +104,8 @@ static uint32_t class_if_old(const struct thread *thread, uint32_t birth)
 
 static void freed_temp(const struct ledger_site *site, struct block block)
 {
+    if (UNLIKELY(site->by_framework) && site->extra && execution_is_running(site->op, block.execution - 1))
+        (void)ADD_MAYBE_SHARED(extra_row(site->extra)->scratch_bytes, block.size);
     if (block.slice != LOAD(store.header->totals.slice_code))
         timeline_freed_temp(block.slice, site->placement, block.size);
 }
@@ -105,7 +113,7 @@ static void freed_temp(const struct ledger_site *site, struct block block)
 static NOINLINE void freed_older(const struct thread *thread, struct ledger_site *site, struct block block,
                                  bool locked)
 {
-    bool has_steps = LOAD(store.header->totals.step_serial) != 0;
+    bool has_steps = steps_decide_tags(LOAD(store.header->totals.step_serial));
     uint32_t class = has_steps ? 0 : class_if_old(thread, block.birth);
 
     if (has_steps ? !lived_through_step(block.birth) : !class) {
@@ -123,7 +131,8 @@ static NOINLINE void freed_older(const struct thread *thread, struct ledger_site
 void tag_freed(const struct thread *thread, struct ledger_site *site, struct block block, bool locked)
 {
     ASSERT(locked == lock_is_held(LOCK(ACCOUNT)));
-    if (site->scoped ? execution_is_running(site->op, block.birth) : tag_is_plainly_temp(block.birth))
+    if (site->scoped ? execution_is_running(op_row(site->op)->marker, block.birth)
+                     : tag_is_plainly_temp(block.birth))
         freed_temp(site, block);
     else if (site->scoped)
         (void)ADD_MAYBE_SHARED(site->kept_bytes, block.size);

@@ -8,10 +8,14 @@
 #include "account/timeline.h"
 #include "ledger/store.h"
 
-/* In a scope, a birth is the scope's execution. Outside, it is the step, flagged, or before
- * the first step the allocation count as a short float. Executions and steps wrap at a
- * prime, so that a ring buffer's length does not resonate with them. */
-enum { BIRTH_IS_STEP = 1 << (BIRTH_BITS - 1), BIRTH_MODULUS = BIRTH_IS_STEP - 1 };
+/* In a marker scope, a birth is the scope's execution. Outside, it is the step, flagged. Until steps decide
+ * tags it is the allocation count as a short float, with another flag once the first step has ended.
+ * Executions and steps wrap at a prime, so that a ring buffer's length does not resonate with them. */
+enum {
+    BIRTH_IS_STEP = 1 << (BIRTH_BITS - 1),
+    BIRTH_IS_AFTER_STEP = BIRTH_IS_STEP / 2,
+    BIRTH_MODULUS = BIRTH_IS_STEP - 1
+};
 
 /* Outside scopes. */
 extern struct births {
@@ -33,9 +37,19 @@ void tags_count_rose(uint64_t allocations);
 /* Call after steps have ended. The caller holds the account's lock. */
 void tags_steps_ended(void);
 
-INLINE uint32_t tag_birth(const struct thread *thread, const struct ledger_site *site)
+/* The record of a block that the thread is making at this site. */
+INLINE struct block tag_new_block(const struct thread *thread, const struct ledger_site *site,
+                                  uint32_t site_number, size_t size)
 {
-    return site->scoped ? thread->execution : (uint32_t)LOAD(births.now);
+    struct block block = {site_number, site->scoped ? thread->execution : (uint32_t)LOAD(births.now),
+                          LOAD(store.header->totals.slice_code), 0, size};
+
+    if (UNLIKELY(site->by_framework)) {
+        block.execution = thread->execution + 1;
+        if (site->scoped)
+            block.birth = LOAD(op_row(op_row(site->op)->marker)->execution);
+    }
+    return block;
 }
 
 /* For a block born outside any scope. False means that it takes a closer look. */

@@ -132,7 +132,7 @@ uint64_t timeline_move_to(uint64_t now, bool final)
         read_rss(now);
     if (now >= slice_end(timeline))
         close_slices(timeline, now);
-    if (!store.header->totals.step_serial)
+    if (!steps_decide_tags(store.header->totals.step_serial))
         retire_classes(timeline);
     timeline->slices[timeline->current].rss = pace.rss;
     ASSERT(timeline_is_valid());

@@ -1,9 +1,12 @@
 #include "account/totals.h"
 
+#include "account/watch.h"
+
 static uint64_t allocated_outside_heap[PLACEMENTS];
 
 void totals_start(void)
 {
+    watch_start();
     memset(allocated_outside_heap, 0, sizeof allocated_outside_heap);
 }
 
@@ -33,6 +36,7 @@ INLINE void raise_heap_peaks(struct thread *thread, bool driver, void raise(int6
     raise(&totals->slice_high[PLACEMENT_HOST], host);
     raise(&totals->peak[PLACEMENT_HOST], host);
     raise(&totals->host_and_software_peak, host + LOAD(totals->software));
+    watch_level(PLACEMENT_HOST, host);
 }
 
 INLINE void raise_alone(int64_t *peak, int64_t level)
@@ -60,13 +64,18 @@ NOINLINE void totals_thread_fell(struct thread *thread, bool driver)
     leave_pending(thread, driver, PENDING_LIMIT / 2);
 }
 
+void totals_recheck_peaks(void)
+{
+    EACH_THREAD(thread)
+        STORE(thread->heaps[false].within_peaks, 0);
+}
+
 int64_t totals_restart_slice(unsigned placement, int64_t level)
 {
     int64_t high = __atomic_exchange_n(&store.header->totals.slice_high[placement], level, __ATOMIC_RELAXED);
 
     if (placement == PLACEMENT_HOST)
-        EACH_THREAD(thread)
-            STORE(thread->heaps[false].within_peaks, 0);
+        totals_recheck_peaks();
     return high;
 }
 
@@ -111,6 +120,7 @@ static void change_accelerator(struct ledger_device *device, int64_t bytes)
     header->accelerator_live += bytes;
     raise_peak(&header->totals.slice_high[PLACEMENT_ACCELERATOR], header->accelerator_live);
     raise_peak(&header->totals.peak[PLACEMENT_ACCELERATOR], header->accelerator_live);
+    watch_level(PLACEMENT_ACCELERATOR, header->accelerator_live);
     if (device != device_row(0))
         move_gauge(&device->memory, bytes);
     if (device->type == DEVICE_SOFTWARE)

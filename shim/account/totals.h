@@ -51,6 +51,9 @@ INLINE void totals_thread_shrank(struct thread *thread, bool driver, uint64_t by
         totals_thread_fell(thread, driver);
 }
 
+/* Call after lowering a host peak, so that each thread's next rise is compared with it. */
+void totals_recheck_peaks(void);
+
 /* Starts a placement's next slice at `level`. Returns the highest level of the last one. */
 int64_t totals_restart_slice(unsigned placement, int64_t level);
 

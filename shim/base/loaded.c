@@ -57,13 +57,20 @@ struct byte_span loaded_build_id(const struct loaded *module)
     return id;
 }
 
-/* The linker relocates these entries in place, except in a read-only dynamic section. */
-static void *dynamic_table(const struct link_map *link, ElfW(Sxword) tag)
+uintptr_t loaded_dynamic_value(const struct link_map *link, ElfW(Sxword) tag)
 {
     for (const ElfW(Dyn) *entry = link->l_ld; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
-            return (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < link->l_addr ? link->l_addr : 0));
-    return NULL;
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The linker relocates these entries in place, except in a read-only dynamic section. */
+void *loaded_dynamic_table(const struct link_map *link, ElfW(Sxword) tag)
+{
+    uintptr_t address = loaded_dynamic_value(link, tag);
+
+    return (void *)(address + (address && address < link->l_addr ? link->l_addr : 0));
 }
 
 static uint32_t gnu_hash(const char *name)
@@ -80,9 +87,9 @@ ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name)
     const struct {
         uint32_t bucket_count, first_symbol, filter_words, filter_shift;
         ElfW(Addr) filter[];
-    } *table = dynamic_table(module->link, DT_GNU_HASH);
-    ElfW(Sym) *symbols = dynamic_table(module->link, DT_SYMTAB);
-    const char *names = dynamic_table(module->link, DT_STRTAB);
+    } *table = loaded_dynamic_table(module->link, DT_GNU_HASH);
+    ElfW(Sym) *symbols = loaded_dynamic_table(module->link, DT_SYMTAB);
+    const char *names = loaded_dynamic_table(module->link, DT_STRTAB);
 
     if (!table || !symbols || !names || !table->bucket_count)
         return NULL;

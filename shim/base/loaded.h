@@ -29,6 +29,10 @@ struct program_headers loaded_program_headers(const struct loaded *module);
 /* Empty if the module has none. */
 struct byte_span loaded_build_id(const struct loaded *module);
 
+/* An entry of the dynamic section, as a number or as the address of a table; 0 if there is none. */
+uintptr_t loaded_dynamic_value(const struct link_map *link, ElfW(Sxword) tag);
+void *loaded_dynamic_table(const struct link_map *link, ElfW(Sxword) tag);
+
 /* The module's own dynamic symbol of that name, or NULL. */
 ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name);
 

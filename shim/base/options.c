@@ -77,6 +77,22 @@ static bool parse_follow(struct options *parsed, const char *value)
     return parse_switch(&parsed->follow, value);
 }
 
+static bool parse_on_or_off(bool *setting, const char *value)
+{
+    *setting = strcmp(value, "on") == 0;
+    return *setting || strcmp(value, "off") == 0;
+}
+
+static bool parse_python(struct options *parsed, const char *value)
+{
+    return parse_on_or_off(&parsed->python, value);
+}
+
+static bool parse_frameworks(struct options *parsed, const char *value)
+{
+    return parse_on_or_off(&parsed->frameworks, value);
+}
+
 const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_OUT] = {"MEMPROF_OUT", "out", "run_meta.pb", "a path, with %p, %e, %h, %r or %q{VAR}",
                     "Where to write the profile", parse_out},
@@ -88,6 +104,10 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_QUIET] = {"MEMPROF_QUIET", "quiet", "0", NULL, "Print no summary", parse_quiet},
     [OPTION_FOLLOW] = {"MEMPROF_FOLLOW", "follow", "0", NULL,
                        "Put the preload back for a child whose environment lacks it", parse_follow},
+    [OPTION_PYTHON] = {"MEMPROF_PYTHON", "python", "on", "on or off", "Python frames in stacks",
+                       parse_python},
+    [OPTION_FRAMEWORKS] = {"MEMPROF_FRAMEWORKS", "frameworks", "on", "on or off",
+                           "Ops, steps and pools from frameworks", parse_frameworks},
 };
 
 const char *environment_get(char *const *environment, const char *name)

@@ -18,6 +18,7 @@ struct options {
     bool timing;
     bool quiet;
     bool follow;
+    bool python, frameworks;
 };
 
 struct option_row {
@@ -37,6 +38,8 @@ enum option_id {
     OPTION_TIMING,
     OPTION_QUIET,
     OPTION_FOLLOW,
+    OPTION_PYTHON,
+    OPTION_FRAMEWORKS,
     OPTION_COUNT
 };
 

@@ -62,7 +62,7 @@ static void write_site_growth(const struct encoder *encoder, struct growth_write
     uint64_t covered = min_u64(site_steps_covered(encoder->ledger->header, site), steps);
 
     writer->bytes = writer->objects = 0;
-    if (covered && site->history) {
+    if (covered && site->history && steps_decide_tags(site->step_seen)) {
         const struct ledger_series *series = READ(encoder, SERIES, series, site->history);
         unsigned shift = series->shift % 32;
 
@@ -109,7 +109,7 @@ static uint64_t temp_change(const struct encoder *encoder, uint32_t slice, unsig
     const struct ledger_timeline *timeline = &header->timeline;
     uint64_t change = (uint64_t)timeline->temp.change[slice][placement];
 
-    for (uint32_t below = 0; !header->totals.step_serial && below < AGE_CLASSES; below++) {
+    for (uint32_t below = 0; !steps_decide_tags(header->totals.step_serial) && below < AGE_CLASSES; below++) {
         uint32_t class = timeline->top_class - below;
 
         if (!age_is_half_of(class, age_class(encoder->allocations)))

@@ -40,6 +40,26 @@ static const char *const wrapper_functions[] = {
 };
 // clang-format on
 
+static bool is_in_standard_library(const char *file)
+{
+    for (const char *at = file; (at = strstr(at, "/python3.")); at++) {
+        const char *version_end = at + strlen("/python3.") + strspn(at + strlen("/python3."), "0123456789t");
+
+        if (*version_end == '/' && ((at - file >= 4 && text_starts_with(at - 4, "/lib")) ||
+                                    (at - file >= 6 && text_starts_with(at - 6, "/lib64"))))
+            return true;
+    }
+    return false;
+}
+
+bool naming_is_users(const char *file, bool caller_is_users)
+{
+    if (text_starts_with(file, "<frozen ") || strstr(file, "/site-packages/") ||
+        strstr(file, "/dist-packages/") || is_in_standard_library(file))
+        return false;
+    return *file != '<' || caller_is_users;
+}
+
 bool naming_is_plumbing(const char *module, const char *function)
 {
     return text_in_list(text_file_name(module), runtime_modules) ||

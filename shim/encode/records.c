@@ -54,6 +54,7 @@ static void fill_op(struct encoder *encoder, Memprof__Op *out, const struct ledg
 {
     out->parent = row->parent;
     out->name = encoder_text(encoder, row->name);
+    out->type = encoder_text(encoder, row->type);
     out->kind = row->kind;
     out->thread = row->thread;
     out->calls = row->calls;

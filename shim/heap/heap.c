@@ -101,7 +101,7 @@ static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t add
                                             uint32_t number)
 {
     struct ledger_site *site = site_numbered(number);
-    struct block block = {number, tag_birth(thread, site), LOAD(store.header->totals.slice_code), size};
+    struct block block = tag_new_block(thread, site, number, size);
     struct block stale = {0};
 
     if (!shadow_put(address, block, &stale)) {
@@ -151,7 +151,7 @@ INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr
     if (UNLIKELY(!slot || slot_is_taken(slot) || !is_caught_up(totals, site)))
         return false;
     slot_fill(slot, level, address,
-              (struct block){number, (uint32_t)LOAD(births.now), LOAD(totals->slice_code), size});
+              (struct block){number, (uint32_t)LOAD(births.now), LOAD(totals->slice_code), 0, size});
     if (UNLIKELY(site->driver)) {
         count_allocated(thread, totals, site, true, weight);
         return true;

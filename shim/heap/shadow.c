@@ -53,6 +53,21 @@ static COLD uint64_t *make_slot(enum shadow_level level, uintptr_t address)
     return shadow_slot(region, level, address);
 }
 
+static size_t granule_index(enum shadow_level level, uintptr_t address)
+{
+    return address % (1U << REGION_SHIFT) >> granule_shift(level);
+}
+
+static NOINLINE bool put_execution(enum shadow_level level, uintptr_t address, uint32_t execution)
+{
+    uint32_t *executions = map_once((void **)&shadow_region_of(address)->executions[level],
+                                    sizeof *executions << (REGION_SHIFT - granule_shift(level)));
+
+    if (executions)
+        STORE(executions[granule_index(level, address)], execution);
+    return executions != NULL;
+}
+
 bool shadow_put(uintptr_t address, struct block block, struct block *stale)
 {
     enum shadow_level level = shadow_level_of(block.size);
@@ -60,6 +75,8 @@ bool shadow_put(uintptr_t address, struct block block, struct block *stale)
     uint64_t *slot = LIKELY(region) ? shadow_slot(region, level, address) : NULL;
 
     if (UNLIKELY(!slot) && !(slot = make_slot(level, address)))
+        return false;
+    if (UNLIKELY(block.execution) && !put_execution(level, address, block.execution))
         return false;
     if (UNLIKELY(slot_is_taken(slot)))
         *stale = slot_block(slot, level);
@@ -74,7 +91,12 @@ INLINE bool take_at(const struct shadow_region *region, enum shadow_level level,
 
     if (!slot)
         return false;
+    const uint32_t *executions = ACQUIRE(region->executions[level]);
+
     *block = slot_block(slot, level);
+    /* For a block that has none, this may be an earlier block's, which nothing looks at. */
+    if (UNLIKELY(executions))
+        block->execution = LOAD(executions[granule_index(level, address)]);
     STORE(slot[0], 0);
     return true;
 }

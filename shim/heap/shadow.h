@@ -20,6 +20,7 @@ enum {
 
 struct shadow_region {
     uint64_t *slots[LEVELS];
+    uint32_t *executions[LEVELS]; /* one to each slot, for the blocks that have one */
 };
 
 extern struct shadow {
@@ -69,7 +70,7 @@ INLINE struct block slot_block(const uint64_t *slot, enum shadow_level level)
     uint64_t word = slot[0];
 
     return (struct block){(uint32_t)(word >> 42), (word >> 22) % (1U << BIRTH_BITS),
-                          (word >> 10) % (1U << SLICE_BITS), is_wide(level) ? slot[1] >> 12 : word % 256};
+                          (word >> 10) % (1U << SLICE_BITS), 0, is_wide(level) ? slot[1] >> 12 : word % 256};
 }
 
 /* Programs tend to work through their heap in address order, upwards or downwards. Not for a driver's

@@ -39,6 +39,9 @@ __attribute__((weak, visibility("default"))) void memprof_hook_step(void);
 __attribute__((weak, visibility("default"))) int memprof_hook_live(int placement,
                                                                    struct memprof_usage *usage);
 __attribute__((weak, visibility("default"))) int memprof_hook_device_used(char *name, size_t size);
+__attribute__((weak, visibility("default"))) int memprof_hook_peak_begin(int placement, uint64_t limit);
+__attribute__((weak, visibility("default"))) uint64_t memprof_hook_peak_end(int placement, char *lines,
+                                                                            size_t size);
 __attribute__((weak, visibility("default"))) void
 memprof_hook_pool_alloc(const char *pool, int placement, const void *piece, size_t size, const char *name);
 __attribute__((weak, visibility("default"))) void memprof_hook_pool_free(const char *pool, const void *piece);
@@ -99,6 +102,24 @@ static inline int memprof_live(int placement, struct memprof_usage *usage)
     MEMPROF_FIND(live);
     usage->bytes = usage->objects = usage->handles = 0;
     return hook ? hook(placement, usage) : 0;
+}
+
+/* Starts to watch how far one memprof_placement rises from now, in the whole process, and returns 1.
+ * Returns 0 if that is not being recorded exactly. A later call for the same placement starts again. */
+static inline int memprof_peak_begin(int placement, uint64_t limit)
+{
+    MEMPROF_FIND(peak_begin);
+    return hook ? hook(placement, limit) : 0;
+}
+
+/* Ends that, and returns the highest rise in bytes. If `size` is not 0, writes to `lines` the Python lines
+ * that took it past the limit, or "". */
+static inline uint64_t memprof_peak_end(int placement, char *lines, size_t size)
+{
+    MEMPROF_FIND(peak_end);
+    if (size)
+        lines[0] = '\0';
+    return hook ? hook(placement, lines, size) : 0;
 }
 
 /* Says where work has run so far, as a memprof_device_use. If `size` is not 0, writes that

@@ -93,6 +93,17 @@ struct ledger_thread {
     uint64_t merged;
 };
 
+static inline bool op_kind_is_frameworks(unsigned kind)
+{
+    return kind == OP_OPERATOR || kind == OP_RANGE || kind == OP_MODULE;
+}
+
+/* Whether such an op is opened and closed inside its parent, on one thread. */
+static inline bool op_kind_is_scope(unsigned kind)
+{
+    return kind == OP_SCOPE || op_kind_is_frameworks(kind);
+}
+
 /* Only its own thread opens and closes a scope. */
 struct ledger_op {
     uint32_t parent, name;
@@ -108,6 +119,13 @@ struct ledger_op {
     uint32_t idle_ends; /* ends still to come that close nothing */
     uint16_t depth;
     uint8_t ends_step;
+    uint8_t ends_when_innermost; /* a module, or a scope that was ended before one that it holds */
+    uint32_t type;
+    uint32_t marker;       /* the innermost marker scope that it is or is in; 0 if none */
+    uint8_t by_framework;  /* a framework named it, or the op that it continues */
+    uint8_t in_operator;   /* it is one, or is under one */
+    uint16_t module_calls; /* the interpreter's calls of modules that it and those above it stand for */
+    uint64_t token;        /* by which its framework will end this execution */
 } CACHE_ALIGNED;
 
 /* The least that a site held at the step ends in each bucket of 2^shift steps. */
@@ -117,7 +135,7 @@ struct ledger_series {
     uint32_t objects[SERIES_BUCKETS];
 };
 
-/* In a run without steps, a freed block is persistent if it lived through half of the
+/* In a run with fewer than two steps, a freed block is persistent if it lived through half of the
  * run, which is known only at the end. So the bytes of blocks that lived through half of
  * the run so far wait here by age_class, at index class % AGE_CLASSES. */
 struct ledger_ages {
@@ -131,6 +149,18 @@ struct ledger_ages {
 struct ledger_share {
     uint64_t at_peak;
     int64_t peak_seen;
+};
+
+/* What a site has allocated. `scratch_bytes` were freed as temp before their framework op returned. */
+struct ledger_sums {
+    uint64_t allocs, bytes, scratch_bytes;
+};
+
+/* What few sites need. */
+struct ledger_extra {
+    struct ledger_share device_share; /* for its device's peak */
+    uint64_t scratch_bytes;
+    struct ledger_sums first_step, latest_step; /* at their ends; the latest is the one before `step_seen` */
 };
 
 /* The counters of one stack, space, op, thread and name. The first line is written by its
@@ -149,15 +179,16 @@ struct ledger_site {
     uint64_t steady_bytes;
     uint32_t steady_objects, steady_from;
     uint32_t stack, name;
-    uint32_t history;      /* a ledger_ages until the first step, then a ledger_series */
-    uint32_t device_share; /* a ledger_share for its device's peak */
+    uint32_t history; /* a ledger_ages until steps decide tags, then a ledger_series */
+    uint32_t extra;   /* a ledger_extra, or 0 */
     uint16_t thread, space;
     uint8_t placement;
-    uint8_t driver;        /* its space has ROLE_DRIVER */
-    uint8_t scoped : 1;    /* its op is a scope, which decides temp or persistent */
-    uint8_t in_totals : 1; /* its space has ROLE_OWNED */
-    uint8_t in_ops : 1;    /* ROLE_OWNED or ROLE_POOLED: its op holds its bytes */
-    uint8_t linker : 1;    /* the dynamic linker's own memory, which is never a leak */
+    uint8_t driver;           /* its space has ROLE_DRIVER */
+    uint8_t scoped : 1;       /* it is in a marker scope, which decides temp or persistent */
+    uint8_t by_framework : 1; /* as its op is; its blocks then remember their execution */
+    uint8_t in_totals : 1;    /* its space has ROLE_OWNED */
+    uint8_t in_ops : 1;       /* ROLE_OWNED or ROLE_POOLED: its op holds its bytes */
+    uint8_t linker : 1;       /* the dynamic linker's own memory, which is never a leak */
 } CACHE_ALIGNED;
 
 struct ledger_queue {
@@ -221,7 +252,7 @@ struct ledger_reading {
     X(OP, op, 1 << 17)               \
     X(SERIES, series, 1 << 18)       \
     X(AGES, ages, 1 << 21)           \
-    X(SHARE, share, 1 << 21)         \
+    X(EXTRA, extra, 1 << 21)         \
     X(SITE, site, 1 << 21)           \
     X(QUEUE, queue, 1 << 10)         \
     X(WORK, work, 1 << 18)           \

@@ -82,6 +82,13 @@ static inline uint64_t share_at_peak(const struct ledger_share *share, int64_t p
     return share->peak_seen == peak ? share->at_peak : live_bytes;
 }
 
+/* Whether steps decide tags, once there have been this many boundaries. No block lives through a whole step
+ * before the second. */
+static inline bool steps_decide_tags(uint32_t step_serial)
+{
+    return step_serial >= 2;
+}
+
 /* Steps ended under the rule in force. */
 static inline uint32_t ledger_step_count(const struct ledger_header *header)
 {

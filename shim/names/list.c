@@ -1,6 +1,8 @@
 #include "names/list.h"
 
 #include "account/guest.h"
+#include "base/lock.h"
+#include "base/text.h"
 #include "intercept/dlsym.h"
 #include "names/source.h"
 
@@ -13,21 +15,33 @@ static const struct name_source *const sources[] = {
 #include "names/list.def"
 };
 
+static void look_in(void *library, const char *symbol)
+{
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (sources[i]->look_in && (!sources[i]->setting || *sources[i]->setting))
+            sources[i]->look_in(library, symbol);
+}
+
+/* The lock is only tried: its holder calls the linker, whose own lock the caller may hold, in a constructor.
+ */
 static void pass_on_lookup(void *library, const char *symbol)
 {
-    if (guest.busy)
+    static struct lock lock;
+    static void *last_library;
+
+    /* A loader looks up hundreds of functions in one driver. */
+    if (guest.busy || guest.driver_call ||
+        (library == LOAD(last_library) && !text_starts_with(symbol, "Py")) || !lock_try(&lock))
         return;
     UNRECORDED();
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (sources[i]->library_used)
-            sources[i]->library_used(library, symbol);
+    STORE(last_library, library);
+    look_in(library, symbol);
+    lock_release(&lock);
 }
 
 void name_sources_start(void)
 {
-    for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (sources[i]->start)
-            sources[i]->start();
+    look_in(NULL, NULL);
     lookup_listener = pass_on_lookup;
 }
 

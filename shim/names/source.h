@@ -7,13 +7,19 @@
 
 /* Any function may be NULL. */
 struct name_source {
-    /* From the shim's constructor, in a process that records. Nothing that it allocates is recorded. */
-    void (*start)(void);
+    const bool *setting; /* that turns it on; NULL if it is always on */
+
+    /* Looks for its framework, in a process that records. `library` is one in which the program is about to
+     * look up `symbol`, as an interpreter does before it runs an extension; or both are NULL, at the start.
+     * It is called by one thread at a time, and nothing that it allocates is recorded. */
+    void (*look_in)(void *library, const char *symbol);
+
     /* In a forked child, before it records. */
     void (*forked)(void);
-    /* The program is about to look `symbol` up in a library that it has opened, as an interpreter does before
-     * it runs an extension. Nothing that this allocates is recorded. */
-    void (*library_used)(void *library, const char *symbol);
 };
+
+/* Opens the scopes of a framework that a marker's should nest in, and that nothing has opened yet. NULL while
+ * no framework has such scopes. */
+extern void (*open_enclosing_scopes)(void);
 
 #endif

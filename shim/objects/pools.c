@@ -8,7 +8,8 @@
 static uint32_t op_of(struct pool *pool)
 {
     if (!ledger_ref_is_current(&pool->op))
-        pool->op = (struct ledger_ref){account.fork_depth, op_add(0, pool->pieces.name, OP_POOL, 0)};
+        pool->op = (struct ledger_ref){account.fork_depth,
+                                       op_add(0, (struct op_name){OP_POOL, pool->pieces.name}, 0)};
     return pool->op.row;
 }
 

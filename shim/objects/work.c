@@ -25,7 +25,8 @@ static uint32_t find_op(uint32_t parent, uint32_t name)
     uint64_t key = (uint64_t)parent << 32 | name;
     uint32_t op = (uint32_t)map_get(&work.ops, key);
 
-    if (!op && (op = op_add(parent, name ? store_text_at(name) : "(unnamed)", OP_KERNEL, 0)))
+    if (!op &&
+        (op = op_add(parent, (struct op_name){OP_KERNEL, name ? store_text_at(name) : "(unnamed)"}, 0)))
         map_put(&work.ops, key, op);
     return op ? op : parent;
 }

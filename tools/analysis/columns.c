@@ -6,6 +6,11 @@ static int64_t peak_is_exact(const struct tally *tally, unsigned placement)
     return tally_peak_is_exact(tally);
 }
 
+static int64_t scratch(const struct tally *tally, unsigned placement)
+{
+    return tally_in(tally, TEMP, placement) - tally_in(tally, OUTPUT, placement);
+}
+
 static int64_t peak_or_traced(const struct tally *tally, unsigned placement)
 {
     return tally_in(tally, PEAK_MOST, placement) + tally_in(tally, TRACED + TRACED_PEAK, placement);
@@ -22,17 +27,29 @@ static int64_t bytes_or_traced(const struct tally *tally, unsigned placement)
 #define DERIVED(function) .derive = (function), .placement = BOTH_PLACEMENTS
 #define HEADING(first, second) .top = (first), .bottom = (second)
 #define OF_A_RUN .needs = HAS_RUN, .json_needs = IS_PART
+#define SCRATCH_ON(where) .derive = scratch, .placement = (where)
+#define PART_OF_TEMP .needs = HAS_OUTPUT, .text_needs = HAS_FRAMEWORK_OPS
+#define IF_USED .text_unless = HAS_FRAMEWORK_OPS_ON_HOST_ALONE
 #define OF_A_TRACE(sum) OF(TRACED + (sum)), .needs = HAS_ONLY_TRACES
 
 // clang-format off
 const struct column op_columns[] = {
-    {ON_HOST(TEMP), .key = "host_temp_bytes", HEADING("host", "temp"), .sort_name = "host-temp", .csv_place = 2},
+    {ON_HOST(TEMP), .key = "host_temp_bytes", HEADING("host", "temp"), .sort_name = "host-temp", .csv_place = 2,
+     .text_unless = HAS_FRAMEWORK_OPS},
+    {SCRATCH_ON(PLACEMENT_HOST), PART_OF_TEMP, .key = "host_scratch_bytes", HEADING("host", "scratch"),
+     .sort_name = "host-scratch"},
+    {ON_HOST(OUTPUT), PART_OF_TEMP, .key = "host_output_bytes", HEADING("host", "output"),
+     .sort_name = "host-output", .csv_place = 11},
     {ON_HOST(PERSISTENT), .key = "host_persistent_bytes", HEADING("host", "persist."),
      .sort_name = "host-persistent", .csv_place = 3},
     {ON_ACCELERATOR(TEMP), .key = "accelerator_temp_bytes", HEADING("accel.", "temp"),
-     .sort_name = "accelerator-temp", .csv_place = 4},
+     .sort_name = "accelerator-temp", .csv_place = 4, .text_unless = HAS_FRAMEWORK_OPS},
+    {SCRATCH_ON(PLACEMENT_ACCELERATOR), PART_OF_TEMP, IF_USED, .key = "accelerator_scratch_bytes",
+     HEADING("accel.", "scratch"), .sort_name = "accelerator-scratch"},
+    {ON_ACCELERATOR(OUTPUT), PART_OF_TEMP, IF_USED, .key = "accelerator_output_bytes", HEADING("accel.", "output"),
+     .sort_name = "accelerator-output", .csv_place = 12},
     {ON_ACCELERATOR(PERSISTENT), .key = "accelerator_persistent_bytes", HEADING("accel.", "persist."),
-     .sort_name = "accelerator-persistent", .csv_place = 5},
+     .sort_name = "accelerator-persistent", .csv_place = 5, IF_USED},
 
     {OF(AT_PEAK), OF_A_RUN, .key = "at_peak_bytes", HEADING("at", "peak"), .spare = 1, .sort_name = "at-peak",
      .csv_place = 9},
@@ -73,6 +90,8 @@ const struct column space_columns[] = {
     {ON_HOST(PERSISTENT), .needs = HAS_TAGS, .key = "host_persistent_bytes"},
     {ON_ACCELERATOR(TEMP), .needs = HAS_TAGS, .key = "accelerator_temp_bytes"},
     {ON_ACCELERATOR(PERSISTENT), .needs = HAS_TAGS, .key = "accelerator_persistent_bytes"},
+    {ON_HOST(OUTPUT), .needs = HAS_TAGS | HAS_OUTPUT, .key = "host_output_bytes"},
+    {ON_ACCELERATOR(OUTPUT), .needs = HAS_TAGS | HAS_OUTPUT, .key = "accelerator_output_bytes"},
     {0},
 };
 
@@ -97,7 +116,7 @@ int64_t column_value(const struct column *column, const struct tally *tally)
 
 bool column_is_in_text(const struct column *column, unsigned has)
 {
-    return column->bottom && !(column->needs & ~has);
+    return column->bottom && !((column->needs | column->text_needs) & ~has) && !(column->text_unless & has);
 }
 
 bool column_is_in_json(const struct column *column, unsigned has)

@@ -11,8 +11,11 @@ enum unit { UNIT_BYTES, UNIT_PEAK /* bytes that may be only a bound */, UNIT_COU
 enum {
     HAS_RUN = 1 << 0, /* the records of a process */
     HAS_ONLY_TRACES = 1 << 1,
-    HAS_TAGS = 1 << 2, /* temp and persistent mean something for the row */
-    IS_PART = 1 << 3,  /* the row is not the total */
+    HAS_TAGS = 1 << 2,   /* temp and persistent mean something for the row */
+    IS_PART = 1 << 3,    /* the row is not the total */
+    HAS_OUTPUT = 1 << 4, /* its format tells output from scratch */
+    HAS_FRAMEWORK_OPS = 1 << 5,
+    HAS_FRAMEWORK_OPS_ON_HOST_ALONE = 1 << 6, /* the room goes to names, and not to empty columns */
 };
 
 struct column {
@@ -29,6 +32,7 @@ struct column {
     unsigned csv_place; /* from 1; new ones go last */
 
     unsigned needs, json_needs;
+    unsigned text_needs, text_unless;
     int spare; /* in a narrow terminal the highest go first; 0 never goes */
 };
 

@@ -15,7 +15,7 @@ static void point_at_largest_site(struct finding *finding, const struct summary 
     const struct site_row *largest = NULL;
 
     EACH_POINTER(struct site_row, site, summary->sites.all)
-        if (site->space->role == ROLE_OWNED && (!*op || path_is_within(site->row.title, op)) &&
+        if (role_is_summed(site->space->role) && (!*op || path_is_within(site->row.title, op)) &&
             (placement == BOTH_PLACEMENTS || site->space->placement == placement) &&
             (!largest || weight_of(site) > weight_of(largest)))
             largest = site;

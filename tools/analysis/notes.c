@@ -1,5 +1,7 @@
 #include "analysis/notes.h"
 
+#define TAGGED_BY_AGE "a block is temp if it lived through under half of the run"
+
 enum { NOTE_LIMIT = 40, UNEXPLAINED_RSS = 256 << 20 };
 
 void note_once(GPtrArray *notes, const char *text)
@@ -34,6 +36,16 @@ const char *gap_text(unsigned gap)
         [GAP_BAD_SETTING] = "A MEMPROF_ setting was not understood, and its default applied.",
         [GAP_MAPPING_MISSED] =
             "Some mmap calls are missing: the program had suspended a thread that was inside memprof.",
+        [GAP_PYTHON_UNKNOWN] =
+            "This Python is of a version or build that memprof does not know, so stacks have only its C "
+            "frames, and PyTorch's modules have no names. CPython 3.10 to 3.14 are known.",
+        [GAP_FRAMEWORK_UNKNOWN] = "A framework is of a version or build that memprof does not know, so its "
+                                  "ops and steps are not shown.",
+        [GAP_ONNX_RUNTIME] = "ONNX Runtime does not show its nodes or the inside of its arena. With "
+                             "enable_cpu_mem_arena and enable_mem_pattern off, and a build that has symbols, "
+                             "tensors appear by operator type; what a run does not return counts as scratch.",
+        [GAP_GGML] = "ggml's tensors are listed by name under --by space. It lets them overlap and never "
+                     "frees them, so they have sizes but no lifetimes, and do not add up to their buffers.",
     };
 
     return gap < G_N_ELEMENTS(texts)
@@ -71,15 +83,17 @@ const char *steps_text(const struct profile *profile)
 {
     static const char *const rules[] = {[STEP_WAIT] = "a wait for the device",
                                         [STEP_PRESENT] = "a present",
-                                        [STEP_MARKER] = "memprof_step()"};
+                                        [STEP_MARKER] = "memprof_step()",
+                                        [STEP_CALL] = "the return of the model's outermost call",
+                                        [STEP_OPTIMIZER] = "the optimizer's step"};
     const struct steps *steps = &profile->steps;
-    const char *rule =
-        steps->rule <= STEP_MARKER ? rules[steps->rule] : text_printf("MEMPROF_STEP=%s", steps->setting);
+    bool is_setting = steps->rule >= STEP_OP && steps->rule <= STEP_DISABLED;
+    const char *rule = is_setting ? text_printf("MEMPROF_STEP=%s", steps->setting) : rules[steps->rule];
 
     if (!steps->count || !rule)
-        return text_printf("no steps%s, so a block is temp if it lived through under half of the run",
-                           rule ? text_printf(" (%s)", rule) : "");
-    return text_printf("%s, ended by %s", counted_text((int64_t)steps->count, "step"), rule);
+        return text_printf("no steps%s, so " TAGGED_BY_AGE, rule ? text_printf(" (%s)", rule) : "");
+    return text_printf("%s, ended by %s%s", counted_text((int64_t)steps->count, "step"), rule,
+                       steps->count == 1 && profile->format > 1 ? "; with so few, " TAGGED_BY_AGE : "");
 }
 
 static bool is_worth_saying(const struct profile *profile, unsigned gap)

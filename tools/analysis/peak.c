@@ -43,11 +43,28 @@ static void add_holder(struct peak *peak, struct holder holder)
     g_array_append_vals(peak->ops, &(struct holder){holder.op, "", NULL, holder.bytes}, 1);
 }
 
+/* Returns the bytes that these sites held. */
+static int64_t add_holders(struct peak *peak, const GPtrArray *sites, const struct device *device)
+{
+    int64_t held = 0;
+
+    EACH_POINTER(struct site, site, sites) {
+        const struct space *space = site->space;
+        int64_t bytes = device ? site->at_device_peak : site->at_peak;
+
+        if (bytes && site_is_summed(site) && space->placement == peak->placement &&
+            (!device || space->device == device)) {
+            add_holder(peak, holder_at(site, bytes));
+            held += bytes;
+        }
+    }
+    return held;
+}
+
 /* With no device, the host's. */
 static struct peak *peak_of(const struct profile *profile, const struct device *device)
 {
     struct peak *peak = g_new(struct peak, 1);
-    int64_t held = 0;
 
     *peak = (struct peak){
         .name = device ? device->name : "host",
@@ -57,16 +74,9 @@ static struct peak *peak_of(const struct profile *profile, const struct device *
         .holders = g_array_new(false, false, sizeof(struct holder)),
         .ops = g_array_new(false, false, sizeof(struct holder)),
     };
-    EACH_POINTER(struct site, site, profile->sites) {
-        const struct space *space = site->space;
-        int64_t bytes = device ? site->at_device_peak : site->at_peak;
 
-        if (bytes && space->role == ROLE_OWNED && space->placement == peak->placement &&
-            (!device || space->device == device)) {
-            add_holder(peak, holder_at(site, bytes));
-            held += bytes;
-        }
-    }
+    int64_t held = add_holders(peak, profile->sites, device) + add_holders(peak, profile->cached, device);
+
     /* Each other thread keeps up to 64 KiB out of the shared figure, though not out of its sites. */
     if (held != peak->bytes)
         add_holder(peak, (struct holder){"(in flight on other threads)", "", NULL, peak->bytes - held});

@@ -14,7 +14,8 @@ struct row {
 struct op_row {
     struct row row;
     const char *name;
-    const char *type; /* NULL if it has none */
+    const char *type;          /* NULL if it has none */
+    const struct frame *frame; /* of a row that is a source line */
     struct op_row *parent;
     GPtrArray *children; /* NULL if there are none */
     bool is_scope;       /* or a kernel: it has executions and time. Else its calls are its allocations. */
@@ -32,6 +33,12 @@ struct space_row {
     unsigned placement, role;
     int64_t peak; /* as the shim measured it */
 };
+
+/* Whether the spaces of a role have bytes in the sums. */
+static inline bool role_is_summed(unsigned role)
+{
+    return role == ROLE_OWNED || role == ROLE_POOLED;
+}
 
 /* One op's pieces of a pool. */
 struct piece_row {

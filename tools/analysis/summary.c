@@ -52,7 +52,14 @@ int64_t summary_peak(const struct summary *summary, unsigned placement)
 
 unsigned summary_has(const struct summary *summary)
 {
-    return summary->processes->len ? HAS_RUN : HAS_ONLY_TRACES;
+    bool uses_accelerator = tally_in(&summary->root.inclusive, ALLOCS, PLACEMENT_ACCELERATOR) ||
+                            summary_peak(summary, PLACEMENT_ACCELERATOR) || summary->has_traces;
+
+    if (!summary->processes->len)
+        return HAS_ONLY_TRACES;
+    return HAS_RUN | (summary->format > 1 ? HAS_OUTPUT : 0) |
+           (summary->has_framework_ops ? HAS_FRAMEWORK_OPS : 0) |
+           (summary->has_framework_ops && !uses_accelerator ? HAS_FRAMEWORK_OPS_ON_HOST_ALONE : 0);
 }
 
 /* The peaks that the shim measured narrow the bounds that come from adding up sites. */
@@ -109,8 +116,23 @@ static void finish_calls(struct op_row *op)
     *op->inclusive.of[LAUNCHES] = *self->of[LAUNCHES];
 }
 
+static void finish_means(struct rows *rows)
+{
+    static const enum figure sums[] = {ALLOCS, TEMP, PERSISTENT, OUTPUT};
+
+    EACH_POINTER(struct row, row, rows->all)
+        for (size_t i = 0; i < G_N_ELEMENTS(sums); i++)
+            for (unsigned p = 0; p < PLACEMENTS; p++)
+                row->self.of[sums[i]][p] = (row->self.of[sums[i]][p] + PER_STEP_SCALE / 2) / PER_STEP_SCALE;
+}
+
 void summary_finish(struct summary *summary)
 {
+    struct rows *with_sums[] = {&summary->ops,    &summary->sites,   &summary->spaces,
+                                &summary->pieces, &summary->threads, &summary->driver_calls};
+
+    for (size_t i = 0; summary->per_step && i < G_N_ELEMENTS(with_sums); i++)
+        finish_means(with_sums[i]);
     /* Children were made after their parents. */
     for (guint i = summary->ops.all->len; i-- > 0;)
         finish_op(summary, summary->ops.all->pdata[i]);

@@ -18,12 +18,21 @@ struct process_row {
 };
 
 /* How ops are made into rows. */
-enum op_grouping { OPS_BY_PATH, OPS_BY_TYPE, OPS_BY_SCOPE };
+enum op_grouping {
+    OPS_BY_PATH,
+    OPS_AT_A_GLANCE, /* by path, with nodes under their name scopes, and a row each for imports and the
+                        interpreter */
+    OPS_BY_TYPE,
+    OPS_BY_SCOPE,
+    OPS_BY_LINE,
+    OPS_PLAIN, /* by site_plain_op, and with pools as plain memory: as format 1 has them */
+};
 
 struct summary {
     /* Set these before adding anything. */
     bool software_is_host;
     bool with_sites;
+    bool per_step; /* sums are the mean of the steps after the first */
     enum op_grouping grouping;
 
     struct op_row root; /* the parent of the top ops; its inclusive figures are the totals */
@@ -43,6 +52,7 @@ struct summary {
     uint64_t sample_interval;
     uint32_t format;
     bool complete, any_running, has_traces, has_scopes, has_timing, host_unseen;
+    bool has_calls, has_framework_ops, has_later_steps;
 };
 
 struct summary *summary_new(void);
@@ -52,6 +62,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 
 /* Has the type of an inputs visitor. */
 void summary_add(struct profile *profile, void *summary);
+
+/* With `per_step`, sums are kept in this many parts of one until the summary is finished. */
+enum { PER_STEP_SCALE = 1024 };
 
 /* Call once, after the last profile. */
 void summary_finish(struct summary *summary);

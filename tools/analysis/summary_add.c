@@ -1,9 +1,8 @@
 /* Adds one profile into the rows of a summary. */
+#include "analysis/grouping.h"
 #include "analysis/notes.h"
 #include "analysis/summary.h"
-
-/* A name of nothing but slashes must not make a tree that is too deep to walk. */
-enum { SCOPE_LENGTH_LIMIT = 1024 };
+#include "encode/naming.h"
 
 /* What is known while one profile is added. The arrays are by the indices of its lists. */
 struct adding {
@@ -31,29 +30,6 @@ static struct op_row *row_of_op(const struct adding *adding, const struct op *op
 }
 
 /* Makes a row for each part of a name such as a/b/c. */
-static struct op_row *place_by_scopes(struct summary *summary, const char *name)
-{
-    struct op_row *parent = &summary->root;
-    const char *part = name;
-
-    for (const char *slash; (slash = strchr(part, '/')) && slash - name < SCOPE_LENGTH_LIMIT;
-         part = slash + 1)
-        parent = rows_place_op(&summary->ops, parent, text_printf("%.*s", (int)(slash - part), part),
-                               text_printf("%.*s", (int)(slash - name), name));
-    return rows_place_op(&summary->ops, parent, text_intern(part), name);
-}
-
-static struct op_row *place_op(const struct adding *adding, const struct op *op)
-{
-    struct summary *summary = adding->summary;
-
-    if (*op->type && summary->grouping == OPS_BY_TYPE)
-        return rows_place_op(&summary->ops, &summary->root, op->type, op->type);
-    if (op->kind == OP_TRACED && summary->grouping == OPS_BY_SCOPE)
-        return place_by_scopes(summary, op->name);
-    return rows_place_op(&summary->ops, row_of_op(adding, op->parent), op->name, op->path);
-}
-
 static void add_scope_peaks(struct op_row *row, const struct process_row *process, const struct op *op)
 {
     for (unsigned p = 0; p < PLACEMENTS; p++) {
@@ -66,15 +42,18 @@ static void add_scope_peaks(struct op_row *row, const struct process_row *proces
 
 static void add_op(struct adding *adding, const struct op *op)
 {
-    struct op_row *row = adding->ops[op->index] = place_op(adding, op);
+    struct placed_op placed = place_op(adding->summary, adding->profile, op, row_of_op(adding, op->parent));
+    struct op_row *row = adding->ops[op->index] = placed.row;
     struct tally *self = &row->row.self;
 
-    row->is_scope |= op->kind != OP_TRACED;
-    row->type = *op->type ? op->type : row->type;
     adding->summary->has_scopes |= op->kind == OP_SCOPE;
     self->of[NANOS][PLACEMENT_HOST] += op->host_nanos;
-    if (op->kind == OP_SCOPE && op->parent)
+    if (op_kind_is_scope(op->kind) && op->parent)
         row_of_op(adding, op->parent)->row.self.of[NANOS][PLACEMENT_HOST] -= op->host_nanos;
+    if (!placed.is_own)
+        return;
+    row->is_scope |= op->kind != OP_TRACED;
+    row->type = *op->type ? op->type : row->type;
     for (unsigned sum = 0; sum < TRACED_SUMS; sum++)
         *self->of[TRACED + sum] += op->traced[sum];
     if (op->kind != OP_BORROWED) {
@@ -161,10 +140,12 @@ static void add_to_site_row(const struct adding *adding, const struct site *site
     add_to_row(adding, row, site);
 }
 
+/* A tensor of ggml's has a name of its own, and no op. */
 static void add_to_piece_row(const struct adding *adding, const struct site *site, const char *op)
 {
     const struct space_row *space = adding->spaces[site->space->index];
-    struct piece_row *row = rows_place(&adding->summary->pieces, op, op, space);
+    const char *title = strcmp(site->space->name, GGML_POOL) == 0 && *site->name ? site->name : op;
+    struct piece_row *row = rows_place(&adding->summary->pieces, title, title, space);
 
     row->space = space;
     *row->row.self.of[CALLS] += site->allocs;
@@ -173,31 +154,56 @@ static void add_to_piece_row(const struct adding *adding, const struct site *sit
 
 static void add_to_totals(const struct adding *adding, const struct site *site, const char *op)
 {
-    struct summary *summary = adding->summary;
     unsigned placement = adding->spaces[site->space->index]->placement;
+    struct op_row *of_op = site->op ? row_of_op(adding, site->op) : NULL;
 
-    add_to_row(adding,
-               site->op ? row_of_op(adding, site->op) : rows_place_op(&summary->ops, &summary->root, op, op),
-               site);
+    add_to_row(adding, place_site(adding->summary, adding->profile, site, of_op, op), site);
     if (site->thread)
         add_to_row(adding, adding->threads[site->thread->index], site);
-    adding->process->bytes[placement] += site->bytes;
     adding->process->live[placement] += site->live_bytes;
 }
 
-static void add_site(const struct adding *adding, const struct site *site)
+static int64_t mean_of(int64_t sum, uint64_t steps)
 {
-    const char *op = site_op(site);
+    return steps ? (int64_t)MIN((double)sum * PER_STEP_SCALE / (double)steps, 0x1p62) : 0;
+}
+
+/* What was persistent and not there after the first step was allocated later. */
+static struct site per_step(const struct site *site, uint64_t steps)
+{
+    const struct later_sums *later = &site->later;
+    int64_t outliving = later->bytes - later->scratch_bytes;
+    int64_t persistent = CLAMP(site->persistent_bytes - later->first_step_live, 0, outliving);
+    struct site mean = *site;
+
+    mean.allocs = mean_of(later->allocs, steps);
+    mean.bytes = mean_of(later->bytes, steps);
+    mean.persistent_bytes = mean_of(persistent, steps);
+    mean.output_bytes = site->output_bytes ? mean_of(outliving, steps) - mean.persistent_bytes : 0;
+    return mean;
+}
+
+static void add_site(const struct adding *adding, const struct site *whole)
+{
+    struct summary *summary = adding->summary;
+    struct site shown =
+        summary->per_step ? per_step(whole, minus_or_zero(adding->profile->steps.count, 1)) : *whole;
+    const struct site *site = &shown;
     unsigned role = site->space->role;
+    bool is_plain = summary->grouping == OPS_PLAIN;
+    bool is_summed = is_plain ? role == ROLE_OWNED : site_is_summed(site);
+    const char *op = is_plain ? site_plain_op(site) : site_op(site);
 
     add_to_row(adding, adding->spaces[site->space->index], site);
-    if (role == ROLE_OWNED)
+    if (is_summed) {
         add_to_totals(adding, site, op);
-    else if (role == ROLE_DRIVER)
-        add_to_row(adding, rows_place(&adding->summary->driver_calls, op, op, NULL), site);
-    else if (role == ROLE_PIECE)
+        adding->process->bytes[adding->spaces[site->space->index]->placement] += whole->bytes;
+    } else if (role == ROLE_DRIVER) {
+        add_to_row(adding, rows_place(&summary->driver_calls, op, op, NULL), site);
+    } else if (role == ROLE_PIECE) {
         add_to_piece_row(adding, site, op);
-    if (adding->summary->with_sites && site->allocs && (role == ROLE_OWNED || role == ROLE_ALIAS))
+    }
+    if (summary->with_sites && whole->allocs && (is_summed || role == ROLE_ALIAS))
         add_to_site_row(adding, site, op);
 }
 
@@ -272,6 +278,9 @@ static struct process_row *add_process(struct summary *summary, struct profile *
     summary->any_running |= profile->process.ending == ENDING_RUNNING;
     summary->format = MAX(summary->format, profile->format);
     summary->sample_interval = MAX(summary->sample_interval, profile->process.sample_interval);
+    summary->has_calls |= profile->has_calls;
+    summary->has_framework_ops |= profile->has_framework_ops;
+    summary->has_later_steps |= profile->format > 1 && profile->steps.count > 1;
     summary->has_timing |= profile->process.timing;
     summary->host_unseen |=
         profile_has_gap(profile, GAP_HOST_OFF) || profile_has_gap(profile, GAP_OWN_MALLOC);
@@ -301,6 +310,9 @@ void summary_add(struct profile *profile, void *context)
     EACH_POINTER(struct site, site, profile->sites)
         if (site->allocs || site->bytes)
             add_site(&adding, site);
+    EACH_POINTER(struct site, site, profile->cached)
+        if (summary->grouping != OPS_PLAIN)
+            add_to_totals(&adding, site, site->op->name);
     EACH_POINTER(struct leak, leak, profile->leaks)
         add_leak(&adding, leak);
 }

@@ -25,6 +25,7 @@ void tally_add_site(struct tally *tally, const struct site *site, const void *pr
     tally->of[LIVE_ALLOCS][placement] += site->live_allocs;
     tally->of[TEMP][placement] += site->bytes - site->persistent_bytes;
     tally->of[PERSISTENT][placement] += site->persistent_bytes;
+    tally->of[OUTPUT][placement] += site->output_bytes;
     tally->of[LIVE][placement] += site->live_bytes;
     add_peaks(tally, site, process, placement);
 }

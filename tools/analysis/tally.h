@@ -10,6 +10,7 @@ enum figure {
     LIVE_ALLOCS,
     TEMP,
     PERSISTENT,
+    OUTPUT, /* the part of TEMP that outlived its framework op */
     LIVE,
     AT_PEAK,   /* live when the placement peaked */
     PEAK_MOST, /* sites peak at different times, so a row's own peak is known to be at most this */

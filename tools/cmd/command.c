@@ -13,6 +13,7 @@ enum { PROGRESS_FROM = 20 };
 static struct {
     char *cpu_devices;
     char **skip_frames, **only, **skip;
+    gboolean native_frames;
     bool software_is_host;
 } reading;
 
@@ -21,6 +22,8 @@ static const GOptionEntry reading_flags[] = {
      "Where a software device's memory counts (default: accelerator)", "accelerator|host"},
     {"skip-frames", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reading.skip_frames,
      "Never name an op after these functions or modules", "PATTERN"},
+    {"native-frames", 0, 0, G_OPTION_ARG_NONE, &reading.native_frames,
+     "Show the interpreter's own C frames in stacks that have Python frames", NULL},
     {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reading.only,
      "Take only these processes: a program, a pid or rankN", "PATTERN"},
     {"skip", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reading.skip, "Leave these processes out", "PATTERN"},
@@ -58,6 +61,8 @@ static void apply_reading_flags(void)
                                             (const char *const[]){"accelerator", "host", NULL}, 0);
     for (char **pattern = reading.skip_frames; pattern && *pattern; pattern++)
         frames_skip(*pattern);
+    if (reading.native_frames)
+        stacks_stay_unfolded();
 }
 
 char **parse_arguments(const struct command *command, char **arguments, const GOptionEntry *flags,

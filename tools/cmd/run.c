@@ -30,6 +30,7 @@ static int run(const struct command *command, char **arguments)
     struct launched launched = launch((struct launch_request){.program = program});
     struct inputs inputs = launched_inputs(&launched, summary);
     inputs.visit = add_and_store;
+    summary->grouping = OPS_AT_A_GLANCE;
     if (!inputs_read(&inputs, &error)) {
         warn("%s", error->message);
         return launched.status;

@@ -3,14 +3,26 @@
 #include "render/json.h"
 #include "render/text.h"
 
-enum grouping { BY_OP, BY_SITE, BY_SPACE, BY_DEVICE, BY_STEP, BY_THREAD, BY_PROCESS, BY_TYPE, BY_SCOPE };
+enum grouping {
+    BY_OP,
+    BY_SITE,
+    BY_SPACE,
+    BY_DEVICE,
+    BY_STEP,
+    BY_THREAD,
+    BY_PROCESS,
+    BY_TYPE,
+    BY_SCOPE,
+    BY_LINE
+};
 
-static const char *const grouping_names[] = {"op",     "site",    "space", "device", "step",
-                                             "thread", "process", "type",  "scope",  NULL};
+static const char *const grouping_names[] = {"op",      "site", "space", "device", "step", "thread",
+                                             "process", "type", "scope", "line",   NULL};
 
 static const struct {
     void (*print)(const struct terminal *terminal, const struct summary *summary, size_t top);
     size_t rows;
+    enum op_grouping ops;
 } groupings[] = {
     [BY_OP] = {print_ops, 15},
     [BY_SITE] = {print_sites, 10},
@@ -19,28 +31,33 @@ static const struct {
     [BY_STEP] = {print_steps, STEP_ROWS},
     [BY_THREAD] = {print_threads, 20},
     [BY_PROCESS] = {print_processes, 40},
-    [BY_TYPE] = {print_ops, 20},
-    [BY_SCOPE] = {print_ops, 40},
+    [BY_TYPE] = {print_ops, 20, OPS_BY_TYPE},
+    [BY_SCOPE] = {print_ops, 40, OPS_BY_SCOPE},
+    [BY_LINE] = {print_ops, 20, OPS_BY_LINE},
 };
 
 static struct {
     char *by, *sort;
     int top;
-    gboolean json, peak, waste;
+    gboolean json, peak, waste, per_step;
 } flags = {.top = TOP_NOT_GIVEN};
 
 static const GOptionEntry view_flags[] = {
     {"by", 0, 0, G_OPTION_ARG_FILENAME, &flags.by,
-     "op, site, space, device, step, thread or process; for TensorFlow files also type or scope", "WHAT"},
+     "op, type (of operator), scope (module path), line, site, space, device, step, thread or process",
+     "WHAT"},
     {"sort", 0, 0, G_OPTION_ARG_FILENAME, &flags.sort,
      "at-peak (the default), peak, live, bytes, allocs, host-temp, host-persistent, accelerator-temp, "
-     "accelerator-persistent, calls, time, device-time or name",
+     "accelerator-persistent, host-output, accelerator-output, host-scratch, accelerator-scratch, calls, "
+     "time, device-time or name",
      "COLUMN"},
     {"top", 0, 0, G_OPTION_ARG_INT, &flags.top, "Show this many rows; 0 for all", "N"},
     {"peak", 0, 0, G_OPTION_ARG_NONE, &flags.peak,
      "Who held the bytes at each peak, and at each failed allocation", NULL},
     {"waste", 0, 0, G_OPTION_ARG_NONE, &flags.waste, "Accelerator memory that the program could do without",
      NULL},
+    {"per-step", 0, 0, G_OPTION_ARG_NONE, &flags.per_step,
+     "Show each sum as the mean of the steps after the first", NULL},
     {"json", 0, 0, G_OPTION_ARG_NONE, &flags.json, "Print JSON", NULL},
     {0},
 };
@@ -88,10 +105,15 @@ static int view(const struct command *command, char **arguments)
     g_autoptr(Summary) summary = summary_new();
 
     summary->with_sites = by == BY_SITE;
-    summary->grouping = by == BY_TYPE ? OPS_BY_TYPE : by == BY_SCOPE ? OPS_BY_SCOPE : OPS_BY_PATH;
+    summary->per_step = flags.per_step;
+    summary->grouping = flags.by || flags.json ? groupings[by].ops : OPS_AT_A_GLANCE;
     read_summary(inputs_for(paths, summary), summary);
-    if (by == BY_TYPE && !summary->has_traces)
-        die("--by type is for TensorFlow's files, whose ops have types");
+    if (by == BY_TYPE && !summary->has_traces && !summary->has_framework_ops)
+        die("--by type is for a framework's operators and TensorFlow's files, whose ops have types");
+    if (flags.per_step && !summary->has_later_steps)
+        die("--per-step needs a run of at least two steps%s",
+            summary->format == 1 ? ", and a profile of format 2 or later: record it again"
+                                 : "; MEMPROF_STEP or memprof_step() can mark them");
     summary_sort(summary, sort);
     if (flags.json)
         print_json(summary, by);

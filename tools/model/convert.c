@@ -101,13 +101,27 @@ static const char *path_of(const struct op *parent, const char *name, unsigned k
                : text_printf("%s/%s", parent->path, name);
 }
 
+static const char *plain_path_of(const struct op *parent, const char *name, unsigned kind)
+{
+    const char *outer = parent ? parent->plain_path : NULL;
+
+    if (op_kind_is_frameworks(kind) || kind == OP_POOL || (kind == OP_BORROWED && parent))
+        return outer;
+    return outer ? path_of(&(struct op){.path = outer}, name, kind) : name;
+}
+
 static void convert_op(const struct converter *in, const Memprof__Op *data)
 {
     const struct op *parent = item_at(in->profile->ops, data->parent);
     const char *name = in->strings[data->name];
+    bool by_framework =
+        op_kind_is_frameworks(data->kind) || (data->kind == OP_BORROWED && parent && parent->by_framework);
 
+    in->profile->has_framework_ops |= by_framework || data->kind == OP_POOL;
     PROFILE_ADD_INDEXED(in->profile->ops, struct op, .parent = parent, .name = name,
-                        .path = path_of(parent, name, data->kind), .type = "", .kind = data->kind,
+                        .path = path_of(parent, name, data->kind),
+                        .plain_path = plain_path_of(parent, name, data->kind), .by_framework = by_framework,
+                        .type = in->strings[data->type], .kind = data->kind,
                         .thread = item_at(in->profile->threads, data->thread), .calls = (int64_t)data->calls,
                         .host_nanos = (int64_t)data->host_nanos,
                         .peak = {(int64_t)data->host_peak, (int64_t)data->accelerator_peak});
@@ -126,6 +140,17 @@ static void convert_site(const struct converter *in, const Memprof__Sites *data,
         .live_allocs = (int64_t)data->live_allocs[row], .live_bytes = (int64_t)data->live_bytes[row],
         .peak_bytes = (int64_t)data->peak_bytes[row], .at_peak = (int64_t)data->at_peak[row],
         .at_device_peak = (int64_t)data->at_device_peak[row]);
+}
+
+static void convert_details(const struct converter *in, const Memprof__SiteDetails *data)
+{
+    for (size_t i = 0; data && i < data->n_site; i++) {
+        struct site *site = item_at(in->profile->sites, data->site[i]);
+
+        site->output_bytes = (int64_t)data->output_bytes[i];
+        site->later = (struct later_sums){(int64_t)data->later_allocs[i], (int64_t)data->later_bytes[i],
+                                          (int64_t)data->later_scratch_bytes[i]};
+    }
 }
 
 static void convert_queue(const struct converter *in, const Memprof__Queue *data)
@@ -211,6 +236,8 @@ static void convert_growth(const struct converter *in, const Memprof__Growth *da
 
         if (row.site)
             g_array_append_val(in->profile->growth, row);
+        if (row.site && !row.first_step)
+            ((struct site *)row.site)->later.first_step_live = clamped(data->bytes[i]);
     }
 }
 
@@ -257,6 +284,9 @@ static bool missed_vulkan(const struct converter *in)
     for (uint32_t i = 1; i < data->sites->n_stack; i++) {
         uint32_t location = data->frames->location[data->sites->stack[i]];
 
+        if (location > data->locations->n_module)
+            location = data->frames->location[data->frames->parent[data->sites->stack[i]]];
+
         if (location < data->locations->n_module &&
             in->strings[data->locations->function[location]] == creates)
             return true;
@@ -283,6 +313,7 @@ void profile_convert(struct profile *profile, const Memprof__Profile *data, cons
     CONVERT_ROWS(ops, op, 1);
     for (size_t row = 1; row < data->sites->n_stack; row++)
         convert_site(&in, data->sites, row);
+    convert_details(&in, data->site_details);
     CONVERT_ROWS(queues, queue, 1);
     CONVERT_ROWS(work, work, 1);
     CONVERT_ROWS(failures, failure, 0);
@@ -294,4 +325,6 @@ void profile_convert(struct profile *profile, const Memprof__Profile *data, cons
     convert_steps(&in, data->steps);
     convert_timeline(&profile->timeline, data->timeline);
     profile->missed_vulkan = missed_vulkan(&in);
+    profile->has_calls = data->calls && data->calls->n_parent > 1;
+    profile_complete_frameworks(profile);
 }

@@ -6,7 +6,8 @@
     {                                                                                                     \
         &(profile)->devices, &(profile)->spaces, &(profile)->threads, &(profile)->ops, &(profile)->sites, \
             &(profile)->queues, &(profile)->work, &(profile)->failures, &(profile)->leaks,                \
-            &(profile)->lifetimes, &(profile)->spans, &(profile)->readings, &(profile)->steps.rows        \
+            &(profile)->lifetimes, &(profile)->spans, &(profile)->readings, &(profile)->steps.rows,       \
+            &(profile)->cached                                                                            \
     }
 
 struct profile *profile_new(const char *path)
@@ -102,27 +103,61 @@ const char *space_device_name(const struct space *space)
     return space->device ? space->device->name : "";
 }
 
-/* Without libstdc++'s operator new, so that a stack is the same under any allocator. */
-const struct stack *site_stack(const struct site *site)
+/* So that a stack is the same under any allocator. */
+static const struct stack *without_operator_new(const struct stack *stack)
 {
-    const struct stack *stack = stack_resolve(site->stack);
-
     while (stack && stack->caller &&
            (text_starts_with(stack->frame->symbol, "_Znw") || text_starts_with(stack->frame->symbol, "_Zna")))
         stack = stack->caller;
     return stack;
 }
 
+const struct stack *site_stack(const struct site *site)
+{
+    return without_operator_new(stack_resolve(site->stack));
+}
+
+const struct stack *site_calls(const struct site *site)
+{
+    return stack_resolve_calls(site->stack);
+}
+
+const struct stack *site_machine_stack(const struct site *site)
+{
+    return without_operator_new(stack_resolve_machine(site->stack));
+}
+
+const struct frame *site_frame(const struct site *site)
+{
+    const struct stack *calls = site_calls(site);
+
+    if (!calls)
+        return stack_allocator(site_stack(site));
+    return stack_users_part(calls) ? stack_users_part(calls)->frame : calls->frame;
+}
+
+static const char *function_or_unknown(const struct frame *frame)
+{
+    return frame ? frame_short_function(frame) : text_intern("(unknown)");
+}
+
 const char *site_op(const struct site *site)
+{
+    if (site->space->role == ROLE_DRIVER)
+        return site_plain_op(site);
+    return site->op ? site->op->path : function_or_unknown(site_frame(site));
+}
+
+const char *site_plain_op(const struct site *site)
 {
     bool is_drivers = site->space->role == ROLE_DRIVER;
 
-    if (site->op && !is_drivers)
-        return site->op->path;
+    if (site->op && site->op->plain_path && !is_drivers)
+        return site->op->plain_path;
 
-    const struct stack *stack = site_stack(site);
+    const struct stack *stack = site_machine_stack(site);
 
     if (is_drivers)
         return stack ? frame_short_function(stack->frame) : site->name;
-    return stack ? frame_short_function(stack_allocator(stack)) : text_intern("(unknown)");
+    return function_or_unknown(stack_allocator(stack));
 }

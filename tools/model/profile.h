@@ -60,11 +60,19 @@ struct op {
     guint index;
     const struct op *parent; /* earlier in the list; NULL at the top */
     const char *name, *path, *type;
+    const char *plain_path; /* without what frameworks named; NULL if that leaves nothing */
+    bool by_framework;      /* a framework named it, or the op that it continues */
     unsigned kind;
     const struct thread *thread; /* NULL unless it is a scope */
     int64_t calls, host_nanos;
     int64_t peak[PLACEMENTS];
     int64_t traced[TRACED_SUMS];
+};
+
+/* What was allocated from the end of the first step to that of the last. */
+struct later_sums {
+    int64_t allocs, bytes, scratch_bytes;
+    int64_t first_step_live; /* what was live when that began */
 };
 
 /* A traced op's site has bytes, and no allocations, stack or thread. */
@@ -77,6 +85,8 @@ struct site {
     const char *name; /* the object's; for driver memory, the API call */
     int64_t allocs, bytes, persistent_bytes, live_allocs, live_bytes;
     int64_t peak_bytes, at_peak, at_device_peak;
+    int64_t output_bytes; /* the temp bytes that outlived their framework op */
+    struct later_sums later;
 };
 
 struct holding {
@@ -178,13 +188,16 @@ struct profile {
     /* Whether it is the record of a process. If not, it is a trace: it has only ops with their sites, spaces
      * and work. */
     bool is_run;
-    bool missed_vulkan; /* it made a Vulkan device that our layer did not see */
+    bool has_calls;         /* an interpreter supplied frames */
+    bool has_framework_ops; /* or a framework's pool */
+    bool missed_vulkan;     /* it made a Vulkan device that our layer did not see */
 
     struct process process;
     GPtrArray *modules; /* their paths */
     GPtrArray *devices, *spaces, *threads, *ops, *sites, *queues, *work, *failures, *leaks, *lifetimes,
         *spans, *readings;
-    GArray *growth; /* each site's rows are together, in order of step */
+    GPtrArray *cached; /* sites that stand for what pools held and had not handed out; they have no sums */
+    GArray *growth;    /* each site's rows are together, in order of step */
     struct steps steps;
     struct timeline timeline;
 
@@ -229,7 +242,31 @@ const char *space_device_name(const struct space *space);
 /* NULL if none was recorded. */
 const struct stack *site_stack(const struct site *site);
 
-/* The path of its scope or kernel, else its allocating function. For driver memory, the API call. */
+/* Only the frames that an interpreter supplied, or only the others. These cost far less than the whole. */
+const struct stack *site_calls(const struct site *site);
+const struct stack *site_machine_stack(const struct site *site);
+
+/* The frame that names the op where nothing else does: the user's innermost interpreted function, else any
+ * interpreted function, else the allocating function. NULL if there is no stack. */
+const struct frame *site_frame(const struct site *site);
+
+/* The path of its scope, framework op or kernel, else the function of site_frame. For driver memory, the API
+ * call. */
 const char *site_op(const struct site *site);
+
+/* The same as it is with no interpreter's frames and no framework's ops, which is all that format 1 has. */
+const char *site_plain_op(const struct site *site);
+
+/* Whether it is memory that a framework's pool reserved. */
+static inline bool site_is_region(const struct site *site)
+{
+    return site->op && site->op->kind == OP_POOL;
+}
+
+/* Whether its bytes are in the sums, where a pool's pieces take the place of its regions. */
+static inline bool site_is_summed(const struct site *site)
+{
+    return site->space->role == ROLE_POOLED || (site->space->role == ROLE_OWNED && !site_is_region(site));
+}
 
 #endif

@@ -22,4 +22,7 @@ void stack_table_free(struct stack_table *table);
 void profile_convert(struct profile *profile, const Memprof__Profile *data, const char *const *strings,
                      struct stack_table *stacks);
 
+/* frameworks.c: adds the ops and sites that follow from a framework's records. */
+void profile_complete_frameworks(struct profile *profile);
+
 #endif

@@ -8,8 +8,9 @@ struct stack_table {
     /* The frames of each location, outermost first. Those of location i start at first[i]. */
     const struct frame **frames;
     uint32_t *first;
-    const struct stack **made; /* by row of Frames */
-    GHashTable *merged;        /* by a row of Frames and one of Calls */
+    const struct stack **made;       /* by row of Frames */
+    const struct stack **made_calls; /* by row of Calls */
+    GHashTable *merged;              /* by a row of Frames and one of Calls */
 };
 
 static void resolve_locations(struct stack_table *table)
@@ -63,6 +64,8 @@ struct stack_table *stack_table_new(const Memprof__Profile *data, const char *co
     size_t nodes = 0;
 
     *table = (struct stack_table){data, strings, .made = g_new0(const struct stack *, tree->n_parent),
+                                  .made_calls =
+                                      g_new0(const struct stack *, data->calls ? data->calls->n_parent : 1),
                                   .merged = g_hash_table_new(NULL, NULL)};
     resolve_locations(table);
     for (uint32_t i = 1; i < tree->n_parent; i++)
@@ -79,6 +82,7 @@ void stack_table_free(struct stack_table *table)
 {
     g_hash_table_unref(table->merged);
     g_free(table->made);
+    g_free(table->made_calls);
     g_free(table->first);
     g_free(table->frames);
     g_free(table);
@@ -105,6 +109,14 @@ static const struct frame *call_frame(const struct stack_table *table, uint32_t 
                                        .line = calls->line[call]});
 }
 
+static const struct stack *calls_stack(struct stack_table *table, uint32_t call)
+{
+    if (call && !table->made_calls[call])
+        table->made_calls[call] =
+            stack_push(calls_stack(table, table->data->calls->parent[call]), call_frame(table, call));
+    return table->made_calls[call];
+}
+
 static const struct stack *machine_stack(struct stack_table *table, uint32_t row)
 {
     if (row && !table->made[row])
@@ -125,7 +137,7 @@ static const struct stack *merge(struct stack_table *table, uint32_t row, uint32
     if (!call || g_hash_table_size(table->merged) >= STACK_NODE_LIMIT)
         return machine_stack(table, row);
     if (calls->depth[call] >= depth)
-        stack = stack_push(merge(table, row, depth, calls->parent[call]), call_frame(table, call));
+        stack = stack_push(merge(table, row, depth, calls->parent[call]), calls_stack(table, call)->frame);
     else
         stack = push_location(table, merge(table, table->data->frames->parent[row], depth - 1, call), row);
     g_hash_table_insert(table->merged, key, (void *)stack);
@@ -149,4 +161,17 @@ const struct stack *stack_resolve(struct stack_ref ref)
         table->made[ref.row] = merge(table, parents[ref.row], depth, call_of(table, ref.row));
     }
     return table->made[ref.row];
+}
+
+const struct stack *stack_resolve_calls(struct stack_ref ref)
+{
+    return ref.table ? calls_stack(ref.table, call_of(ref.table, ref.row)) : NULL;
+}
+
+const struct stack *stack_resolve_machine(struct stack_ref ref)
+{
+    if (!ref.table)
+        return ref.stack;
+    return machine_stack(ref.table,
+                         call_of(ref.table, ref.row) ? ref.table->data->frames->parent[ref.row] : ref.row);
 }

@@ -17,4 +17,9 @@ struct stack_ref {
 
 const struct stack *stack_resolve(struct stack_ref ref);
 
+/* Only the frames that an interpreter supplied, and only the others. A stack with no table has only the
+ * latter. */
+const struct stack *stack_resolve_calls(struct stack_ref ref);
+const struct stack *stack_resolve_machine(struct stack_ref ref);
+
 #endif

@@ -14,11 +14,14 @@ struct frame_entry {
 
 struct stack_entry {
     struct stack stack;
-    const struct stack *by_name;
+    const struct stack *by_name, *users_part, *folded; /* once asked for */
+    enum { UNKNOWN_OWNER, USERS, LIBRARYS } owner;
+    bool has_calls, is_importing;
 };
 
 static GHashTable *frames, *stacks;
 static GSList *skipped;
+static bool stay_unfolded;
 
 static guint hash_frame(gconstpointer key)
 {
@@ -66,7 +69,10 @@ const struct frame *frame_intern(struct frame frame)
 const struct stack *stack_push(const struct stack *caller, const struct frame *frame)
 {
     stacks = stacks ? stacks : g_hash_table_new(hash_stack, same_stack);
-    return intern(stacks, &(struct stack_entry){.stack = {frame, caller}}, sizeof(struct stack_entry));
+    return intern(stacks,
+                  &(struct stack_entry){.stack = {frame, caller},
+                                        .has_calls = frame->language || stack_has_calls(caller)},
+                  sizeof(struct stack_entry));
 }
 
 /* A crafted symbol can expand exponentially, so the output is cut off. */
@@ -171,22 +177,29 @@ void frames_skip(const char *pattern)
     skipped = g_slist_prepend(skipped, g_strdup(pattern));
 }
 
+static bool is_skipped(const struct frame *frame)
+{
+    for (const GSList *pattern = skipped; pattern; pattern = pattern->next)
+        if (pattern_matches(pattern->data, frame_short_function(frame)) ||
+            pattern_matches(pattern->data, text_file_name(frame->language ? frame->file : frame->module)))
+            return true;
+    return false;
+}
+
+static bool is_plumbing(const struct frame *frame)
+{
+    return naming_is_plumbing(frame->module, frame->symbol) || strstr(frame->file, "/include/c++/") ||
+           (frame->inlined && g_str_has_prefix(frame->file, "/usr/include/") &&
+            strstr(frame->file, "/bits/")) ||
+           naming_is_plumbing("", frame_short_function(frame));
+}
+
 bool frame_is_plumbing(const struct frame *frame)
 {
     struct frame_entry *entry = (struct frame_entry *)frame;
 
-    if (entry->role == UNDECIDED) {
-        bool plumbing = naming_is_plumbing(frame->module, frame->symbol) ||
-                        strstr(frame->file, "/include/c++/") ||
-                        (frame->inlined && g_str_has_prefix(frame->file, "/usr/include/") &&
-                         strstr(frame->file, "/bits/")) ||
-                        naming_is_plumbing("", frame_short_function(frame));
-
-        for (const GSList *pattern = skipped; pattern && !plumbing; pattern = pattern->next)
-            plumbing = pattern_matches(pattern->data, frame_short_function(frame)) ||
-                       pattern_matches(pattern->data, text_file_name(frame->module));
-        entry->role = plumbing ? PLUMBING : OWN;
-    }
+    if (entry->role == UNDECIDED)
+        entry->role = (!frame->language && is_plumbing(frame)) || is_skipped(frame) ? PLUMBING : OWN;
     return entry->role == PLUMBING;
 }
 
@@ -198,6 +211,67 @@ const struct frame *stack_allocator(const struct stack *stack)
                                      *stack->frame->symbol, frame_is_plumbing(stack->frame)))
         stack = stack->caller;
     return (const struct frame *)picker.frame;
+}
+
+const struct stack *stack_users_part(const struct stack *calls)
+{
+    struct stack_entry *entry = (struct stack_entry *)calls;
+
+    if (entry && entry->owner == UNKNOWN_OWNER) {
+        const struct stack *outer = stack_users_part(calls->caller);
+        bool caller_is_users = !calls->caller || ((const struct stack_entry *)calls->caller)->owner == USERS;
+
+        entry->owner = naming_is_users(calls->frame->file, caller_is_users) ? USERS : LIBRARYS;
+        entry->users_part = entry->owner == USERS && !frame_is_plumbing(calls->frame) ? calls : outer;
+        entry->is_importing =
+            g_str_has_prefix(calls->frame->file, "<frozen importlib") || stack_is_importing(calls->caller);
+    }
+    return entry ? entry->users_part : NULL;
+}
+
+bool stack_is_importing(const struct stack *calls)
+{
+    return calls && stack_users_part(calls) != calls && ((const struct stack_entry *)calls)->is_importing;
+}
+
+/* A program that embeds the interpreter shares a module with it, so there only the names tell. */
+bool frame_is_interpreters(const struct frame *frame)
+{
+    return !frame->language &&
+           (text_in_list(text_file_name(frame->module), TEXTS("python", "python3*", "libpython3*")) ||
+            strstr(frame->module, "/lib-dynload/") ||
+            text_in_list(frame->symbol, TEXTS("Py_*", "_Py*", "PyObject_*", "PyEval_*")));
+}
+
+bool stack_has_calls(const struct stack *stack)
+{
+    return stack && ((const struct stack_entry *)stack)->has_calls;
+}
+
+/* What is outside the outermost call stays only if it is an embedding program's own. */
+static const struct stack *fold(const struct stack *stack)
+{
+    struct stack_entry *entry = (struct stack_entry *)stack;
+
+    if (entry && !entry->folded) {
+        const struct stack *outer = fold(stack->caller);
+        bool is_start_up = !entry->has_calls && !outer && frame_is_plumbing(stack->frame);
+
+        if (is_start_up || frame_is_interpreters(stack->frame))
+            return entry->folded = outer;
+        entry->folded = stack_push(outer, stack->frame);
+    }
+    return entry ? entry->folded : NULL;
+}
+
+void stacks_stay_unfolded(void)
+{
+    stay_unfolded = true;
+}
+
+const struct stack *stack_folded(const struct stack *stack)
+{
+    return stack_has_calls(stack) && !stay_unfolded ? fold(stack) : stack;
 }
 
 /* A named function is matched whatever its module is called. */

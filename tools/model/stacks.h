@@ -44,6 +44,25 @@ bool frame_is_plumbing(const struct frame *frame);
 /* The frame whose function names the op of an allocation with no scope or kernel; or NULL. */
 const struct frame *stack_allocator(const struct stack *stack);
 
+/* For a stack of an interpreter's frames alone: from the innermost that is the user's own, and is not named
+ * by --skip-frames, outwards. NULL if there is none. */
+const struct stack *stack_users_part(const struct stack *calls);
+
+/* For the same kind of stack: whether an import is under way inside its user's part. */
+bool stack_is_importing(const struct stack *calls);
+
+/* Whether it is machine code of the interpreter itself. */
+bool frame_is_interpreters(const struct frame *frame);
+
+/* Whether any frame is one that an interpreter supplied. */
+bool stack_has_calls(const struct stack *stack);
+
+/* For --native-frames. */
+void stacks_stay_unfolded(void);
+
+/* Without the interpreter's own frames, if the stack has frames that it supplied. */
+const struct stack *stack_folded(const struct stack *stack);
+
 /* The stack by function and module names alone, so that it survives a rebuild. */
 const struct stack *stack_by_name(const struct stack *stack);
 

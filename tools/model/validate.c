@@ -69,6 +69,8 @@ static void check_shape(struct checker *checker, const Memprof__Profile *data)
         check_columns(checker, data->lines, 0, "lines");
     if (data->calls)
         check_columns(checker, data->calls, 1, "calls");
+    if (data->site_details)
+        check_columns(checker, data->site_details, 0, "site_details");
     for (size_t i = 0; i < data->n_failures; i++)
         check_columns(checker, data->failures[i], 0, "failures");
     for (size_t i = 0; i < data->n_strings; i++)
@@ -141,7 +143,7 @@ static void check_descriptions(struct checker *checker, const Memprof__Profile *
 
     all_below(checker, texts, G_N_ELEMENTS(texts), data->n_strings, "process");
     require(checker,
-            (unsigned)process->ending <= ENDING_EXEC_UNSEEN && (unsigned)data->steps->rule <= STEP_DISABLED,
+            (unsigned)process->ending <= ENDING_EXEC_UNSEEN && (unsigned)data->steps->rule <= STEP_OPTIMIZER,
             "a value is unknown", "process");
     require(checker,
             process->n_argv <= ARGV_LIMIT && process->n_unwatched_apis <= UNWATCHED_API_LIMIT &&
@@ -163,7 +165,8 @@ static void check_descriptions(struct checker *checker, const Memprof__Profile *
     ROWS(spaces, device, data->n_devices);
     STRINGS(threads, name);
     STRINGS(ops, name);
-    ROWS(ops, kind, OP_POOL + 1);
+    STRINGS(ops, type);
+    ROWS(ops, kind, OP_MODULE + 1);
     ROWS(ops, thread, data->n_threads);
     for (size_t i = 0; i < data->n_ops; i++)
         parents[i] = data->ops[i]->parent;
@@ -174,6 +177,23 @@ static void check_descriptions(struct checker *checker, const Memprof__Profile *
     STRINGS(readings, pci);
     STRINGS(readings, driver);
     STRINGS(readings, name);
+}
+
+static void check_details(struct checker *checker, const Memprof__SiteDetails *details,
+                          const Memprof__Sites *sites)
+{
+    for (size_t i = 0; details && i < details->n_site && !checker->problem; i++) {
+        uint32_t site = details->site[i];
+
+        require(checker, site && site < sites->n_stack, "an index is out of range", "site_details.site");
+        require(checker,
+                checker->problem ||
+                    (details->output_bytes[i] <= sites->bytes[site] - sites->persistent_bytes[site] &&
+                     details->later_allocs[i] <= sites->allocs[site] &&
+                     details->later_bytes[i] <= sites->bytes[site] &&
+                     details->later_scratch_bytes[i] <= details->later_bytes[i]),
+                "a count is impossible", "site_details");
+    }
 }
 
 static void check_counters(struct checker *checker, const Memprof__Profile *data)
@@ -227,6 +247,7 @@ bool profile_validate(const Memprof__Profile *data, GError **error)
         check_stacks(&checker, data);
         check_descriptions(&checker, data);
         check_counters(&checker, data);
+        check_details(&checker, data->site_details, data->sites);
     }
     return !checker.problem || FAIL(error, "it is damaged (%s, in %s)", checker.problem, checker.field);
 }

@@ -48,9 +48,9 @@ static json_t *json_of_flames(const struct summary *summary)
     json_t *sites = json_array();
 
     EACH_POINTER(struct site_row, site, summary->sites.all)
-        if (site->space->role == ROLE_OWNED && site->stack)
+        if (role_is_summed(site->space->role) && site->stack)
             json_array_append_new(
-                sites, json_pack("[IiIII]", node_for(&flames, stack_by_name(site->stack)),
+                sites, json_pack("[IiIII]", node_for(&flames, stack_by_name(stack_folded(site->stack))),
                                  site->space->placement, NUMBER(tally_of(&site->row.self, AT_PEAK)),
                                  NUMBER(tally_bytes(&site->row.self)), NUMBER(site->leaked_bytes)));
     return json_pack("{so so so so}", "names", flames.names, "parents", flames.parents, "nodeNames",

@@ -15,7 +15,7 @@ static struct pprof_sample sample_of_traced(const struct site *site)
 void export_pprof_samples(struct pprof *pprof, const struct profile *profile, bool software_is_host)
 {
     EACH_POINTER(struct site, site, profile->sites) {
-        if (site->allocs && site->space->role == ROLE_OWNED)
+        if (site->allocs && site_is_summed(site))
             pprof_add_sample(pprof, (struct pprof_sample){site_stack(site), site_op(site),
                                                           space_placement(site->space, software_is_host),
                                                           site->allocs, site->bytes, site->live_allocs,

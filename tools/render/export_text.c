@@ -19,17 +19,23 @@ static const struct column *csv_column(unsigned place)
     return NULL;
 }
 
+/* New columns go last, and only for a format that has their figures. */
 void export_csv(FILE *out, const struct summary *summary)
 {
+    unsigned count = 0;
+
+    while (csv_column(count + 1) &&
+           (csv_column(count + 1)->needs != HAS_OUTPUT || summary_has(summary) & HAS_OUTPUT))
+        count++;
     fputs("path,name", out);
-    for (unsigned place = 1; csv_column(place); place++)
+    for (unsigned place = 1; place <= count; place++)
         fprintf(out, ",%s", csv_column(place)->key);
     fputs("\r\n", out);
     EACH_POINTER(struct op_row, op, summary->ops.all) {
         put_cell(out, op->row.title);
         fputc(',', out);
         put_cell(out, op->name);
-        for (unsigned place = 1; csv_column(place); place++)
+        for (unsigned place = 1; place <= count; place++)
             fprintf(out, ",%" G_GINT64_FORMAT, column_value(csv_column(place), &op->row.self));
         fputs("\r\n", out);
     }
@@ -50,7 +56,10 @@ static void put_site(FILE *out, const struct site_row *site, int64_t value)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
 
     for (const struct stack *stack = site->stack; stack; stack = stack->caller)
-        g_ptr_array_add(names, (void *)folded_name(frame_short_function(stack->frame)));
+        g_ptr_array_add(names, (void *)folded_name(stack->frame->language
+                                                       ? text_printf("%s (%s)", stack->frame->symbol,
+                                                                     frame_place(stack->frame))
+                                                       : frame_short_function(stack->frame)));
     fputs(placement_text(site->space->placement), out);
     for (guint i = names->len; i-- > 0;)
         fprintf(out, ";%s", (const char *)names->pdata[i]);
@@ -64,7 +73,7 @@ void export_folded(FILE *out, const struct summary *summary, enum weight weight)
         int64_t values[] = {tally_bytes(tally), tally_of(tally, AT_PEAK), tally_of(tally, LIVE),
                             site->leaked_bytes, tally_of(tally, ALLOCS)};
 
-        if (site->space->role == ROLE_OWNED && values[weight] > 0)
+        if (role_is_summed(site->space->role) && values[weight] > 0)
             put_site(out, site, values[weight]);
     }
     /* A traced op has bytes with no allocations, and so no stack. It stands for one. */

@@ -1,6 +1,7 @@
 #include "analysis/notes.h"
 #include "analysis/ranks.h"
 #include "analysis/sampling.h"
+#include "analysis/training.h"
 #include "render/json.h"
 
 static json_t *json_of_figures(const struct tally *tally, unsigned has)
@@ -28,6 +29,10 @@ static json_t *json_of_ops(const struct summary *summary, size_t top)
 
         if (op->type)
             set_text(entry, "type", op->type);
+        if (op->frame)
+            json_object_update_new(entry,
+                                   json_pack("{ss ss sI}", "function", frame_function(op->frame), "file",
+                                             op->frame->file, "line", NUMBER(op->frame->line)));
         json_set_columns(entry, op_columns, has, NULL, self);
         set_value(entry, "inclusive", json_of_figures(&op->inclusive, has));
         json_array_append_new(ops, entry);
@@ -36,7 +41,8 @@ static json_t *json_of_ops(const struct summary *summary, size_t top)
 }
 
 /* For a row that is a space, or is a part of one. */
-static json_t *json_in_space(const char *name, const struct row *row, const struct space_row *space)
+static json_t *json_in_space(const struct summary *summary, const char *name, const struct row *row,
+                             const struct space_row *space)
 {
     json_t *entry = json_pack("{ss ss ss ss sb ss}", "name", name, "api", space->api, "object", space->object,
                               "placement", placement_text(space->placement), "alias",
@@ -44,8 +50,10 @@ static json_t *json_in_space(const char *name, const struct row *row, const stru
 
     if (row != &space->row)
         json_object_update_new(entry, json_pack("{ss ss}", "space", space->row.title, "op", row->title));
-    json_set_columns(entry, space_columns,
-                     space->role == ROLE_OWNED || space->role == ROLE_PIECE ? HAS_TAGS : 0, NULL, &row->self);
+    json_set_columns(
+        entry, space_columns,
+        role_is_summed(space->role) || space->role == ROLE_PIECE ? HAS_TAGS | summary_has(summary) : 0, NULL,
+        &row->self);
     return entry;
 }
 
@@ -56,7 +64,7 @@ static json_t *json_of_spaces(const struct summary *summary, unsigned roles)
 
     EACH_POINTER(struct space_row, space, summary->spaces.all)
         if (tally_of(&space->row.self, ALLOCS) && roles & 1U << space->role)
-            json_array_append_new(list, json_in_space(space->row.title, &space->row, space));
+            json_array_append_new(list, json_in_space(summary, space->row.title, &space->row, space));
     return list;
 }
 
@@ -65,7 +73,7 @@ static json_t *json_of_pieces(const struct summary *summary)
     json_t *list = json_array();
 
     EACH_POINTER(struct piece_row, piece, summary->pieces.all)
-        json_array_append_new(list, json_in_space(piece->row.title, &piece->row, piece->space));
+        json_array_append_new(list, json_in_space(summary, piece->row.title, &piece->row, piece->space));
     return list;
 }
 
@@ -92,7 +100,7 @@ json_t *json_of_sites(const struct summary *summary, size_t top)
         if (site_index == top)
             break;
 
-        json_t *entry = json_in_space(site->name, &site->row, site->space);
+        json_t *entry = json_in_space(summary, site->name, &site->row, site->space);
         set_number(entry, "leaked_bytes", site->leaked_bytes);
         set_value(entry, "stack", json_of_stack(site->stack));
         json_array_append_new(sites, entry);
@@ -166,7 +174,7 @@ static json_t *json_of_steps(const struct profile *profile)
     static const char *const rules[] = {
         [STEP_NO_BOUNDARY] = "none", [STEP_WAIT] = "wait", [STEP_PRESENT] = "present",
         [STEP_MARKER] = "marker",    [STEP_OP] = "op",     [STEP_TIME] = "time",
-        [STEP_DISABLED] = "none"};
+        [STEP_DISABLED] = "none",    [STEP_CALL] = "call", [STEP_OPTIMIZER] = "optimizer"};
     const struct steps *steps = &profile->steps;
     json_t *rows = json_array();
 
@@ -225,6 +233,27 @@ static json_t *json_of_kernels(const struct summary *summary)
     return kernels;
 }
 
+static void add_training(json_t *view, const struct summary *summary)
+{
+    json_t *placements = json_object();
+
+    for (unsigned p = 0; p < PLACEMENTS; p++) {
+        int64_t bytes[TRAINING_PARTS];
+
+        if (!training_split_peak(summary, p, bytes))
+            continue;
+
+        json_t *parts = json_object();
+
+        for (enum training_part part = 0; part < TRAINING_PARTS; part++)
+            set_number(parts, training_part_key(part), bytes[part]);
+        set_value(placements, placement_text(p), parts);
+    }
+    if (json_object_size(placements))
+        json_object_set(view, "training", placements);
+    json_decref(placements);
+}
+
 /* The keys that a TensorFlow file has no figures for. */
 static void add_recorded(json_t *view, const struct summary *summary)
 {
@@ -245,7 +274,7 @@ static void add_recorded(json_t *view, const struct summary *summary)
                         json_of_rows(&summary->driver_calls)));
     set_value(view, "bindings", json_of_spaces(summary, 1 << ROLE_BOUND));
     set_value(view, "objects", json_of_spaces(summary, 1 << ROLE_OBJECT));
-    set_value(view, "pools", json_of_spaces(summary, 1 << ROLE_PIECE));
+    set_value(view, "pools", json_of_spaces(summary, 1 << ROLE_PIECE | 1 << ROLE_POOLED));
     set_value(view, "pieces", json_of_pieces(summary));
     set_value(view, "threads", json_of_rows(&summary->threads));
     add_processes(view, summary);
@@ -253,6 +282,9 @@ static void add_recorded(json_t *view, const struct summary *summary)
     set_value(view, "timeline", json_of_timeline(summary->main));
     set_value(view, "blocks", json_of_blocks(summary->main));
     set_value(view, "drm", json_of_readings(summary->main));
+    add_training(view, summary);
+    if (summary->per_step)
+        set_flag(view, "per_step", true);
 }
 
 json_t *json_of_view(const struct summary *summary, size_t top)

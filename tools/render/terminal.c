@@ -136,7 +136,7 @@ static const struct stack *past_allocators(const struct terminal *terminal, cons
 
 void print_stack(const struct terminal *terminal, const struct stack *stack, int most)
 {
-    stack = past_allocators(terminal, stack);
+    stack = past_allocators(terminal, stack_folded(stack));
     for (int shown = 0; stack; stack = stack->caller, shown++) {
         const struct frame *frame = stack->frame;
         const char *place = *frame->symbol || *frame->file ? text_printf("  %s%s", frame_place(frame),

@@ -1,5 +1,6 @@
 #include "analysis/notes.h"
 #include "analysis/sampling.h"
+#include "analysis/training.h"
 #include "render/text.h"
 
 enum { CHART_WIDTH = 60, CHART_LABELS = 26, DRIVER_CALLS_NAMED = 3 };
@@ -32,6 +33,20 @@ static void print_leak_hint(const struct terminal *terminal, const struct summar
             summary->unreleased_objects ? unreleased : "");
 }
 
+static void print_training(const struct terminal *terminal, const struct summary *summary, unsigned placement)
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    int64_t bytes[TRAINING_PARTS];
+
+    if (!training_split_peak(summary, placement, bytes))
+        return;
+    for (enum training_part part = 0; part < TRAINING_PARTS; part++)
+        g_ptr_array_add(parts,
+                        (void *)text_printf("%s %s", training_part_text(part), size_text(bytes[part])));
+    say(terminal, PLAIN, 14, "%-13s %s", placement == PLACEMENT_HOST ? "  on the host" : "  on devices",
+        text_joined(parts, ", "));
+}
+
 void print_overview(const struct terminal *terminal, const struct summary *summary)
 {
     const struct tally *totals = &summary->root.inclusive;
@@ -57,6 +72,8 @@ void print_overview(const struct terminal *terminal, const struct summary *summa
     say(terminal, PLAIN, 14, "Peak          host %s, accelerator %s%s", peak_text(summary, PLACEMENT_HOST),
         peak_text(summary, PLACEMENT_ACCELERATOR),
         summary->software_is_host ? " (software devices count as host)" : "");
+    for (unsigned p = 0; p < PLACEMENTS; p++)
+        print_training(terminal, summary, p);
     say(terminal, PLAIN, 14, "%-13s host %s, accelerator %s, in %s",
         summary->complete ? "Live at exit" : "Live at end", size_text(totals->of[LIVE][PLACEMENT_HOST]),
         size_text(totals->of[LIVE][PLACEMENT_ACCELERATOR]),
@@ -114,13 +131,13 @@ static void print_beside_totals(const struct terminal *terminal, const struct su
     bool any = summary->driver_peak;
 
     EACH_POINTER(struct space_row, space, summary->spaces.all)
-        any |= space->role != ROLE_OWNED && tally_bytes(&space->row.self);
+        any |= !role_is_summed(space->role) && tally_bytes(&space->row.self);
     if (!any)
         return;
     heading(terminal, "Not in the totals (--by space has more)", NULL);
     print_driver_memory(terminal, summary);
     EACH_POINTER(struct space_row, space, summary->spaces.all)
-        if (tally_bytes(&space->row.self) && space->role != ROLE_OWNED && space->role != ROLE_DRIVER)
+        if (tally_bytes(&space->row.self) && !role_is_summed(space->role) && space->role != ROLE_DRIVER)
             say(terminal, PLAIN, 2,
                 space->role == ROLE_BOUND   ? "%s, inside device memory: peak %s."
                 : space->role == ROLE_PIECE ? "Pieces of the pool %s: peak %s."
@@ -141,7 +158,7 @@ void print_summary(const struct terminal *terminal, const struct summary *summar
     print_overview(terminal, summary);
     print_timeline(terminal, summary);
     print_ops(terminal, summary, top);
-    if (summary->has_scopes || summary->has_timing)
+    if ((summary->has_scopes || summary->has_timing) && !summary->per_step)
         print_time(terminal, summary, top);
     if (summary->highest[PLACEMENT_HOST] && summary->highest[PLACEMENT_HOST]->rank >= 0)
         print_ranks(terminal, summary);

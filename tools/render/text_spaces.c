@@ -91,6 +91,8 @@ void print_spaces(const struct terminal *terminal, const struct summary *summary
     print_blocks(terminal, summary->main, top);
     print_role((struct group){terminal, "Pools that the program reports", top}, summary, ROLE_PIECE);
     print_pieces((struct group){terminal, "Their pieces, by op", top}, summary);
+    print_role((struct group){terminal, "Pieces of frameworks' pools, which lie in the spaces above", top},
+               summary, ROLE_POOLED);
     print_role((struct group){terminal, "Objects with no bytes of their own", top}, summary, ROLE_OBJECT);
     print_driver_calls((struct group){terminal, "The driver's own host memory, by API call", top}, summary);
 }

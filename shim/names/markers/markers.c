@@ -3,12 +3,19 @@
 #include "account/enter.h"
 #include "account/progress.h"
 #include "account/scopes.h"
+#include "account/watch.h"
 #include "base/text.h"
 #include "ledger/layout.h"
 #include "names/markers/queries.h"
+#include "names/source.h"
 
 FLATTEN MARKER(void, op_begin, const char *name)
 {
+    void (*open_enclosing)(void) = LOAD(open_enclosing_scopes);
+
+    if (UNLIKELY(open_enclosing))
+        open_enclosing();
+
     struct thread *thread = guest_enter();
 
     if (thread) {
@@ -80,4 +87,20 @@ MARKER(int, device_used, char *name, size_t size)
         text_append(name, size, "%s", device);
     }
     return (int)use;
+}
+
+MARKER(int, peak_begin, int placement, uint64_t limit)
+{
+    ENTER(thread);
+    return thread && query_watch_peak((unsigned)placement, limit);
+}
+
+MARKER(uint64_t, peak_end, int placement, char *lines, size_t size)
+{
+    ENTER(thread);
+    if (lines && size)
+        lines[0] = '\0';
+    return thread && (unsigned)placement < PLACEMENTS
+               ? watch_end((unsigned)placement, lines, lines ? size : 0)
+               : 0;
 }

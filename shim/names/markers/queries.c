@@ -1,6 +1,7 @@
 #include "names/markers/queries.h"
 
 #include "account/sites.h"
+#include "account/watch.h"
 #include "intercept/modules.h"
 
 static uint64_t count_handles(void)
@@ -17,14 +18,27 @@ static uint64_t count_handles(void)
     return handles;
 }
 
-bool query_live(unsigned placement, struct memprof_usage *usage)
+static bool is_exact(unsigned placement)
 {
     const struct ledger_process *process = &store.header->process;
     bool host_is_exact =
         !process->sample_interval && !(process->gaps & (1U << GAP_HOST_OFF | 1U << GAP_OWN_MALLOC));
 
-    if (placement >= PLACEMENTS || (placement == PLACEMENT_HOST && !host_is_exact) ||
-        process->gaps & 1U << GAP_NO_MEMORY)
+    return placement < PLACEMENTS && (placement != PLACEMENT_HOST || host_is_exact) &&
+           !(process->gaps & 1U << GAP_NO_MEMORY);
+}
+
+bool query_watch_peak(unsigned placement, uint64_t limit)
+{
+    if (!is_exact(placement) || !watch_begin(placement, totals_live(placement), limit))
+        return false;
+    totals_recheck_peaks();
+    return true;
+}
+
+bool query_live(unsigned placement, struct memprof_usage *usage)
+{
+    if (!is_exact(placement))
         return false;
     sites_sum_live(placement, &usage->objects, &usage->bytes);
     usage->handles = placement == PLACEMENT_ACCELERATOR ? count_handles() : 0;

@@ -10,6 +10,9 @@
 /* False if the placement is not being recorded exactly. */
 bool query_live(unsigned placement, struct memprof_usage *usage);
 
+/* Begins a watch (account/watch.h). False if the placement is not being recorded exactly. */
+bool query_watch_peak(unsigned placement, uint64_t limit);
+
 /* Sets `name` to that of the device which the answer is about, or to "". */
 enum memprof_device_use query_device_use(const char **name);
 

@@ -21,7 +21,7 @@ static void shadow_finds_every_byte_of_adjacent_blocks(void **unused)
     (void)unused;
     heap_set_spacing(false);
     for (uint32_t i = 1; i < 20000; i++) {
-        struct block block = {i, i % 1000, i % 100, 1 + next_random(&state) % (i % 3 ? 40 : 4095)};
+        struct block block = {i, i % 1000, i % 100, i % 7, 1 + next_random(&state) % (i % 3 ? 40 : 4095)};
         struct block stale = {0};
 
         assert_true(shadow_put(address, block, &stale) && !stale.site);
@@ -29,6 +29,7 @@ static void shadow_finds_every_byte_of_adjacent_blocks(void **unused)
         assert_null(shadow_find_holder(address + block.size).slot);
         if (i % 2)
             assert_true(shadow_take(address, &found) && found.site == i && found.size == block.size &&
+                        (!block.execution || found.execution == block.execution) &&
                         !shadow_take(address, &found));
         address += round_up(block.size, 8);
     }

@@ -1,0 +1,159 @@
+#include "encode/op_names.h"
+
+#include "base/text.h"
+#include "encode/naming.h"
+#include "encode/tf_names.h"
+
+enum { PATH_LIMIT = 1024, OFFSET_ROOM = 32, DEPTH_LIMIT = 1024 };
+
+static const char *string_at(const struct op_names *names, uint32_t index)
+{
+    return (const char *)names->profile->strings[index].data;
+}
+
+char *op_name_joined(const struct op_names *names, const char *first, const char *between, const char *second)
+{
+    char *text =
+        scratch_array(&names->encoder->scratch, strlen(first) + strlen(between) + strlen(second) + 1, 1);
+
+    stpcpy(stpcpy(stpcpy(text, first), between), second);
+    return text;
+}
+
+static const char *escaped(const struct op_names *names, const char *name)
+{
+    char *out = scratch_array(&names->encoder->scratch, 3 * strlen(name) + 1, 1);
+
+    tf_escape_name(name, out);
+    return out;
+}
+
+const char *op_name_escaped(const struct op_names *names, uint32_t string)
+{
+    return escaped(names, string_at(names, string));
+}
+
+static void name_ops(struct op_names *names)
+{
+    for (uint32_t i = 1; i < names->profile->n_ops; i++) {
+        const Memprof__Op *op = names->profile->ops[i];
+        const char *parent = op->parent < i ? names->of_op[op->parent] : NULL;
+        const char *own = op->name ? op_name_escaped(names, op->name) : "(unnamed)";
+
+        if (parent && (op->kind == OP_BORROWED || strlen(parent) > PATH_LIMIT))
+            names->of_op[i] = parent;
+        else
+            names->of_op[i] = parent ? op_name_joined(names, parent, "/", own) : own;
+    }
+}
+
+static void find_users_calls(struct op_names *names)
+{
+    const Memprof__Calls *calls = names->profile->calls;
+
+    for (uint32_t i = 1; i < calls->n_parent; i++) {
+        uint32_t parent = calls->parent[i] < i ? calls->parent[i] : 0;
+        bool is_users =
+            naming_is_users(string_at(names, calls->file[i]), names->users_call[parent] == parent);
+
+        names->users_call[i] = is_users ? i : names->users_call[parent];
+    }
+}
+
+struct op_names op_names_for(struct encoder *encoder)
+{
+    const Memprof__Profile *profile = &encoder->profile;
+    struct scratch *scratch = &encoder->scratch;
+    struct op_names names = {
+        .encoder = encoder,
+        .profile = profile,
+        .of_op = SCRATCH_ARRAY(scratch, const char *, profile->n_ops),
+        .of_location = SCRATCH_ARRAY(scratch, const char *, profile->locations->n_module),
+        .of_text = SCRATCH_ARRAY(scratch, const char *, profile->n_strings),
+        .users_call = SCRATCH_ARRAY(scratch, uint32_t, profile->calls->n_parent),
+        .plumbing = SCRATCH_ARRAY(scratch, uint8_t, profile->locations->n_module),
+    };
+
+    name_ops(&names);
+    find_users_calls(&names);
+    return names;
+}
+
+static const char *module_path(const struct op_names *names, uint32_t location)
+{
+    uint32_t module = names->profile->locations->module[location];
+
+    return module < names->profile->n_modules ? string_at(names, names->profile->modules[module]->path) : "";
+}
+
+static uint32_t allocating_location(struct op_names *names, uint32_t frame)
+{
+    const Memprof__Frames *frames = names->profile->frames;
+    const Memprof__Locations *locations = names->profile->locations;
+    struct op_picker picker = {0};
+
+    for (unsigned depth = 0; frame && frame < frames->n_parent && depth < DEPTH_LIMIT; depth++) {
+        uint32_t location = frames->location[frame] < locations->n_module ? frames->location[frame] : 0;
+        uint32_t function = locations->function[location];
+
+        if (!names->plumbing[location])
+            names->plumbing[location] =
+                1 + naming_is_plumbing(module_path(names, location), string_at(names, function));
+        if (op_picker_offer(&picker, location, locations->module[location], function,
+                            names->plumbing[location] == 2))
+            break;
+        frame = frames->parent[frame];
+    }
+    return (uint32_t)picker.frame;
+}
+
+static const char *name_of_location(const struct op_names *names, uint32_t location)
+{
+    const Memprof__Locations *locations = names->profile->locations;
+    uint64_t start = locations->function_start[location];
+    char offset[OFFSET_ROOM];
+
+    if (locations->function[location])
+        return op_name_escaped(names, locations->function[location]);
+    if (!locations->module[location])
+        return "(unknown)";
+    TEXT_SET(offset, "0x%llx", (unsigned long long)(start ? start : locations->address[location]));
+    return op_name_joined(names, escaped(names, text_file_name(module_path(names, location))), "+", offset);
+}
+
+/* The row of Calls that a frame joins to its parent, or 0. */
+static uint32_t call_of(const Memprof__Profile *profile, uint32_t frame)
+{
+    uint64_t call = frame < profile->frames->n_parent
+                        ? minus_or_zero(profile->frames->location[frame], profile->locations->n_module)
+                        : 0;
+
+    return call < profile->calls->n_parent ? (uint32_t)call : 0;
+}
+
+static const char *name_of_call(struct op_names *names, uint32_t call)
+{
+    uint32_t function =
+        names->profile->calls->function[names->users_call[call] ? names->users_call[call] : call];
+
+    if (!names->of_text[function])
+        names->of_text[function] = function ? op_name_escaped(names, function) : "(unnamed)";
+    return names->of_text[function];
+}
+
+const char *op_name_of_site(struct op_names *names, uint32_t site)
+{
+    uint32_t op = names->profile->sites->op[site];
+    uint32_t frame = names->profile->sites->stack[site];
+
+    if (op && op < names->profile->n_ops)
+        return names->of_op[op];
+    if (call_of(names->profile, frame))
+        return name_of_call(names, call_of(names->profile, frame));
+
+    uint32_t location = allocating_location(names, frame);
+
+    if (!names->of_location[location])
+        names->of_location[location] = name_of_location(names, location);
+    return names->of_location[location];
+}

@@ -1,0 +1,298 @@
+#include "names/python/frames.h"
+
+#include "base/sys.h"
+#include "ledger/store.h"
+#include "names/python/api.h"
+#include "names/python/objects.h"
+
+/* The first walks check each address before they read it, and any surprise ends all walks. */
+enum { CAREFUL_WALKS = 16 };
+/* From 3.12 the eval loop puts a frame of its own on the C stack, with at least this owner. */
+enum { OWNED_BY_C = 3 };
+/* Where 3.10 has its thread's record of the eval loop, and 3.14t each thread's copy of the bytecode. */
+enum { LOOP_OF_3_10 = 48, CODE_COPIES = 224, FRAME_COPY_INDEX = 72 };
+enum { GENERATION_SLOTS = 1 << 12 };
+
+static struct {
+    enum { ABSENT, ON_TRIAL, TRUSTED, DISTRUSTED } state;
+    uint32_t careful_walks;
+    void (*free_code)(void *code);
+    /* Before 3.12 a code object has no version, and a new one often has an old one's address and strings'
+     * addresses. So we count the frees at each address. Addresses that share a slot only cost a look-up. */
+    uint32_t generations[GENERATION_SLOTS];
+} frames CACHE_ALIGNED;
+
+INLINE uint32_t *generation_of(const void *code)
+{
+    return &frames.generations[((uintptr_t)code >> 4) % GENERATION_SLOTS];
+}
+
+static void free_code(void *code)
+{
+    ADD_SHARED(*generation_of(code), 1);
+    frames.free_code(code);
+}
+
+void python_frames_start(void)
+{
+    uintptr_t *dealloc = python_type_field(python.PyCode_Type, TYPE_DEALLOC);
+
+    if (!python_layout.code_version) {
+        frames.free_code = (void (*)(void *)) * dealloc;
+        PUBLISH(*dealloc, (uintptr_t)free_code);
+    }
+    PUBLISH(frames.state, ON_TRIAL);
+}
+
+bool python_is_known(void)
+{
+    return ACQUIRE(frames.state) != ABSENT;
+}
+
+/* In 3.14 the low bits of a reference are flags. */
+INLINE const void *reference_at(const void *object, size_t offset)
+{
+    return (const void *)(PYTHON_FIELD(uintptr_t, object, offset) & ~(uintptr_t)3);
+}
+
+INLINE const void *code_of(const void *frame)
+{
+    return reference_at(frame, python_layout.frame_code);
+}
+
+INLINE const void *caller_of(const void *frame)
+{
+    return python_pointer_at(frame, python_layout.frame_previous);
+}
+
+INLINE bool is_loops_own(const void *frame)
+{
+    return python_layout.minor >= 12 && PYTHON_FIELD(char, frame, python_layout.frame_mark) >= OWNED_BY_C;
+}
+
+struct position {
+    const void *frame;
+    const void *loop; /* up to 3.11: the record, on the C stack, of the eval loop that runs the frame */
+};
+
+/* Finalizing frees the states of other threads, so what was read from one counts only if that has not begun.
+ */
+INLINE struct position read_thread_state(void)
+{
+    const void *state = python.PyGILState_GetThisThreadState();
+
+    if (!state)
+        return (struct position){0};
+
+    const void *current = python_pointer_at(state, python_layout.thread_frame);
+    const void *loop = python_layout.minor == 10 ? python_pointer_at(state, LOOP_OF_3_10) : current;
+
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
+    if (python.is_finalizing())
+        return (struct position){0};
+    return (struct position){current, loop};
+}
+
+static bool is_readable(const void *object, size_t offset)
+{
+    return (uintptr_t)object % sizeof(void *) == 0 && sys_readable((uintptr_t)object) &&
+           sys_readable((uintptr_t)object + offset);
+}
+
+static bool is_sound_frame(const void *frame)
+{
+    if (!is_readable(frame, python_layout.frame_locals - sizeof(void *)))
+        return false;
+    return is_loops_own(frame) || (is_readable(code_of(frame), python_layout.code_lines) &&
+                                   python_type_of(code_of(frame)) == python.PyCode_Type);
+}
+
+static bool is_sound(struct position at)
+{
+    const void *frame = at.frame;
+
+    if (python_layout.minor < 13 && !is_readable(at.loop, python_layout.loop_previous))
+        return false;
+    if (python_layout.loop_frame >= 0)
+        frame = python_pointer_at(at.loop, (size_t)python_layout.loop_frame);
+    for (size_t depth = 0; frame && depth < CALL_DEPTH_LIMIT; depth++, frame = caller_of(frame))
+        if (!is_sound_frame(frame))
+            return false;
+    return true;
+}
+
+/* Only a walk that meets a frame shows anything, and many allocations come before the first. */
+static COLD bool passes_trial(struct position at)
+{
+    if (LOAD(frames.state) != ON_TRIAL)
+        return LOAD(frames.state) == TRUSTED;
+    if (!is_sound(at)) {
+        STORE(frames.state, DISTRUSTED);
+        store_note_gap(GAP_PYTHON_UNKNOWN);
+        return false;
+    }
+
+    const void *frame = python_layout.loop_frame < 0
+                            ? at.frame
+                            : python_pointer_at(at.loop, (size_t)python_layout.loop_frame);
+
+    if (frame && caller_of(frame) && ADD_SHARED(frames.careful_walks, 1) == CAREFUL_WALKS)
+        STORE(frames.state, TRUSTED);
+    return true;
+}
+
+INLINE struct position innermost(void)
+{
+    struct position at = read_thread_state();
+
+    if (!at.frame || (UNLIKELY(LOAD(frames.state) != TRUSTED) && !passes_trial(at)))
+        return (struct position){0};
+    if (python_layout.loop_frame >= 0)
+        at.frame = python_pointer_at(at.loop, (size_t)python_layout.loop_frame);
+    return at;
+}
+
+/* Stands for a frame's code and instruction. */
+INLINE uint64_t key_of(const void *frame)
+{
+    const void *code = code_of(frame);
+    uint64_t version = python_layout.code_version ? PYTHON_FIELD(uint32_t, code, python_layout.code_version)
+                                                  : LOAD(*generation_of(code));
+
+    /* The low half is all of 3.10's index, and enough of a later version's pointer. */
+    return hash_mix((uintptr_t)code, version << 32) ^
+           PYTHON_FIELD(uint32_t, frame, python_layout.frame_instruction);
+}
+
+HOT static uint64_t hash_frames(void)
+{
+    uint64_t hash = 0;
+    size_t depth = 0;
+
+    for (const void *frame = innermost().frame; frame && depth++ < 2 * CALL_DEPTH_LIMIT;
+         frame = caller_of(frame))
+        hash = hash_mix(hash, is_loops_own(frame) ? 1 : key_of(frame));
+    return hash;
+}
+
+/* A specialized call of a class runs through a frame whose code has one string for its name and its file. */
+static bool runs_python_code(const void *frame)
+{
+    const void *code = code_of(frame);
+
+    return !is_loops_own(frame) &&
+           (python_layout.minor < 13 || python_pointer_at(code, python_layout.code_file) !=
+                                            python_pointer_at(code, python_layout.code_name));
+}
+
+/* If the frame is the outermost that one eval loop runs: an address in that loop's C frame. Else 0. */
+static uintptr_t leave_loop(struct position *at)
+{
+    const void *loop = at->loop;
+
+    if (python_layout.minor >= 12)
+        return is_loops_own(at->frame) ? (uintptr_t)at->frame : 0;
+    if (!loop || (python_layout.minor == 11 && !PYTHON_FIELD(bool, at->frame, python_layout.frame_mark)))
+        return 0;
+    at->loop = python_pointer_at(loop, python_layout.loop_previous);
+    return (uintptr_t)loop;
+}
+
+static size_t list_frames(struct call *calls, size_t room)
+{
+    size_t count = 0;
+    size_t anchored = 0;
+
+    for (struct position at = innermost(); at.frame && count < room; at.frame = caller_of(at.frame)) {
+        if (runs_python_code(at.frame))
+            calls[count++] = (struct call){key_of(at.frame), UINTPTR_MAX, at.frame};
+        for (uintptr_t anchor = leave_loop(&at); anchor && anchored < count; anchored++)
+            calls[anchored].anchor = anchor;
+    }
+    return count;
+}
+
+static long bytecode_offset(const void *frame)
+{
+    const char *code = code_of(frame);
+    const char *bytecode = code + python_layout.code_bytecode;
+
+    if (python_layout.minor == 10)
+        return 2L * PYTHON_FIELD(int, frame, python_layout.frame_instruction);
+    if (python_layout.free_threaded)
+        bytecode = python_pointer_at(python_pointer_at(code, CODE_COPIES),
+                                     (1 + PYTHON_FIELD(uint32_t, frame, FRAME_COPY_INDEX)) * sizeof(void *));
+    return PYTHON_FIELD(char *, frame, python_layout.frame_instruction) - bytecode;
+}
+
+static void describe_frame(const void *frame, struct call_description *description)
+{
+    const void *code = code_of(frame);
+
+    python_copy_text(python_pointer_at(code, python_layout.code_name), description->function,
+                     sizeof description->function);
+    python_copy_text(python_pointer_at(code, python_layout.code_file), description->file,
+                     sizeof description->file);
+    description->line = python_line_at(code, bytecode_offset(frame));
+}
+
+const struct interpreter python_interpreter = {"python", hash_frames, list_frames, describe_frame};
+
+static const void *skip_to_python_code(const void *frame)
+{
+    while (frame && !runs_python_code(frame))
+        frame = caller_of(frame);
+    return frame;
+}
+
+const void *python_first_frame(void)
+{
+    return python_is_known() ? skip_to_python_code(innermost().frame) : NULL;
+}
+
+const void *python_next_frame(const void *frame)
+{
+    return skip_to_python_code(caller_of(frame));
+}
+
+bool python_frame_is(const void *frame, const char *function, const char *file)
+{
+    return python_text_is(python_pointer_at(code_of(frame), python_layout.code_name), function) &&
+           python_text_ends_in(python_pointer_at(code_of(frame), python_layout.code_file), file);
+}
+
+/* SIZE_MAX if it is not there. */
+static size_t index_in(const void *names, const char *name)
+{
+    size_t items = *python_type_field(python.PyTuple_Type, TYPE_BASIC_SIZE);
+
+    for (size_t i = 0; python_type_of(names) == python.PyTuple_Type && i < python_length(names); i++)
+        if (python_text_is(python_pointer_at(names, items + i * sizeof(void *)), name))
+            return i;
+    return SIZE_MAX;
+}
+
+/* The names come two words before the file. In 3.10 those are only the cells', which follow the plain
+ * variables. */
+static size_t index_of_local(const void *code, const char *name)
+{
+    size_t index = index_in(python_pointer_at(code, python_layout.code_file - 2 * sizeof(void *)), name);
+
+    if (python_layout.minor > 10)
+        return index;
+
+    const void *plain = python_pointer_at(code, python_layout.code_file - 4 * sizeof(void *));
+
+    return index == SIZE_MAX ? index_in(plain, name) : python_length(plain) + index;
+}
+
+void *python_local(const void *frame, const char *name)
+{
+    size_t index = index_of_local(code_of(frame), name);
+    const void *value =
+        index == SIZE_MAX ? NULL : reference_at(frame, python_layout.frame_locals + index * sizeof(void *));
+
+    if (value && python_type_of(value) == python.PyCell_Type)
+        value = python_pointer_at(value, python_layout.object_size);
+    return (void *)value;
+}

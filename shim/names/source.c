@@ -1,0 +1,3 @@
+#include "names/source.h"
+
+void (*open_enclosing_scopes)(void);

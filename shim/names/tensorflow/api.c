@@ -1,0 +1,3 @@
+#include "names/tensorflow/tensorflow.h"
+
+struct tensorflow_api tensorflow;

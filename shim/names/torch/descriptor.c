@@ -1,0 +1,115 @@
+/* One RecordFunction callback, through which PyTorch tells of each operator and range. */
+#include "account/enter.h"
+#include "account/thread.h"
+#include "base/options.h"
+#include "base/text.h"
+#include "intercept/patch.h"
+#include "ledger/store.h"
+#include "names/framework.h"
+#include "names/source.h"
+#include "names/torch/torch.h"
+
+#define OPTIMIZER_STEP "Optimizer.step#"
+
+enum { SCOPE_FUNCTION, SCOPE_BACKWARD_FUNCTION, SCOPE_USER = 7 };
+
+/* at::RecordFunctionCallback. It has ten scopes and three flags; the rest is room for a later one to have
+ * more. */
+struct callback {
+    void *start;
+    void (*end)(const void *call, void *context);
+    double sampling_probability;
+    bool scopes_and_flags[40];
+};
+
+static const char *(*name_of)(const void *call);
+
+static bool is_in_operator(void)
+{
+    ENTER(thread);
+    return !thread || op_row(thread->op)->in_operator;
+}
+
+/* An operator makes its tensors in inner ones, which they outlive, so only the outermost can tell its scratch
+ * from its output. */
+static void begin(const void *call)
+{
+    const char *name = is_in_operator() ? NULL : name_of(call);
+
+    /* The engine wraps each backward node in a range with the same name at its end. */
+    if (!name || !*name || text_starts_with(name, "autograd::engine::"))
+        return;
+
+    bool is_operator =
+        strstr(name, "::") && !strchr(name, ' ') && !text_starts_with(name, "torch::autograd::");
+
+    torch_open_modules();
+    framework_begin((struct op_name){is_operator ? OP_OPERATOR : OP_RANGE, name, is_operator ? name : NULL},
+                    call);
+}
+
+/* In C++ it returns an empty unique_ptr, which the caller has room for. */
+__attribute__((used)) void *torch_on_start(void **context, const void *call);
+void *torch_on_start(void **context, const void *call)
+{
+    *context = NULL;
+    begin(call);
+    return context;
+}
+
+#ifdef __aarch64__
+/* There the room's address comes in x8. */
+__asm__(
+    ".pushsection .text\n.hidden torch_on_start_entry\n.globl torch_on_start_entry\ntorch_on_start_entry:\n"
+    "hint 34\nmov x1, x0\nmov x0, x8\nb torch_on_start\n.popsection");
+void torch_on_start_entry(void) __attribute__((visibility("hidden")));
+#else
+#define torch_on_start_entry torch_on_start
+#endif
+
+static bool is_in_optimizer(void)
+{
+    ENTER(thread);
+    for (uint32_t op = thread ? thread->op : 0; op && op_row(op)->kind != OP_BORROWED;
+         op = op_row(op)->parent)
+        if (text_starts_with(store_text_at(op_row(op)->name), OPTIMIZER_STEP))
+            return true;
+    return false;
+}
+
+/* An optimizer may wrap another, as a subclass that calls its parent's step does. */
+static void on_end(const void *call, void *context)
+{
+    const char *name = name_of(call);
+
+    (void)context;
+    framework_end(call);
+    if (name && text_starts_with(name, OPTIMIZER_STEP) && !is_in_optimizer())
+        framework_step(STEP_OPTIMIZER);
+}
+
+static void look_for_torch(void *library, const char *symbol)
+{
+    static bool found;
+    uint64_t (*add_callback)(struct callback callback);
+
+    (void)symbol;
+    if (found || !library_symbol(library, "_ZN2at14RecordFunction3endEv"))
+        return;
+    found = true;
+    add_callback = library_symbol(library, "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE");
+    name_of = library_symbol(library, "_ZNK2at14RecordFunction4nameEv");
+    if (!add_callback || !name_of) {
+        store_note_gap(GAP_FRAMEWORK_UNKNOWN);
+        return;
+    }
+    add_callback(
+        (struct callback){(void *)torch_on_start_entry,
+                          on_end,
+                          1,
+                          {[SCOPE_FUNCTION] = true, [SCOPE_BACKWARD_FUNCTION] = true, [SCOPE_USER] = true}});
+    torch_follow_workers(library);
+    PUBLISH(open_enclosing_scopes, torch_open_modules);
+}
+
+const struct name_source torch_source = {&options.frameworks, look_for_torch, torch_forget_modules};
