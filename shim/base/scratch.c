@@ -17,16 +17,16 @@ struct scratch_entry {
     uint32_t number;
 };
 
-void *scratch_array(struct scratch *scratch, size_t count, size_t item_size)
+static void *take(struct scratch *scratch, size_t size, bool will_fill)
 {
-    size_t size = round_up(count * item_size, 8);
     struct scratch_block *block = scratch->blocks;
 
+    size = round_up(size, 8);
     if (!block || block->size - block->used < size) {
         size_t block_size = round_up(size + sizeof *block, block ? BLOCK_BYTES : FIRST_BLOCK_BYTES);
 
         /* A short process fills little of the first block. */
-        block = scratch->blocks ? sys_map_filled(block_size) : sys_map(block_size);
+        block = scratch->blocks && will_fill ? sys_map_filled(block_size) : sys_map(block_size);
         if (!block)
             longjmp(scratch->no_memory, 1);
         *block = (struct scratch_block){scratch->blocks, block_size, sizeof *block};
@@ -34,6 +34,16 @@ void *scratch_array(struct scratch *scratch, size_t count, size_t item_size)
     }
     block->used += size;
     return (char *)block + block->used - size;
+}
+
+void *scratch_array(struct scratch *scratch, size_t count, size_t item_size)
+{
+    return take(scratch, count * item_size, true);
+}
+
+void *scratch_room(struct scratch *scratch, size_t size)
+{
+    return take(scratch, size, false);
 }
 
 void *scratch_enlarge(struct scratch *scratch, const void *items, size_t *capacity, size_t item_size)

@@ -17,6 +17,9 @@ void *scratch_array(struct scratch *scratch, size_t count, size_t item_size);
 
 #define SCRATCH_ARRAY(scratch, type, count) ((type *)scratch_array((scratch), (count), sizeof(type)))
 
+/* The same for room of which little may be used, and which then costs no memory. */
+void *scratch_room(struct scratch *scratch, size_t size);
+
 /* A copy of a full array, with more room. Raises `capacity`, which may be 0. */
 void *scratch_enlarge(struct scratch *scratch, const void *items, size_t *capacity, size_t item_size);
 

@@ -191,7 +191,14 @@ void *sys_map(size_t size)
 
 void *sys_map_filled(size_t size)
 {
-    return sys_map_file(-1, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE);
+    enum { LARGE = 4 << 20 };
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (size < LARGE ? MAP_POPULATE : 0);
+    void *pages = sys_map_file(-1, 0, size, PROT_READ | PROT_WRITE, flags);
+
+    /* A look-up in a large hash table would miss the TLB as well as the cache. */
+    if (pages && size >= LARGE)
+        SYS(madvise, pages, size, MADV_HUGEPAGE);
+    return pages;
 }
 
 void sys_unmap(void *pages, size_t size)

@@ -55,10 +55,14 @@ static int encode_and_sink(struct encoder *encoder, profile_sink *sink, void *co
     encode_process(encoder);
     encode_stacks(encoder);
     encode_records(encoder);
-    encode_sites(encoder);
-    encode_history(encoder);
+    encode_steps(encoder);
+
+    struct step_stats *stats = step_stats_begin(encoder);
+
+    encode_sites(encoder, stats);
+    encode_timeline(encoder);
     message->profile = &encoder->profile;
-    message->step_stats = encode_step_stats(encoder);
+    message->step_stats = step_stats_finish(stats);
 
     uint8_t *bytes = scratch_array(&encoder->scratch, memprof__run_metadata__get_packed_size(message), 1);
     return sink(bytes, memprof__run_metadata__pack(message, bytes), context);

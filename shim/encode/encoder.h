@@ -10,6 +10,7 @@ struct encoder {
     const struct ledger *ledger;
     uint32_t counts[TABLE_COUNT]; /* rows added after these were taken are left out */
     uint64_t allocations;         /* the length of the run, for ages */
+    uint64_t live[PLACEMENTS];    /* at the end, once the sites are encoded */
     struct scratch scratch;
     Memprof__Profile profile;
     struct scratch_index strings;
@@ -40,13 +41,24 @@ uint32_t encoder_text(struct encoder *encoder, uint32_t ledger_text);
 /* `index`, or 0 if that row is left out. For references in rows that are rewritten in place. */
 uint32_t encoder_reference(const struct encoder *encoder, enum ledger_table table, uint32_t index);
 
-/* The parts. Each fills its fields of encoder->profile. */
+/* A site, with all that the shim settles lazily brought up to date. */
+struct settled_site {
+    uint32_t index;
+    struct ledger_site row; /* a copy, so that the figures agree with each other while a thread runs on */
+    uint64_t live_allocs, live_bytes, persistent_bytes, output_bytes;
+};
+
+/* TensorFlow's view of the profile. It is begun once stacks and records are encoded. */
+struct step_stats;
+struct step_stats *step_stats_begin(struct encoder *encoder);
+void step_stats_add(struct step_stats *stats, const struct settled_site *site);
+Memprof__StepStats *step_stats_finish(struct step_stats *stats);
+
+/* The parts, in their order. Each fills its fields of encoder->profile. */
 void encode_stacks(struct encoder *encoder);
 void encode_records(struct encoder *encoder);
-void encode_sites(struct encoder *encoder);
-void encode_history(struct encoder *encoder);
-
-/* TensorFlow's view of the finished encoder->profile. */
-Memprof__StepStats *encode_step_stats(struct encoder *encoder);
+void encode_steps(struct encoder *encoder);
+void encode_sites(struct encoder *encoder, struct step_stats *stats);
+void encode_timeline(struct encoder *encoder);
 
 #endif

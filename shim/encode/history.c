@@ -1,11 +1,11 @@
-/* What changes over the run: steps, each site's growth, and the timeline. */
+/* What changes over the run: steps and the timeline. */
 #include "encode/encoder.h"
 
 /* A run that fills the timeline has between SLICES / 2 and SLICES slices. Writing the lower
  * number always keeps the profile's size independent of the run's length. */
 enum { TIMELINE_ROWS = SLICES / 2 };
 
-static void encode_steps(struct encoder *encoder)
+void encode_steps(struct encoder *encoder)
 {
     const struct ledger_steps *steps = &encoder->ledger->header->steps;
     Memprof__Steps *out = encoder->profile.steps = NEW_MESSAGE(encoder, steps);
@@ -30,78 +30,6 @@ static void encode_steps(struct encoder *encoder)
     }
 }
 
-/* Counts a site's rows, and writes them where the columns have room. */
-struct growth_writer {
-    Memprof__Growth *out;
-    size_t rows;
-    uint32_t site;
-    uint64_t bytes, objects; /* of the site's latest row */
-};
-
-static void hold_from(struct growth_writer *writer, uint64_t step, uint64_t bytes, uint64_t objects)
-{
-    Memprof__Growth *out = writer->out;
-
-    if (bytes == writer->bytes && objects == writer->objects)
-        return;
-    if (writer->rows < out->n_site) {
-        out->site[writer->rows] = writer->site;
-        out->first_step[writer->rows] = step;
-        out->bytes[writer->rows] = bytes;
-        out->objects[writer->rows] = objects;
-    }
-    writer->rows++;
-    writer->bytes = bytes;
-    writer->objects = objects;
-}
-
-static void write_site_growth(const struct encoder *encoder, struct growth_writer *writer)
-{
-    const struct ledger_site *site = READ(encoder, SITE, site, writer->site);
-    uint64_t steps = encoder->profile.steps->count;
-    uint64_t covered = min_u64(site_steps_covered(encoder->ledger->header, site), steps);
-
-    writer->bytes = writer->objects = 0;
-    if (covered && site->history && steps_decide_tags(site->step_seen)) {
-        const struct ledger_series *series = READ(encoder, SERIES, series, site->history);
-        unsigned shift = series->shift % 32;
-
-        for (uint64_t bucket = 0; bucket < SERIES_BUCKETS && bucket << shift < covered; bucket++)
-            hold_from(writer, bucket << shift, series->bytes[bucket], series->objects[bucket]);
-        hold_from(writer, covered - 1, site->steady_bytes, site->steady_objects);
-    } else if (site->steady_from < covered) {
-        hold_from(writer, site->steady_from, site->steady_bytes, site->steady_objects);
-    }
-    if (covered < steps)
-        hold_from(writer, covered, encoder->profile.sites->live_bytes[writer->site],
-                  encoder->profile.sites->live_allocs[writer->site]);
-}
-
-static size_t write_growth(const struct encoder *encoder)
-{
-    struct growth_writer writer = {.out = encoder->profile.growth};
-
-    for (writer.site = 1; writer.site < encoder->counts[TABLE_SITE]; writer.site++)
-        write_site_growth(encoder, &writer);
-    return writer.rows;
-}
-
-static void encode_growth(struct encoder *encoder)
-{
-    Memprof__Growth *out = encoder->profile.growth = NEW_MESSAGE(encoder, growth);
-
-    if (!encoder->profile.steps->count)
-        return;
-
-    size_t rows = write_growth(encoder);
-    MAKE_COLUMN(encoder, out, site, rows);
-    MAKE_COLUMN(encoder, out, first_step, rows);
-    MAKE_COLUMN(encoder, out, bytes, rows);
-    MAKE_COLUMN(encoder, out, objects, rows);
-    /* Threads that run on may have changed the number. */
-    out->n_site = out->n_first_step = out->n_bytes = out->n_objects = min_u64(rows, write_growth(encoder));
-}
-
 /* The change, at a slice, in the temp bytes that are live across its end. */
 static uint64_t temp_change(const struct encoder *encoder, uint32_t slice, unsigned placement)
 {
@@ -116,19 +44,6 @@ static uint64_t temp_change(const struct encoder *encoder, uint32_t slice, unsig
             change += (uint64_t)timeline->undecided[class % AGE_CLASSES].change[slice][placement];
     }
     return change;
-}
-
-static uint64_t live_at_end(const struct encoder *encoder, unsigned placement)
-{
-    uint64_t live = 0;
-
-    for (uint32_t i = 1; i < encoder->counts[TABLE_SITE]; i++) {
-        const struct ledger_site *site = READ(encoder, SITE, site, i);
-
-        if (site->in_totals && READ(encoder, SPACE, space, site->space)->placement == placement)
-            live += encoder->profile.sites->live_bytes[i];
-    }
-    return live;
 }
 
 static void fill_placement(const struct encoder *encoder, unsigned placement, uint64_t *high,
@@ -148,7 +63,7 @@ static void fill_placement(const struct encoder *encoder, unsigned placement, ui
         size_t row = i * rows / slices;
 
         temp += temp_change(encoder, i, placement);
-        uint64_t kept = open ? live_at_end(encoder, placement)
+        uint64_t kept = open ? encoder->live[placement]
                              : minus_or_zero((uint64_t)slice->last[placement], (int64_t)temp < 0 ? 0 : temp);
         high[row] = max_u64(high[row], slice_high);
         persistent[row] = max_u64(persistent[row], min_u64(max_u64(kept, kept_before), slice_high));
@@ -156,7 +71,7 @@ static void fill_placement(const struct encoder *encoder, unsigned placement, ui
     }
 }
 
-static void encode_timeline(struct encoder *encoder)
+void encode_timeline(struct encoder *encoder)
 {
     const struct ledger_timeline *timeline = &encoder->ledger->header->timeline;
     Memprof__Timeline *out = encoder->profile.timeline = NEW_MESSAGE(encoder, timeline);
@@ -172,11 +87,4 @@ static void encode_timeline(struct encoder *encoder)
     fill_placement(encoder, PLACEMENT_ACCELERATOR, out->accelerator, out->accelerator_persistent);
     for (uint32_t i = 0; i < slices; i++)
         out->rss[i * rows / slices] = max_u64(out->rss[i * rows / slices], timeline->slices[i].rss);
-}
-
-void encode_history(struct encoder *encoder)
-{
-    encode_steps(encoder);
-    encode_growth(encoder);
-    encode_timeline(encoder);
 }

@@ -88,12 +88,12 @@ static const char *module_path(const struct op_names *names, uint32_t location)
 
 static uint32_t allocating_location(struct op_names *names, uint32_t frame)
 {
-    const Memprof__Frames *frames = names->profile->frames;
     const Memprof__Locations *locations = names->profile->locations;
     struct op_picker picker = {0};
 
-    for (unsigned depth = 0; frame && frame < frames->n_parent && depth < DEPTH_LIMIT; depth++) {
-        uint32_t location = frames->location[frame] < locations->n_module ? frames->location[frame] : 0;
+    for (unsigned depth = 0; frame && depth < DEPTH_LIMIT; depth++) {
+        const struct ledger_frame *row = READ(names->encoder, FRAME, frame, frame);
+        uint32_t location = encoder_reference(names->encoder, TABLE_LOCATION, row->location);
         uint32_t function = locations->function[location];
 
         if (!names->plumbing[location])
@@ -102,7 +102,7 @@ static uint32_t allocating_location(struct op_names *names, uint32_t frame)
         if (op_picker_offer(&picker, location, locations->module[location], function,
                             names->plumbing[location] == 2))
             break;
-        frame = frames->parent[frame];
+        frame = row->parent;
     }
     return (uint32_t)picker.frame;
 }
@@ -121,14 +121,14 @@ static const char *name_of_location(const struct op_names *names, uint32_t locat
     return op_name_joined(names, escaped(names, text_file_name(module_path(names, location))), "+", offset);
 }
 
-/* The row of Calls that a frame joins to its parent, or 0. */
-static uint32_t call_of(const Memprof__Profile *profile, uint32_t frame)
+/* The call that a frame joins to its parent, or 0. */
+static uint32_t call_of(const struct encoder *encoder, uint32_t frame)
 {
-    uint64_t call = frame < profile->frames->n_parent
-                        ? minus_or_zero(profile->frames->location[frame], profile->locations->n_module)
-                        : 0;
+    uint32_t location = READ(encoder, FRAME, frame, frame)->location;
 
-    return call < profile->calls->n_parent ? (uint32_t)call : 0;
+    return location & FRAME_JOINS_CALLS
+               ? encoder_reference(encoder, TABLE_CALL, location & ~FRAME_JOINS_CALLS)
+               : 0;
 }
 
 static const char *name_of_call(struct op_names *names, uint32_t call)
@@ -141,17 +141,17 @@ static const char *name_of_call(struct op_names *names, uint32_t call)
     return names->of_text[function];
 }
 
-const char *op_name_of_site(struct op_names *names, uint32_t site)
+const char *op_name_of_site(struct op_names *names, const struct ledger_site *site)
 {
-    uint32_t op = names->profile->sites->op[site];
-    uint32_t frame = names->profile->sites->stack[site];
+    if (encoder_reference(names->encoder, TABLE_OP, site->op))
+        return names->of_op[site->op];
 
-    if (op && op < names->profile->n_ops)
-        return names->of_op[op];
-    if (call_of(names->profile, frame))
-        return name_of_call(names, call_of(names->profile, frame));
+    uint32_t call = call_of(names->encoder, site->stack);
 
-    uint32_t location = allocating_location(names, frame);
+    if (call)
+        return name_of_call(names, call);
+
+    uint32_t location = allocating_location(names, site->stack);
 
     if (!names->of_location[location])
         names->of_location[location] = name_of_location(names, location);

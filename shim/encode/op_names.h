@@ -13,10 +13,10 @@ struct op_names {
     uint8_t *plumbing;    /* by location: 0 not yet known, 1 no, 2 yes */
 };
 
-/* For the finished encoder->profile. */
+/* Stacks and records must have been encoded. */
 struct op_names op_names_for(struct encoder *encoder);
 
-const char *op_name_of_site(struct op_names *names, uint32_t site);
+const char *op_name_of_site(struct op_names *names, const struct ledger_site *site);
 
 /* One of the profile's strings, with what TensorFlow would misread escaped. */
 const char *op_name_escaped(const struct op_names *names, uint32_t string);

@@ -1,5 +1,10 @@
-/* The sites, with all that the shim settles lazily brought up to date. */
-#include "encode/encoder.h"
+/* The tables that have rows for each site, written in one pass. */
+#include "encode/packed.h"
+
+struct tables {
+    struct encoder *encoder;
+    struct packed sites, details, growth;
+};
 
 static uint64_t count_allocations(const struct encoder *encoder)
 {
@@ -34,114 +39,119 @@ static uint64_t freed_persistent_bytes(const struct encoder *encoder, const stru
     return bytes_that_lived_through_half(encoder, READ(encoder, AGES, ages, site->history));
 }
 
-static void fill_footprint(const struct encoder *encoder, uint32_t i, const struct ledger_site *site)
+static void settle(const struct encoder *encoder, struct settled_site *site)
 {
-    Memprof__Sites *out = encoder->profile.sites;
-    const struct ledger_space *space = READ(encoder, SPACE, space, site->space);
+    const struct ledger_site *row = &site->row;
+
+    site->live_allocs = site_live_allocs(row);
+    site->live_bytes = site_live_bytes(row);
+    site->persistent_bytes = min_u64(site->live_bytes + freed_persistent_bytes(encoder, row), row->bytes);
+    if (row->by_framework)
+        site->output_bytes = minus_or_zero(row->bytes - site->persistent_bytes,
+                                           READ(encoder, EXTRA, extra, row->extra)->scratch_bytes);
+}
+
+static void add_counters(struct tables *tables, const struct settled_site *site)
+{
+    struct encoder *encoder = tables->encoder;
+    const struct ledger_site *row = &site->row;
+    const struct ledger_space *space = READ(encoder, SPACE, space, row->space);
     int64_t peak = encoder->ledger->header->totals.peak[space->placement % PLACEMENTS];
-    uint64_t live = out->live_bytes[i];
+    uint64_t at_peak = min_u64(share_at_peak(&row->share, peak, site->live_bytes), row->bytes);
+    uint64_t own_peak = max_u64(min_u64(row->peak_bytes, row->bytes), max_u64(site->live_bytes, at_peak));
+    uint64_t at_device_peak = 0;
+    uint32_t name = row->name ? encoder_text(encoder, row->name) : 0;
 
-    out->at_peak[i] = min_u64(share_at_peak(&site->share, peak, live), site->bytes);
-    if (site->extra && site->placement == PLACEMENT_ACCELERATOR)
-        out->at_device_peak[i] =
-            share_at_peak(&READ(encoder, EXTRA, extra, site->extra)->device_share,
-                          READ(encoder, DEVICE, device, space->device)->memory.peak, live);
-    out->peak_bytes[i] = max_u64(min_u64(site->peak_bytes, site->bytes), max_u64(live, out->at_peak[i]));
+    if (row->extra && row->placement == PLACEMENT_ACCELERATOR)
+        at_device_peak =
+            share_at_peak(&READ(encoder, EXTRA, extra, row->extra)->device_share,
+                          READ(encoder, DEVICE, device, space->device)->memory.peak, site->live_bytes);
+    encoder->live[space->placement % PLACEMENTS] += row->in_totals ? site->live_bytes : 0;
+    PACKED_ADD(&tables->sites, row->stack, row->space, row->op, row->thread, name, row->allocs, row->bytes,
+               site->persistent_bytes, site->live_allocs, site->live_bytes, own_peak, at_peak,
+               at_device_peak);
 }
 
-static void fill_site(struct encoder *encoder, uint32_t i)
+static void add_details(struct tables *tables, const struct settled_site *site)
 {
-    Memprof__Sites *out = encoder->profile.sites;
-    /* A copy, so that the figures agree with each other while a thread runs on. */
-    struct ledger_site site = *READ(encoder, SITE, site, i);
-
-    out->stack[i] = site.stack;
-    out->space[i] = site.space;
-    out->op[i] = site.op;
-    out->thread[i] = site.thread;
-    out->name[i] = encoder_text(encoder, site.name);
-    out->allocs[i] = site.allocs;
-    out->bytes[i] = site.bytes;
-    out->live_allocs[i] = site_live_allocs(&site);
-    out->live_bytes[i] = site_live_bytes(&site);
-    out->persistent_bytes[i] =
-        min_u64(out->live_bytes[i] + freed_persistent_bytes(encoder, &site), site.bytes);
-    fill_footprint(encoder, i, &site);
-}
-
-struct details {
-    uint64_t output_bytes;
-    struct ledger_sums later;
-};
-
-static struct details details_of(const struct encoder *encoder, uint32_t i)
-{
-    const struct ledger_header *header = encoder->ledger->header;
-    const Memprof__Sites *sites = encoder->profile.sites;
-    const struct ledger_site *site = READ(encoder, SITE, site, i);
-    const struct ledger_extra *extra = READ(encoder, EXTRA, extra, site->extra);
-    struct ledger_sums now = {sites->allocs[i], sites->bytes[i], extra->scratch_bytes};
-    uint32_t covered = site_steps_covered(header, site);
+    const struct ledger_header *header = tables->encoder->ledger->header;
+    const struct ledger_extra *extra = READ(tables->encoder, EXTRA, extra, site->row.extra);
+    struct ledger_sums now = {site->row.allocs, site->row.bytes, extra->scratch_bytes};
+    uint32_t covered = site_steps_covered(header, &site->row);
     struct ledger_sums first = covered ? extra->first_step : now;
     struct ledger_sums last = covered == ledger_step_count(header) ? extra->latest_step : now;
-    struct details details = {0};
+    uint64_t allocs = minus_or_zero(min_u64(last.allocs, now.allocs), first.allocs);
+    uint64_t bytes = minus_or_zero(min_u64(last.bytes, now.bytes), first.bytes);
+    uint64_t scratch_bytes = min_u64(minus_or_zero(last.scratch_bytes, first.scratch_bytes), bytes);
 
-    if (site->by_framework)
-        details.output_bytes = minus_or_zero(now.bytes - sites->persistent_bytes[i], now.scratch_bytes);
-    details.later.allocs = minus_or_zero(min_u64(last.allocs, now.allocs), first.allocs);
-    details.later.bytes = minus_or_zero(min_u64(last.bytes, now.bytes), first.bytes);
-    details.later.scratch_bytes =
-        min_u64(minus_or_zero(last.scratch_bytes, first.scratch_bytes), details.later.bytes);
-    return details;
+    if (site->output_bytes || allocs)
+        PACKED_ADD(&tables->details, site->index, site->output_bytes, allocs, bytes, scratch_bytes);
 }
 
-static void encode_details(struct encoder *encoder)
+/* A site's latest row of growth. */
+struct held {
+    struct packed *growth;
+    uint32_t site;
+    uint64_t bytes, objects;
+};
+
+static void hold_from(struct held *held, uint64_t step, uint64_t bytes, uint64_t objects)
 {
-    Memprof__SiteDetails *out = encoder->profile.site_details = NEW_MESSAGE(encoder, site_details);
-    uint32_t room = encoder->counts[TABLE_SITE];
-    size_t count = 0;
+    if (bytes != held->bytes || objects != held->objects)
+        PACKED_ADD(held->growth, held->site, step, bytes, objects);
+    held->bytes = bytes;
+    held->objects = objects;
+}
 
-    MAKE_COLUMN(encoder, out, site, room);
-    MAKE_COLUMN(encoder, out, output_bytes, room);
-    MAKE_COLUMN(encoder, out, later_allocs, room);
-    MAKE_COLUMN(encoder, out, later_bytes, room);
-    MAKE_COLUMN(encoder, out, later_scratch_bytes, room);
-    for (uint32_t i = 1; i < room; i++) {
-        struct details details = details_of(encoder, i);
+static void add_growth(struct tables *tables, const struct settled_site *site)
+{
+    const struct encoder *encoder = tables->encoder;
+    const struct ledger_site *row = &site->row;
+    uint64_t steps = encoder->profile.steps->count;
+    uint64_t covered = min_u64(site_steps_covered(encoder->ledger->header, row), steps);
+    struct held held = {.growth = &tables->growth, .site = site->index};
 
-        if (!details.output_bytes && !details.later.allocs)
-            continue;
-        out->site[count] = i;
-        out->output_bytes[count] = details.output_bytes;
-        out->later_allocs[count] = details.later.allocs;
-        out->later_bytes[count] = details.later.bytes;
-        out->later_scratch_bytes[count++] = details.later.scratch_bytes;
+    if (covered && row->history && steps_decide_tags(row->step_seen)) {
+        const struct ledger_series *series = READ(encoder, SERIES, series, row->history);
+        unsigned shift = series->shift % 32;
+
+        for (uint64_t bucket = 0; bucket < SERIES_BUCKETS && bucket << shift < covered; bucket++)
+            hold_from(&held, bucket << shift, series->bytes[bucket], series->objects[bucket]);
+        hold_from(&held, covered - 1, row->steady_bytes, row->steady_objects);
+    } else if (row->steady_from < covered) {
+        hold_from(&held, row->steady_from, row->steady_bytes, row->steady_objects);
     }
-    out->n_site = out->n_output_bytes = out->n_later_allocs = out->n_later_bytes =
-        out->n_later_scratch_bytes = count;
+    if (covered < steps)
+        hold_from(&held, covered, site->live_bytes, site->live_allocs);
 }
 
-void encode_sites(struct encoder *encoder)
+void encode_sites(struct encoder *encoder, struct step_stats *stats)
 {
-    Memprof__Sites *out = encoder->profile.sites = NEW_MESSAGE(encoder, sites);
-    uint32_t count = encoder->counts[TABLE_SITE];
+    size_t count = encoder->counts[TABLE_SITE];
+    size_t most_growth = encoder->profile.steps->count
+                             ? 2 * count + (size_t)SERIES_BUCKETS * encoder->counts[TABLE_SERIES]
+                             : 0;
+    struct tables tables = {
+        encoder,
+        packed_new(encoder, &memprof__sites__descriptor, memprof__sites__descriptor.n_fields, count),
+        packed_new(encoder, &memprof__site_details__descriptor, memprof__site_details__descriptor.n_fields,
+                   count),
+        packed_new(encoder, &memprof__growth__descriptor, memprof__growth__descriptor.n_fields, most_growth),
+    };
 
-    MAKE_COLUMN(encoder, out, stack, count);
-    MAKE_COLUMN(encoder, out, space, count);
-    MAKE_COLUMN(encoder, out, op, count);
-    MAKE_COLUMN(encoder, out, thread, count);
-    MAKE_COLUMN(encoder, out, name, count);
-    MAKE_COLUMN(encoder, out, allocs, count);
-    MAKE_COLUMN(encoder, out, bytes, count);
-    MAKE_COLUMN(encoder, out, persistent_bytes, count);
-    MAKE_COLUMN(encoder, out, live_allocs, count);
-    MAKE_COLUMN(encoder, out, live_bytes, count);
-    MAKE_COLUMN(encoder, out, peak_bytes, count);
-    MAKE_COLUMN(encoder, out, at_peak, count);
-    MAKE_COLUMN(encoder, out, at_device_peak, count);
+    if (!steps_decide_tags(encoder->ledger->header->totals.step_serial))
+        encoder->allocations = count_allocations(encoder);
+    add_counters(&tables, &(struct settled_site){0});
+    for (uint32_t i = 1; i < count; i++) {
+        struct settled_site site = {.index = i, .row = *READ(encoder, SITE, site, i)};
 
-    encoder->allocations = count_allocations(encoder);
-    for (uint32_t i = 1; i < count; i++)
-        fill_site(encoder, i);
-    encode_details(encoder);
+        settle(encoder, &site);
+        add_counters(&tables, &site);
+        add_details(&tables, &site);
+        add_growth(&tables, &site);
+        step_stats_add(stats, &site);
+    }
+    encoder->profile.sites = packed_finish(encoder, &tables.sites, 1);
+    encoder->profile.site_details = packed_finish(encoder, &tables.details, 1);
+    encoder->profile.growth = packed_finish(encoder, &tables.growth, 1);
 }

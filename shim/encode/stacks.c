@@ -1,6 +1,7 @@
 /* Modules, locations with their function names, and the frame tree. */
 #include "base/symbols.h"
 #include "encode/encoder.h"
+#include "encode/packed.h"
 
 struct naming_pass {
     struct encoder *encoder;
@@ -121,19 +122,18 @@ static void encode_calls(struct encoder *encoder)
 
 static void encode_frames(struct encoder *encoder)
 {
-    Memprof__Frames *out = encoder->profile.frames = NEW_MESSAGE(encoder, frames);
     uint32_t count = encoder->counts[TABLE_FRAME];
+    struct packed frames = packed_new(encoder, &memprof__frames__descriptor, 2, count);
 
-    MAKE_COLUMN(encoder, out, parent, count);
-    MAKE_COLUMN(encoder, out, location, count);
-    for (uint32_t i = 1; i < count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         const struct ledger_frame *row = READ(encoder, FRAME, frame, i);
+        uint32_t location = row->location & FRAME_JOINS_CALLS
+                                ? encoder->counts[TABLE_LOCATION] + (row->location & ~FRAME_JOINS_CALLS)
+                                : row->location;
 
-        out->parent[i] = row->parent;
-        out->location[i] = row->location & FRAME_JOINS_CALLS
-                               ? encoder->counts[TABLE_LOCATION] + (row->location & ~FRAME_JOINS_CALLS)
-                               : row->location;
+        PACKED_ADD(&frames, location, i - row->parent);
     }
+    encoder->profile.frames = packed_finish(encoder, &frames, 2);
 }
 
 void encode_stacks(struct encoder *encoder)

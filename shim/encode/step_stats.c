@@ -15,16 +15,16 @@ struct record {
     uint32_t line;
 };
 
-struct writer {
+struct step_stats {
     struct encoder *encoder;
     const Memprof__Profile *profile;
     struct op_names names;
     struct record **records;
-    size_t record_count;
+    size_t record_count, record_capacity;
     struct scratch_index by_name;
 };
 
-static struct record *new_record(struct writer *writer, const char *op, uint32_t type, uint32_t line)
+static struct record *new_record(struct step_stats *writer, const char *op, uint32_t type, uint32_t line)
 {
     struct record *record = SCRATCH_ARRAY(&writer->encoder->scratch, struct record, 1);
     const char *type_name = type ? (const char *)writer->profile->strings[type].data : text_file_name(op);
@@ -39,12 +39,15 @@ static struct record *new_record(struct writer *writer, const char *op, uint32_t
     record->stats.all_start_micros = (int64_t)max_u64(1, writer->profile->process->start_unix_nanos / 1000);
     if (!line || line % 2)
         record->stats.memory_stats = &record->memory;
+    if (writer->record_count == writer->record_capacity)
+        writer->records = scratch_enlarge(&writer->encoder->scratch, writer->records,
+                                          &writer->record_capacity, sizeof(struct record *));
     writer->records[writer->record_count++] = record;
     return record;
 }
 
 /* Names are compared by address. An op that gets several records is summed by the reader. */
-static struct record *record_for(struct writer *writer, const char *op, uint32_t type, uint32_t line)
+static struct record *record_for(struct step_stats *writer, const char *op, uint32_t type, uint32_t line)
 {
     uint32_t *number =
         scratch_index_slot(&writer->encoder->scratch, &writer->by_name, (uintptr_t)op << 10 | line);
@@ -56,12 +59,12 @@ static struct record *record_for(struct writer *writer, const char *op, uint32_t
     return writer->records[*number - 1];
 }
 
-static const Memprof__Op *op_at(const struct writer *writer, uint32_t op)
+static const Memprof__Op *op_at(const struct step_stats *writer, uint32_t op)
 {
     return writer->profile->ops[encoder_reference(writer->encoder, TABLE_OP, op)];
 }
 
-static uint32_t device_line(const struct writer *writer, uint32_t device)
+static uint32_t device_line(const struct step_stats *writer, uint32_t device)
 {
     return device && device < writer->profile->n_devices ? 2 * device - 1 : 1;
 }
@@ -71,37 +74,24 @@ static void add_to(int64_t *sum, uint64_t amount)
     *sum = (int64_t)((uint64_t)*sum + amount);
 }
 
-static void add_site(struct writer *writer, uint32_t site, uint64_t output_bytes)
+void step_stats_add(struct step_stats *writer, const struct settled_site *site)
 {
-    const Memprof__Sites *sites = writer->profile->sites;
     const Memprof__Space *space =
-        writer->profile->spaces[encoder_reference(writer->encoder, TABLE_SPACE, sites->space[site])];
-    const Memprof__Op *op = op_at(writer, sites->op[site]);
+        writer->profile->spaces[encoder_reference(writer->encoder, TABLE_SPACE, site->row.space)];
+    const Memprof__Op *op = op_at(writer, site->row.op);
 
-    if (!sites->allocs[site] || op->kind == OP_POOL ||
-        (space->role != ROLE_OWNED && space->role != ROLE_POOLED))
+    if (!site->row.allocs || op->kind == OP_POOL || (space->role != ROLE_OWNED && space->role != ROLE_POOLED))
         return;
 
     uint32_t line = space->placement == PLACEMENT_HOST ? 0 : device_line(writer, space->device);
-    struct record *record = record_for(writer, op_name_of_site(&writer->names, site), op->type, line);
+    struct record *record = record_for(writer, op_name_of_site(&writer->names, &site->row), op->type, line);
 
-    add_to(&record->memory.temp_memory_size,
-           sites->bytes[site] - sites->persistent_bytes[site] - output_bytes);
-    add_to(&record->memory.persistent_memory_size, sites->persistent_bytes[site]);
-    record->output_bytes += output_bytes;
+    add_to(&record->memory.temp_memory_size, site->row.bytes - site->persistent_bytes - site->output_bytes);
+    add_to(&record->memory.persistent_memory_size, site->persistent_bytes);
+    record->output_bytes += site->output_bytes;
 }
 
-static void add_bytes(struct writer *writer)
-{
-    const Memprof__SiteDetails *details = writer->profile->site_details;
-    size_t row = 0;
-
-    for (uint32_t site = 1; site < writer->profile->sites->n_space; site++)
-        add_site(writer, site,
-                 row < details->n_site && details->site[row] == site ? details->output_bytes[row++] : 0);
-}
-
-static void add_host_time(struct writer *writer)
+static void add_host_time(struct step_stats *writer)
 {
     for (uint32_t i = 1; i < writer->profile->n_ops; i++) {
         const Memprof__Op *op = writer->profile->ops[i];
@@ -113,7 +103,7 @@ static void add_host_time(struct writer *writer)
     }
 }
 
-static void add_device_time(struct writer *writer)
+static void add_device_time(struct step_stats *writer)
 {
     for (uint32_t i = 1; i < writer->profile->n_work; i++) {
         const Memprof__Work *work = writer->profile->work[i];
@@ -149,7 +139,7 @@ static void describe_output(struct encoder *encoder, struct record *record)
     record->stats.output[0] = output;
 }
 
-static Memprof__DeviceStepStats *collect_line(struct writer *writer, uint32_t line, size_t count)
+static Memprof__DeviceStepStats *collect_line(struct step_stats *writer, uint32_t line, size_t count)
 {
     Memprof__DeviceStepStats *out = NEW_MESSAGE(writer->encoder, device_step_stats);
     char device[sizeof TASK + SUFFIX_ROOM] = TASK "/device:CPU:0";
@@ -172,7 +162,7 @@ static Memprof__DeviceStepStats *collect_line(struct writer *writer, uint32_t li
     return out;
 }
 
-static Memprof__StepStats *collect_lines(struct writer *writer)
+static Memprof__StepStats *collect_lines(struct step_stats *writer)
 {
     Memprof__StepStats *out = NEW_MESSAGE(writer->encoder, step_stats);
     size_t lines = 2 * writer->profile->n_devices + 1;
@@ -189,19 +179,18 @@ static Memprof__StepStats *collect_lines(struct writer *writer)
     return out;
 }
 
-Memprof__StepStats *encode_step_stats(struct encoder *encoder)
+struct step_stats *step_stats_begin(struct encoder *encoder)
 {
-    const Memprof__Profile *profile = &encoder->profile;
-    struct writer writer = {
-        .encoder = encoder,
-        .profile = profile,
-        .names = op_names_for(encoder),
-        .records = SCRATCH_ARRAY(&encoder->scratch, struct record *,
-                                 profile->sites->n_space + profile->n_ops + profile->n_work),
-    };
+    struct step_stats *writer = SCRATCH_ARRAY(&encoder->scratch, struct step_stats, 1);
 
-    add_bytes(&writer);
-    add_host_time(&writer);
-    add_device_time(&writer);
-    return collect_lines(&writer);
+    *writer =
+        (struct step_stats){.encoder = encoder, .profile = &encoder->profile, .names = op_names_for(encoder)};
+    return writer;
+}
+
+Memprof__StepStats *step_stats_finish(struct step_stats *writer)
+{
+    add_host_time(writer);
+    add_device_time(writer);
+    return collect_lines(writer);
 }

@@ -121,16 +121,19 @@ static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t add
         tags_count_rose(allocations_so_far(thread));
 }
 
-/* Records any allocation. */
-static NOINLINE void record(struct thread *thread, uintptr_t address, size_t size, const void *frame)
+/* Records any allocation. With `is_new`, the thread is known not to remember its site, and `calls` is
+ * calls_hash(). */
+static NOINLINE void record(struct thread *thread, uintptr_t address, size_t size, const void *frame,
+                            bool is_new, uint64_t calls)
 {
     if (sampling.active && !sampling_takes(thread, size))
         return;
     if (thread->until_check <= 0 || size >= CHECK_BYTES)
         progress_check(thread);
+    calls = is_new ? calls : calls_hash();
 
-    uint32_t number = heap_site_recall(thread, frame, thread->op);
-    if (number || (number = heap_site_find(thread, frame)))
+    uint32_t number = is_new ? 0 : heap_site_recall(thread, frame, calls, thread->op);
+    if (number || (number = heap_site_find(thread, frame, calls)))
         record_at_site(thread, address, size, number);
 }
 
@@ -189,13 +192,18 @@ INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_
 void heap_allocated(struct thread *thread, void *block, size_t size, const void *frame)
 {
     uintptr_t address = (uintptr_t)block;
-    uint32_t number = 0;
     bool recorded = false;
 
-    if (LIKELY(--thread->until_check > 0 && size < 4096 && (!thread->op || guest.driver_call)))
-        number = heap_site_recall(thread, frame, 0);
+    if (UNLIKELY(--thread->until_check <= 0 || size >= 4096 || (thread->op && !guest.driver_call))) {
+        record(thread, address, size, frame, false, 0);
+        return;
+    }
+
+    uint64_t calls = calls_hash();
+    uint32_t number = heap_site_recall(thread, frame, calls, 0);
+
     if (UNLIKELY(!number)) {
-        record(thread, address, size, frame);
+        record(thread, address, size, frame, true, calls);
         return;
     }
     if (LIKELY(shadow_level_of(size) == LEVEL_SMALL))

@@ -17,10 +17,10 @@ static uint32_t learn_site(struct thread *thread, uint64_t hash)
     return row ? account.site_base + row : 0;
 }
 
-NOINLINE uint32_t heap_site_find(struct thread *thread, const void *frame)
+NOINLINE uint32_t heap_site_find(struct thread *thread, const void *frame, uint64_t calls)
 {
-    uint64_t hash =
-        guest.driver_call ? (uintptr_t)guest.driver_call : stack_capture(&thread->stack, frame) + thread->op;
+    uint64_t hash = guest.driver_call ? (uintptr_t)guest.driver_call
+                                      : stack_capture_with(&thread->stack, frame, calls) + thread->op;
     uint32_t number = (uint32_t)map_get(&thread->sites, hash);
 
     if (!number)
@@ -28,6 +28,6 @@ NOINLINE uint32_t heap_site_find(struct thread *thread, const void *frame)
     /* With a memo, the next block would take the plain path, which leaves the birth alone. */
     if (!guest.driver_call && site_numbered(number)->allocs >= ALLOCATIONS_BEFORE_MEMO &&
         !tags_need_every_count(thread))
-        memo_remember(&thread->stack, heap_topic(thread->op), number);
+        memo_remember(&thread->stack, heap_topic(calls, thread->op), number);
     return number;
 }

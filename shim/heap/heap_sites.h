@@ -4,21 +4,21 @@
 
 #include "account/thread.h"
 
-/* All that a site depends on besides the machine frames. */
-INLINE uint64_t heap_topic(uint32_t op)
+/* All that a site depends on besides the machine frames. `calls`, here and below, is calls_hash(). */
+INLINE uint64_t heap_topic(uint64_t calls, uint32_t op)
 {
-    return calls_hash() ^ (uint64_t)op << 47;
+    return calls ^ (uint64_t)op << 47;
 }
 
 /* The site of a block that the hook with this frame is allocating, if the thread remembers it; else 0. */
-INLINE uint32_t heap_site_recall(const struct thread *thread, const void *frame, uint32_t op)
+INLINE uint32_t heap_site_recall(const struct thread *thread, const void *frame, uint64_t calls, uint32_t op)
 {
     if (UNLIKELY(guest.driver_call))
         return (uint32_t)map_get(&thread->sites, (uintptr_t)guest.driver_call);
-    return memo_recall(&thread->stack.memos, frame, heap_topic(op));
+    return memo_recall(&thread->stack.memos, frame, heap_topic(calls, op));
 }
 
 /* The same by walking the stack, and adding the site if it is new. 0 if there is no room. */
-uint32_t heap_site_find(struct thread *thread, const void *frame);
+uint32_t heap_site_find(struct thread *thread, const void *frame, uint64_t calls);
 
 #endif

@@ -119,9 +119,11 @@ static void finish(unsigned ending, int status)
             leaks_find(stack);
         if (!guest_paused.was_busy)
             unreleased_retire_storage();
+        /* It is often our largest table, and the profile needs the room. */
+        if (stack && !guest_paused.was_busy && guest.thread)
+            map_clear(&guest.thread->sites);
         release_locks();
-    }
-    /* Without the scan there can be no verdict on leaks, as after _exit. */
+    } /* Without the scan there can be no verdict on leaks, as after _exit. */
     store.header->process.ending = stack ? ENDING_EXIT : ENDING_RAW_EXIT;
     store.header->process.end_code = status < 0 && ending == ENDING_RAW_EXIT ? -1 : status & 0xff;
     account_close();

@@ -52,7 +52,7 @@ static uint32_t row_of(struct calls *calls, struct known_call *last, const struc
     return last->row;
 }
 
-void calls_capture(struct stack *stack)
+static NOINLINE struct known_calls list_and_intern(struct stack *stack, uint64_t hash)
 {
     struct calls *calls = &stack->calls;
     size_t count = interpreter->list(calls->listed, CALL_DEPTH_LIMIT);
@@ -71,5 +71,15 @@ void calls_capture(struct stack *stack)
             depth += (++outside)->location != LOCATION_IN_SHIM;
         row = row_of(calls, &calls->by_depth[i], call, row, depth);
     }
-    calls->innermost = row;
+    return (struct known_calls){hash, outside->hash, (uint32_t)(outside - stack->frames), row};
+}
+
+void calls_capture(struct stack *stack, uint64_t hash)
+{
+    struct known_calls *known = &stack->calls.by_hash[hash % CALL_CACHE_SIZE];
+
+    if (known->hash != hash || known->machine_depth > stack->depth ||
+        stack->frames[known->machine_depth].hash != known->machine_hash)
+        *known = list_and_intern(stack, hash);
+    stack->calls.innermost = known->innermost;
 }

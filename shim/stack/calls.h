@@ -40,18 +40,26 @@ struct known_call {
     uint32_t row;
 };
 
+/* All the calls of an earlier stack, and the machine frames that ran them. */
+struct known_calls {
+    uint64_t hash, machine_hash;
+    uint32_t machine_depth, innermost;
+};
+
 /* One for each thread. Zeroed means that nothing is known. */
 struct calls {
     uint32_t innermost; /* the row of the calls that were captured last; 0 if there were none */
     struct known_call by_depth[CALL_DEPTH_LIMIT], by_key[CALL_CACHE_SIZE];
+    struct known_calls by_hash[CALL_CACHE_SIZE];
     struct call listed[CALL_DEPTH_LIMIT];
     struct call_description description;
 };
 
 struct stack;
 
-/* Sets stack->calls.innermost, for the machine stack that was just captured. There must be an interpreter. */
-void calls_capture(struct stack *stack);
+/* Sets stack->calls.innermost, for the machine stack that was just captured. `hash` is calls_hash(), and not
+ * 0. */
+void calls_capture(struct stack *stack, uint64_t hash);
 
 /* Forgets the interned calls, for a new ledger. */
 void calls_start(void);

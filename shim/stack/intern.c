@@ -1,34 +1,89 @@
 #include "stack/intern.h"
 
-#include "base/map.h"
+#include "base/arena.h"
 #include "ledger/store.h"
 
-/* A new stack's frames are appended in a run, so most rows directly follow their parent.
- * Only the others are in this map, which so holds about one entry for each stack. */
-static struct map branches;
+/* A new stack's frames are appended in a run, so most rows directly follow their parent. Only the others are
+ * in this hash table, which so holds about one entry for each stack. There may be millions, so a slot has no
+ * key: only a row, and above it some bits of the hash. */
+static struct branches {
+    uint32_t *slots;
+    uint32_t capacity, count;
+} branches;
+
+enum { ROW_BITS = 24, ROW_MASK = (1 << ROW_BITS) - 1, FIRST_CAPACITY = 256 };
 
 void stack_start_interning(void)
 {
-    branches = (struct map){0};
+    branches = (struct branches){0};
     calls_start();
+}
+
+INLINE uint64_t hash_of(struct ledger_frame frame)
+{
+    return hash_mix(0, (uint64_t)frame.parent << 32 | frame.location);
+}
+
+INLINE uint32_t mark_of(uint64_t hash)
+{
+    return (uint32_t)(hash >> 32) & ~(uint32_t)ROW_MASK;
+}
+
+/* The slot that has the frame, or the empty one where it belongs. */
+static uint32_t *slot_for(struct ledger_frame frame)
+{
+    uint64_t hash = hash_of(frame);
+
+    for (uint32_t at = (uint32_t)hash;; at++) {
+        uint32_t *slot = &branches.slots[at & (branches.capacity - 1)];
+        uint32_t row = *slot ^ mark_of(hash);
+
+        if (!*slot || (row <= ROW_MASK && memcmp(frame_row(row), &frame, sizeof frame) == 0))
+            return slot;
+    }
+}
+
+static void put_branch(uint32_t row)
+{
+    ASSERT(row <= ROW_MASK && branches.count < branches.capacity);
+    *slot_for(*frame_row(row)) = mark_of(hash_of(*frame_row(row))) | row;
+    branches.count++;
+}
+
+static NOINLINE bool grow_branches(void)
+{
+    uint32_t capacity = branches.capacity ? 4 * branches.capacity : FIRST_CAPACITY;
+    uint32_t *slots = arena_alloc(capacity * sizeof *slots);
+
+    if (!slots)
+        return false;
+    arena_free(branches.slots, branches.capacity * sizeof *slots);
+    branches = (struct branches){slots, capacity, 0};
+    for (uint32_t row = 1; row < store_count(TABLE_FRAME); row++)
+        if (frame_row(row)->parent + 1 != row)
+            put_branch(row);
+    return true;
 }
 
 static uint32_t child_of(uint32_t parent, uint32_t location)
 {
-    uint32_t count = store_count(TABLE_FRAME);
+    struct ledger_frame frame = {parent, location};
     uint32_t next = parent + 1;
-    uint64_t key = (uint64_t)parent << 32 | location;
 
-    ASSERT(parent < count);
-    if (next < count && frame_row(next)->parent == parent && frame_row(next)->location == location)
+    ASSERT(parent < store_count(TABLE_FRAME));
+    if (next == store_count(TABLE_FRAME))
+        return store_add(TABLE_FRAME, &frame);
+    if (memcmp(frame_row(next), &frame, sizeof frame) == 0)
         return next;
-
-    uint32_t row = next < count ? (uint32_t)map_get(&branches, key) : 0;
-    if (!row) {
-        row = store_add(TABLE_FRAME, &(struct ledger_frame){parent, location});
-        if (row && row != next)
-            map_put(&branches, key, row);
+    if (branches.count >= branches.capacity / 4 * 3 && !grow_branches()) {
+        store_note_gap(GAP_NO_MEMORY);
+        return 0;
     }
+
+    uint32_t row = *slot_for(frame) & ROW_MASK;
+
+    if (!row && (row = store_add(TABLE_FRAME, &frame)))
+        put_branch(row);
     return row;
 }
 

@@ -64,15 +64,22 @@ void stack_forget(struct stack *stack);
 uint64_t stack_capture_machine(struct stack *stack, const void *frame);
 
 /* The same, with an interpreter's calls. */
-INLINE uint64_t stack_capture(struct stack *stack, const void *frame)
+INLINE uint64_t stack_capture_with(struct stack *stack, const void *frame, uint64_t calls)
 {
     uint64_t hash = stack_capture_machine(stack, frame);
 
     ASSERT(stack_is_valid(stack));
-    if (LIKELY(!ACQUIRE(interpreter)))
+    stack->calls.innermost = 0;
+    if (LIKELY(!calls))
         return hash;
-    calls_capture(stack);
+    calls_capture(stack, calls);
     return hash_mix(hash, stack->calls.innermost);
+}
+
+/* The same for a caller that does not have calls_hash() already. */
+INLINE uint64_t stack_capture(struct stack *stack, const void *frame)
+{
+    return stack_capture_with(stack, frame, calls_hash());
 }
 
 #endif

@@ -159,7 +159,7 @@ def test_stacks_equal_libunwinds(here, schema, program, seed, paths, blocks, dis
         locations = []
         while frame:
             locations.append(profile.frames.location[frame])
-            frame = profile.frames.parent[frame]
+            frame -= profile.frames.parent_distance[frame]
         if locations and profile.strings[profile.locations.function[locations[0]]] == b"allocate":
             stack = tuple(profile.locations.address[location] for location in locations[1:])
             recorded[stack] = recorded.get(stack, 0) + size

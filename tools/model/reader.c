@@ -65,13 +65,36 @@ static struct byte_span span_of(GBytes *bytes)
     return (struct byte_span){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
 }
 
+/* The file has each frame's distance to its parent, and the model wants the parent. This turns either into
+ * the other. A wrong distance becomes a parent that is out of range. */
+static void flip_parents(Memprof__Profile *data)
+{
+    Memprof__Frames *frames = data->frames;
+
+    if (data->format < 2 || !frames)
+        return;
+
+    Memprof__Frames old = *frames;
+
+    frames->parent = old.parent_distance;
+    frames->n_parent = old.n_parent_distance;
+    frames->parent_distance = old.parent;
+    frames->n_parent_distance = old.n_parent;
+    for (uint32_t row = 0; row < old.n_parent; row++)
+        old.parent[row] = row - old.parent[row];
+    for (uint32_t row = 0; row < old.n_parent_distance; row++)
+        old.parent_distance[row] = row - old.parent_distance[row];
+}
+
 static bool read_own(struct profile *profile, struct byte_span bytes, bool lines, GError **error)
 {
     struct profile_source *source = profile->source;
 
     if (!tables_occur_once(bytes, error) ||
-        !(source->data = wire_unpack(&memprof__profile__descriptor, bytes, error)) ||
-        !profile_validate(source->data, error))
+        !(source->data = wire_unpack(&memprof__profile__descriptor, bytes, error)))
+        return false;
+    flip_parents(source->data);
+    if (!profile_validate(source->data, error))
         return false;
     source->lines_are_new = lines && !source->data->lines;
     if (source->lines_are_new)
@@ -148,7 +171,9 @@ GBytes *profile_serialize(const struct profile *profile)
 
     guint head = out->len;
     tail.profile = profile->source->data;
+    flip_parents(tail.profile);
     g_byte_array_set_size(out, head + (guint)memprof__run_metadata__get_packed_size(&tail));
     memprof__run_metadata__pack(&tail, out->data + head);
+    flip_parents(tail.profile);
     return g_byte_array_free_to_bytes(out);
 }

@@ -60,7 +60,11 @@ static void check_shape(struct checker *checker, const Memprof__Profile *data)
                 data->n_readings <= 256 && data->n_spaces <= 4096 && data->n_lifetimes <= 4096,
             "a table has a huge count of rows", "profile");
     check_columns(checker, data->locations, 1, "locations");
-    check_columns(checker, data->frames, 1, "frames");
+    require(checker, data->frames, "a table is missing", "frames");
+    require(checker,
+            !data->frames || (data->frames->n_parent && data->frames->n_parent == data->frames->n_location &&
+                              !data->frames->n_parent_distance),
+            "its columns differ in length", "frames");
     check_columns(checker, data->sites, 1, "sites");
     check_columns(checker, data->growth, 0, "growth");
     check_columns(checker, data->steps, 0, "steps");
