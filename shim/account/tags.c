@@ -43,16 +43,20 @@ static bool execution_is_running(uint32_t op_index, uint32_t execution)
     return LOAD(op->open) && LOAD(op->execution) == execution;
 }
 
-/* A block has lived through a whole step once it has seen two boundaries. */
-static bool lived_through_step(uint32_t birth)
+/* A block has lived through a whole step once it has seen two boundaries. Where a step ends as a call
+ * returns, its result replaces that of the call before only afterwards, so a framework's block must see a
+ * third. */
+static bool lived_through_step(const struct ledger_site *site, uint32_t birth)
 {
     uint32_t now = LOAD(store.header->totals.step_serial);
+    uint32_t steps = ledger_step_count(store.header);
     uint32_t boundaries =
         birth & BIRTH_IS_STEP
             ? (now % BIRTH_MODULUS + BIRTH_MODULUS - (birth & ~BIRTH_IS_STEP)) % BIRTH_MODULUS
             : now - !!(birth & BIRTH_IS_AFTER_STEP);
+    bool may_be_result = site->by_framework && LOAD(store.header->steps.rule) == STEP_CALL && steps > 2;
 
-    return min_u64(boundaries, ledger_step_count(store.header)) >= 2;
+    return min_u64(boundaries, steps) >= 2U + may_be_result;
 }
 
 static uint64_t count_of_birth(uint32_t birth)
@@ -116,7 +120,7 @@ static NOINLINE void freed_older(const struct thread *thread, struct ledger_site
     bool has_steps = steps_decide_tags(LOAD(store.header->totals.step_serial));
     uint32_t class = has_steps ? 0 : class_if_old(thread, block.birth);
 
-    if (has_steps ? !lived_through_step(block.birth) : !class) {
+    if (has_steps ? !lived_through_step(site, block.birth) : !class) {
         freed_temp(site, block);
         return;
     }

@@ -5,8 +5,17 @@
 
 void check_start(struct check *check, const struct rules *rules, struct summary *summary)
 {
-    *check = (struct check){rules, summary, g_ptr_array_new_with_free_func(g_free),
-                            g_ptr_array_new_with_free_func(g_free), .programs = g_hash_table_new(NULL, NULL)};
+    *check = (struct check){rules,
+                            summary,
+                            NULL,
+                            g_ptr_array_new_with_free_func(g_free),
+                            g_ptr_array_new_with_free_func(g_free),
+                            .programs = g_hash_table_new(NULL, NULL)};
+    if (rules->op_limits->len || (rules->baseline && !summary_has_names(rules->baseline))) {
+        check->plain = summary_new();
+        check->plain->grouping = OPS_PLAIN;
+        check->plain->with_sites = true;
+    }
 }
 
 void check_clear(struct check *check)
@@ -14,6 +23,7 @@ void check_clear(struct check *check)
     g_ptr_array_unref(check->findings);
     g_ptr_array_unref(check->notes);
     g_hash_table_unref(check->programs);
+    g_clear_pointer(&check->plain, summary_free);
 }
 
 static bool limits_placement(const struct rules *rules, unsigned placement)
@@ -112,6 +122,10 @@ void check_add(struct profile *profile, void *context)
     bool leaks = rules->host_leaks || rules->device_leaks;
 
     summary_add(profile, check->summary);
+    if (check->plain) {
+        check->plain->software_is_host = check->summary->software_is_host;
+        summary_add(profile, check->plain);
+    }
     if (!profile->is_run) {
         if (leaks || rules->growth || rules->require_gpu || rules->required_devices)
             check_lacks(
@@ -165,34 +179,62 @@ static int by_importance(gconstpointer first, gconstpointer second)
     return a->count != b->count ? descending(a->count, b->count) : strcmp(a->message, b->message);
 }
 
-/* Every indirect leak hangs from a direct one, so with all of those suppressed it is too. */
+/* The processes that have direct leaks of each sort. */
+struct direct_leaks {
+    GHashTable *counted, *suppressed, *runtimes;
+};
+
+static bool is_lost_block(const struct finding *finding)
+{
+    return finding->kind == FINDING_LEAK && strcmp(finding->object, "block") == 0;
+}
+
+/* Every indirect leak hangs from a direct one, so it shares the fate that all of those have. */
+static bool follows(const struct direct_leaks *direct, GHashTable *others, const struct finding *finding)
+{
+    return finding->indirect && g_hash_table_contains(others, finding->process) &&
+           !g_hash_table_contains(direct->counted, finding->process);
+}
+
+/* Settles its kind. False if it is suppressed. */
+static bool sift(const struct check *check, const struct direct_leaks *direct, struct finding *finding)
+{
+    bool is_direct = is_lost_block(finding) && !finding->indirect;
+
+    if (finding->kind == FINDING_KEPT && check->rules->strict)
+        finding->kind = FINDING_LEAK;
+    if (finding->kind == FINDING_LEAK && is_helpers(check, finding))
+        finding->kind = FINDING_HELPER_LEAK;
+
+    bool suppressed = suppressions_apply(check->rules->suppressions, finding) ||
+                      follows(direct, direct->suppressed, finding);
+    bool is_runtimes = is_lost_block(finding) && !check->rules->strict &&
+                       (!finding->is_users || follows(direct, direct->runtimes, finding));
+
+    if (is_runtimes)
+        finding->kind = FINDING_RUNTIME_LEAK;
+    if (is_direct)
+        g_hash_table_add(suppressed    ? direct->suppressed
+                         : is_runtimes ? direct->runtimes
+                                       : direct->counted,
+                         (void *)finding->process);
+    return !suppressed;
+}
+
 static void sift_findings(struct check *check)
 {
-    g_autoptr(GHashTable) with_direct_leaks = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) with_suppressed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) counted = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) suppressed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) runtimes = g_hash_table_new(NULL, NULL);
     gsize count;
 
     g_ptr_array_sort(check->findings, by_importance);
     g_autofree struct finding **all = (struct finding **)g_ptr_array_steal(check->findings, &count);
     for (gsize i = 0; i < count; i++) {
-        struct finding *finding = all[i];
-        bool is_direct =
-            finding->kind == FINDING_LEAK && !finding->indirect && strcmp(finding->object, "block") == 0;
-
-        if (finding->kind == FINDING_KEPT && check->rules->strict)
-            finding->kind = FINDING_LEAK;
-        if (finding->kind == FINDING_LEAK && is_helpers(check, finding))
-            finding->kind = FINDING_HELPER_LEAK;
-
-        bool suppressed = suppressions_apply(check->rules->suppressions, finding) ||
-                          (finding->indirect && g_hash_table_contains(with_suppressed, finding->process) &&
-                           !g_hash_table_contains(with_direct_leaks, finding->process));
-        if (is_direct)
-            g_hash_table_add(suppressed ? with_suppressed : with_direct_leaks, (void *)finding->process);
-        if (suppressed)
-            g_free(finding);
+        if (sift(check, &(struct direct_leaks){counted, suppressed, runtimes}, all[i]))
+            g_ptr_array_add(all[i]->kind <= FINDING_DEVICE ? check->findings : check->notes, all[i]);
         else
-            g_ptr_array_add(finding->kind <= FINDING_DEVICE ? check->findings : check->notes, finding);
+            g_free(all[i]);
     }
     g_ptr_array_sort(check->findings, by_importance);
 }
@@ -220,6 +262,10 @@ static void require_some_verdict(struct check *check)
 void check_finish(struct check *check)
 {
     summary_finish(check->summary);
+    if (!summary_has_names(check->summary))
+        g_clear_pointer(&check->plain, summary_free);
+    if (check->plain)
+        summary_finish(check->plain);
     if (check->summary->processes->len || check->summary->has_traces) {
         require_some_verdict(check);
         check_budgets(check);

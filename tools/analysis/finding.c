@@ -14,6 +14,7 @@ struct finding *finding_new(enum finding_kind kind, const struct profile *profil
         .object = "",
         .name = "",
         .op = "",
+        .plain_op = "",
         .process = profile ? profile->label : "",
         .pid = process ? process->pid : 0,
         .rank = process ? process->rank : -1,
@@ -31,7 +32,9 @@ struct finding *finding_at_site(enum finding_kind kind, const struct profile *pr
     finding->object = site->space->object;
     finding->name = site->space->role == ROLE_DRIVER ? "" : site->name;
     finding->op = site_op(site);
+    finding->plain_op = site_plain_op(site);
     finding->stack = site_stack(site);
+    finding->line = stack_users_part(site_calls(site)) ? site_frame(site) : NULL;
     finding->long_lived = site->space->long_lived;
     return finding;
 }
@@ -47,10 +50,16 @@ const char *finding_kind_text(enum finding_kind kind)
         [FINDING_KEPT] = "kept",
         [FINDING_DRIVER_GROWTH] = "driver_growth",
         [FINDING_HELPER_LEAK] = "helper_leak",
+        [FINDING_RUNTIME_LEAK] = "runtime_leak",
         [FINDING_NO_VERDICT] = "no_verdict",
         [FINDING_REMARK] = "remark",
     };
     return texts[kind];
+}
+
+const char *finding_source(const struct finding *finding)
+{
+    return finding->line ? text_printf("%s at %s", finding->op, frame_place(finding->line)) : finding->op;
 }
 
 const char *finding_subject(const struct finding *finding)

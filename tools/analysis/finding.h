@@ -14,6 +14,7 @@ enum finding_kind {
     FINDING_KEPT,
     FINDING_DRIVER_GROWTH,
     FINDING_HELPER_LEAK,
+    FINDING_RUNTIME_LEAK,
     FINDING_NO_VERDICT,
     FINDING_REMARK,
     FINDING_KINDS,
@@ -24,14 +25,17 @@ struct finding {
     enum finding_kind kind;
     const char *message; /* one sentence that says it all */
     const char *api, *object, *name, *op;
+    const char *plain_op; /* see site_plain_op */
     int64_t count, bytes;
     const struct stack *stack;
+    const struct frame *line; /* the user's innermost interpreted frame, or NULL */
     const char *process;
     uint32_t pid;
     int32_t rank;
 
     /* A leak. */
     bool indirect, long_lived;
+    bool is_users;             /* some of it is not a runtime's own */
     const struct stack *held;  /* where the storage that it keeps alive was made */
     const struct stack *owner; /* where its unreleased owner was */
     const char *owner_object;
@@ -50,6 +54,9 @@ struct finding *finding_at_site(enum finding_kind kind, const struct profile *pr
                                 const struct site *site);
 
 const char *finding_kind_text(enum finding_kind kind);
+
+/* Its op, and its line if it has one: "aten::softmax at train.py:45". */
+const char *finding_source(const struct finding *finding);
 
 /* "2 OpenCL events", "1 host block named \"x\"". */
 const char *finding_subject(const struct finding *finding);

@@ -42,12 +42,24 @@ static int by_site_and_step(gconstpointer first, gconstpointer second)
                                 : descending((int64_t)b->step, (int64_t)a->step);
 }
 
+/* What an interpreter's imports leave is most of all rows, and their stacks are dear. */
+static bool is_left_from_start(const struct profile *profile, guint row)
+{
+    const struct growth_row *rows = (const void *)profile->growth->data;
+
+    return profile->has_calls && !rows[row].first_step && !rows[row].site->later.allocs &&
+           (row + 1 == profile->growth->len || rows[row + 1].site != rows[row].site);
+}
+
 static GArray *list_changes(const struct profile *profile)
 {
     const struct growth_row *rows = (const void *)profile->growth->data;
     GArray *changes = g_array_sized_new(false, false, sizeof(struct change), profile->growth->len);
 
     for (guint i = 0; i < profile->growth->len; i++) {
+        if (is_left_from_start(profile, i))
+            continue;
+
         const struct site *site = rows[i].site;
         const struct growth_row *before =
             i && rows[i - 1].site == site ? &rows[i - 1] : &(struct growth_row){0};
@@ -129,7 +141,8 @@ static struct finding *report(const struct profile *profile, const struct site *
     finding->objects_per_step = (double)(trend->least[2][OBJECTS] - trend->least[0][OBJECTS]) / (double)steps;
     finding->message = text_printf(
         "%s%s grows by %s%s object%s a step, to %s%s.", is_drivers ? "The driver's own memory in " : "",
-        finding->op, finding->bytes ? text_printf("%s and ", size_text(whole(finding->bytes_per_step))) : "",
+        finding_source(finding),
+        finding->bytes ? text_printf("%s and ", size_text(whole(finding->bytes_per_step))) : "",
         rate_text(finding->objects_per_step), strcmp(rate_text(finding->objects_per_step), "1") ? "s" : "",
         finding->bytes ? text_printf("%s in ", size_text(finding->bytes)) : "", finding_subject(finding));
     return finding;

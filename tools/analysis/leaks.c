@@ -1,5 +1,6 @@
 /* The shim's list of what was left at exit, grouped by stack and op. */
 #include "analysis/finding.h"
+#include "analysis/runtimes.h"
 
 #include "base/text.h"
 
@@ -54,14 +55,15 @@ static const char *describe(const struct finding *finding)
 
     if (finding->kind == FINDING_KEPT)
         return text_printf("%s from %s %s never released; the program still points to %s.", subject,
-                           finding->op, was, finding->count == 1 ? "it" : "them");
+                           finding_source(finding), was, finding->count == 1 ? "it" : "them");
     if (strcmp(finding->object, "block") == 0)
-        return text_printf("%s (%s) from %s %s lost%s.", subject, bytes, finding->op, was,
+        return text_printf("%s (%s) from %s %s lost%s.", subject, bytes, finding_source(finding), was,
                            finding->indirect ? " indirectly: only other lost blocks point there" : "");
     return text_printf(
         "%s%s from %s %s %s.", subject,
         finding->bytes ? text_printf(" (%s %s)", finding->held ? "keeping alive" : "holding", bytes) : "",
-        finding->op, was, finding->retains[0] ? "retained more often than released" : "never released");
+        finding_source(finding), was,
+        finding->retains[0] ? "retained more often than released" : "never released");
 }
 
 void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray *found)
@@ -89,6 +91,7 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
                                                       profile, leak->site));
         g_hash_table_insert(groups, key, finding);
         finding->whose = is_subject ? IN_SUBJECT : is_wrapper ? IN_WRAPPER : IN_SYSTEM_PROGRAM;
+        finding->is_users |= !leak_is_runtimes(profile, leak);
         merge_leak(finding, leak);
     }
     for (guint i = first; i < found->len; i++)

@@ -37,7 +37,9 @@ static struct finding *add_excess(struct check *check, enum finding_kind kind, c
     finding->op = op;
     check->regressions += kind == FINDING_REGRESSION;
     if (check->excesses++ < LOCATED_LIMIT)
-        point_at_largest_site(finding, check->summary, op, placement);
+        point_at_largest_site(
+            finding, check->plain && rows_find(&check->plain->ops, op, NULL) ? check->plain : check->summary,
+            op, placement);
     g_ptr_array_add(check->findings, finding);
     return finding;
 }
@@ -105,7 +107,7 @@ static struct bounds peak_bounds(const struct op_row *op, unsigned placement)
     const int64_t *least = tally->of[PEAK_LEAST];
 
     /* Only a traced op has bytes with no count of allocations. */
-    if (!tally_of(tally, ALLOCS)) {
+    if (!tally_of(tally, ALLOCS) && !tally_of(tally, PEAK_MOST)) {
         int64_t sum = placement == BOTH_PLACEMENTS ? tally_of(tally, TRACED + TRACED_PEAK)
                                                    : tally_bytes_in(tally, placement);
 
@@ -133,6 +135,39 @@ static void check_op(struct check *check, const struct op_row *op, const struct 
                                        what, size_text(peak.least), size_text(peak.most)));
 }
 
+static bool limit_names(const struct op_limit *limit, const struct op_row *op)
+{
+    return g_pattern_match_simple(limit->op, op->row.title) || g_pattern_match_simple(limit->op, op->name);
+}
+
+/* An op under its plain name is often more than it is under the same name today, so it goes first. Returns
+ * whether there was such an op. */
+static bool check_op_limit(struct check *check, const struct op_limit *limit)
+{
+    bool found = false;
+
+    for (guint i = 0; check->plain && i < check->plain->ops.all->len; i++) {
+        const struct op_row *op = check->plain->ops.all->pdata[i];
+
+        if (limit_names(limit, op)) {
+            found = true;
+            check_op(check, op, limit);
+        }
+    }
+    EACH_POINTER(struct op_row, op, check->summary->ops.all) {
+        const struct op_row *plain = check->plain ? rows_find(&check->plain->ops, op->row.title, NULL) : NULL;
+        bool is_judged =
+            plain && peak_bounds(plain, limit->placement).least >= peak_bounds(op, limit->placement).least &&
+            peak_bounds(plain, limit->placement).most >= peak_bounds(op, limit->placement).most;
+
+        if (limit_names(limit, op) && !is_judged) {
+            found = true;
+            check_op(check, op, limit);
+        }
+    }
+    return found;
+}
+
 void check_budgets(struct check *check)
 {
     for (unsigned p = 0; p < PLACEMENTS; p++)
@@ -141,16 +176,8 @@ void check_budgets(struct check *check)
 
     for (guint i = 0; i < check->rules->op_limits->len; i++) {
         const struct op_limit *limit = &g_array_index(check->rules->op_limits, struct op_limit, i);
-        bool found = false;
 
-        EACH_POINTER(struct op_row, op, check->summary->ops.all) {
-            if (g_pattern_match_simple(limit->op, op->row.title) ||
-                g_pattern_match_simple(limit->op, op->name)) {
-                found = true;
-                check_op(check, op, limit);
-            }
-        }
-        if (!found)
+        if (!check_op_limit(check, limit))
             check_lacks(
                 check,
                 text_printf("No op is named %s, so its budget says nothing. `memprof view` lists the ops.",
@@ -188,14 +215,16 @@ void check_baseline(struct check *check)
     if (!baseline)
         return;
 
-    struct diff diff = diff_of(baseline, check->summary);
+    const struct summary *summary =
+        check->plain && !summary_has_names(baseline) ? check->plain : check->summary;
+    struct diff diff = diff_of(baseline, summary);
     if (diff.warning)
         check_remark(check, diff.warning);
     if (!baseline->complete)
         check_remark(check, "The baseline is not of a whole run.");
     for (unsigned p = baseline->host_unseen ? PLACEMENT_ACCELERATOR : 0; p < PLACEMENTS; p++) {
-        compare(check, "peak", "", p, summary_peak(baseline, p), summary_peak(check->summary, p));
-        compare_tallies(check, "", p, &baseline->root.inclusive, &check->summary->root.inclusive);
+        compare(check, "peak", "", p, summary_peak(baseline, p), summary_peak(summary, p));
+        compare_tallies(check, "", p, &baseline->root.inclusive, &summary->root.inclusive);
         /* An op that the baseline lacks may only be renamed; the totals catch it if it is new. */
         EACH_POINTER(struct change, change, diff.ops)
             if (rows_find(&baseline->ops, change->op, NULL) || check->regressions)

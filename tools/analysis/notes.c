@@ -2,7 +2,7 @@
 
 #define TAGGED_BY_AGE "a block is temp if it lived through under half of the run"
 
-enum { NOTE_LIMIT = 40, UNEXPLAINED_RSS = 256 << 20 };
+enum { NOTE_LIMIT = 40, UNEXPLAINED_RSS = 256 << 20, OUR_BYTES_PER_SITE = 256 };
 
 void note_once(GPtrArray *notes, const char *text)
 {
@@ -151,11 +151,15 @@ void notes_add_about_memory(GPtrArray *notes, const struct profile *profile)
         rss = MAX(rss, profile->timeline.rss[i]);
     EACH_POINTER(struct space, space, profile->spaces)
         accounted += space->role == ROLE_DRIVER ? (uint64_t)space->peak : 0;
+    /* An interpreter's stacks can make our own tables as large as the program. */
+    rss = minus_or_zero(rss, profile->has_calls ? (uint64_t)profile->sites->len * OUR_BYTES_PER_SITE : 0);
     if (rss / 2 > accounted &&
         rss - accounted > (profile_used_device_api(profile) ? UNEXPLAINED_RSS : UNEXPLAINED_RSS / 4) &&
         !profile_has_gap(profile, GAP_HOST_OFF))
-        note_once(notes, text_printf("RSS reached %s, far above the %s accounted for. Look at mapped files, "
-                                     "static data, thread stacks, reservations "
-                                     "opened with mprotect, and memory that the allocator keeps.",
-                                     size_text((int64_t)rss), size_text((int64_t)accounted)));
+        note_once(notes,
+                  text_printf("RSS reached %s%s, far above the %s accounted for. Look at mapped files, "
+                              "static data, thread stacks, reservations "
+                              "opened with mprotect, and memory that the allocator keeps.",
+                              size_text((int64_t)rss), profile->has_calls ? " without memprof's own" : "",
+                              size_text((int64_t)accounted)));
 }

@@ -9,6 +9,8 @@ enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_INCOMPLETE };
 struct check {
     const struct rules *rules;
     struct summary *summary;
+    struct summary
+        *plain; /* the same with OPS_PLAIN, for limits that were written for those names; may be NULL */
     GPtrArray *findings; /* what fails a rule, root causes first */
     GPtrArray *notes;    /* the rest, as findings too */
     enum outcome outcome;

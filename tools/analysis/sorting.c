@@ -55,6 +55,7 @@ void summary_sort(struct summary *summary, const char *name)
     struct rows *tables[] = {&summary->ops, &summary->sites, &summary->spaces, &summary->threads,
                              &summary->pieces};
 
+    summary->sorted_by = column_for_sorting(name);
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         sort_rows(tables[i]->all, name, false);
     sort_rows(summary->driver_calls.all, strcmp(name, "at-peak") == 0 ? "peak" : name, false);

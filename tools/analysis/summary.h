@@ -49,6 +49,7 @@ struct summary {
     struct profile *at_highest[PLACEMENTS];
     int64_t lost_bytes, lost_blocks, unreleased_objects;
     int64_t driver_peak, scoped_nanos, wall_nanos;
+    const struct column *sorted_by; /* NULL before sorting, or by name */
     uint64_t sample_interval;
     uint32_t format;
     bool complete, any_running, has_traces, has_scopes, has_timing, host_unseen;
@@ -71,6 +72,12 @@ void summary_finish(struct summary *summary);
 
 /* The peak of one placement: that of the process where it was highest. */
 int64_t summary_peak(const struct summary *summary, unsigned placement);
+
+/* Whether an interpreter or a framework named anything, so that OPS_PLAIN would give other rows. */
+static inline bool summary_has_names(const struct summary *summary)
+{
+    return summary->has_calls || summary->has_framework_ops;
+}
 
 /* The HAS_ bits of analysis/columns.h that hold for all its tables. */
 unsigned summary_has(const struct summary *summary);

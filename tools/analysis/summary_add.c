@@ -1,6 +1,7 @@
 /* Adds one profile into the rows of a summary. */
 #include "analysis/grouping.h"
 #include "analysis/notes.h"
+#include "analysis/runtimes.h"
 #include "analysis/summary.h"
 #include "encode/naming.h"
 
@@ -125,7 +126,8 @@ static void add_to_row(const struct adding *adding, void *row, const struct site
 static void add_to_site_row(const struct adding *adding, const struct site *site, const char *op)
 {
     const struct space_row *space = adding->spaces[site->space->index];
-    const struct stack *stack = site_stack(site);
+    const struct stack *stack =
+        adding->summary->grouping == OPS_PLAIN ? site_machine_stack(site) : site_stack(site);
     struct site_row *row = rows_place(&adding->summary->sites, op, stack, space);
 
     row->has_other_ops |= row->row.title != op;
@@ -217,7 +219,7 @@ static void add_leak(const struct adding *adding, const struct leak *leak)
 
     if (leak->kind == LEAK_UNRELEASED) {
         summary->unreleased_objects += leak->count;
-    } else if (leak->kind != LEAK_KEPT) {
+    } else if (leak->kind != LEAK_KEPT && !leak_is_runtimes(adding->profile, leak)) {
         summary->lost_blocks += leak->count;
         summary->lost_bytes += leak->bytes;
     }

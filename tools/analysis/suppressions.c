@@ -109,8 +109,8 @@ static bool matches_frame(struct suppression *rule, const struct frame *frame)
     gpointer known;
 
     if (!g_hash_table_lookup_extended(rule->frames, frame, NULL, &known)) {
-        const char *texts[] = {frame_function(frame), frame_short_function(frame), frame->file,
-                               frame->module};
+        const char *texts[] = {frame_function(frame), frame_short_function(frame), frame->file, frame->module,
+                               frame->language ? text_printf("%s:%u", frame->file, frame->line) : ""};
 
         known = NULL;
         for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -129,7 +129,9 @@ static bool matches(struct suppression *rule, const struct finding *finding)
         (strcmp(rule->pattern, finding->object) == 0 ||
          (rule->target == MATCH_OBJECT && g_pattern_match_simple(rule->pattern, finding->object))))
         return true;
-    if (rule->target != MATCH_OBJECT && pattern_matches(rule->pattern, finding->op))
+    if (rule->target != MATCH_OBJECT &&
+        (pattern_matches(rule->pattern, finding->op) ||
+         (*finding->plain_op && pattern_matches(rule->pattern, finding->plain_op))))
         return true;
     for (const struct stack *stack = finding->stack; stack && rule->target == MATCH_ANYTHING;
          stack = stack->caller)

@@ -22,6 +22,8 @@ static int run_diff(const struct command *command, char **arguments)
         die("diff takes two profiles or folders: the old, then the new");
     old->with_sites = new->with_sites = true;
     read_summary(inputs_for((char *[]){paths[0], NULL}, old), old);
+    /* Against a profile with no Python frames or framework ops, every op would seem new. */
+    new->grouping = summary_has_names(old) ? OPS_BY_PATH : OPS_PLAIN;
     read_summary(inputs_for((char *[]){paths[1], NULL}, new), new);
     EACH_POINTER(const char, note, old->notes)
         note_once(new->notes, note);

@@ -43,7 +43,7 @@ static int run(const struct command *command, char **arguments)
     summary_finish(summary);
     summary_sort(summary, DEFAULT_SORT);
     fputc('\n', stderr);
-    print_summary(&terminal, summary, SUMMARY_ROWS);
+    print_summary(&terminal, summary, first_screen_rows(summary, SUMMARY_ROWS));
     print_notes(&terminal, summary->notes);
     fputc('\n', stderr);
     say(&terminal, DIM, 0, "Wrote %s%s.", summary->started->path,

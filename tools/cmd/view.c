@@ -79,8 +79,9 @@ static void print_json(const struct summary *summary, enum grouping by)
 static void print_text(const struct summary *summary, enum grouping by)
 {
     struct terminal terminal = terminal_on(stdout);
-    size_t top =
-        parse_top(flags.top, flags.peak || flags.waste ? groupings[BY_SITE].rows : groupings[by].rows);
+    size_t top = parse_top(flags.top, flags.peak || flags.waste ? groupings[BY_SITE].rows
+                                      : by == BY_OP ? first_screen_rows(summary, groupings[by].rows)
+                                                    : groupings[by].rows);
 
     if (by == BY_OP && !flags.peak && !flags.waste) {
         print_summary(&terminal, summary, top);
@@ -100,8 +101,9 @@ static int view(const struct command *command, char **arguments)
 {
     char **paths = parse_arguments(command, arguments, view_flags, WITH_READING, NULL);
     enum grouping by = parse_choice("--by", flags.by, grouping_names, BY_OP);
-    const char *sort =
-        flags.sort ? sort_names()[parse_choice("--sort", flags.sort, sort_names(), 0)] : DEFAULT_SORT;
+    const char *sort = flags.sort       ? sort_names()[parse_choice("--sort", flags.sort, sort_names(), 0)]
+                       : flags.per_step ? "bytes"
+                                        : DEFAULT_SORT;
     g_autoptr(Summary) summary = summary_new();
 
     summary->with_sites = by == BY_SITE;

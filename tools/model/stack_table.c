@@ -57,6 +57,12 @@ static uint32_t call_of(const struct stack_table *table, uint32_t row)
                : 0;
 }
 
+/* GLib's own hash of a pointer looks only at its low half. */
+static guint hash_both_halves(gconstpointer key)
+{
+    return (guint)hash_mix(0, (uintptr_t)key);
+}
+
 struct stack_table *stack_table_new(const Memprof__Profile *data, const char *const *strings, GError **error)
 {
     const Memprof__Frames *tree = data->frames;
@@ -66,7 +72,7 @@ struct stack_table *stack_table_new(const Memprof__Profile *data, const char *co
     *table = (struct stack_table){data, strings, .made = g_new0(const struct stack *, tree->n_parent),
                                   .made_calls =
                                       g_new0(const struct stack *, data->calls ? data->calls->n_parent : 1),
-                                  .merged = g_hash_table_new(NULL, NULL)};
+                                  .merged = g_hash_table_new(hash_both_halves, NULL)};
     resolve_locations(table);
     for (uint32_t i = 1; i < tree->n_parent; i++)
         nodes +=

@@ -229,6 +229,20 @@ const struct stack *stack_users_part(const struct stack *calls)
     return entry ? entry->users_part : NULL;
 }
 
+static const struct stack *calls_in(const struct stack *stack)
+{
+    while (stack_has_calls(stack) && !stack->frame->language)
+        stack = stack->caller;
+    return stack_has_calls(stack) ? stack_push(calls_in(stack->caller), stack->frame) : NULL;
+}
+
+const struct frame *stack_users_line(const struct stack *stack)
+{
+    const struct stack *part = stack_users_part(calls_in(stack));
+
+    return part ? part->frame : NULL;
+}
+
 bool stack_is_importing(const struct stack *calls)
 {
     return calls && stack_users_part(calls) != calls && ((const struct stack_entry *)calls)->is_importing;
@@ -267,6 +281,11 @@ static const struct stack *fold(const struct stack *stack)
 void stacks_stay_unfolded(void)
 {
     stay_unfolded = true;
+}
+
+bool stacks_are_unfolded(void)
+{
+    return stay_unfolded;
 }
 
 const struct stack *stack_folded(const struct stack *stack)

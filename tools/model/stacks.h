@@ -48,7 +48,10 @@ const struct frame *stack_allocator(const struct stack *stack);
  * by --skip-frames, outwards. NULL if there is none. */
 const struct stack *stack_users_part(const struct stack *calls);
 
-/* For the same kind of stack: whether an import is under way inside its user's part. */
+/* The first frame of that part, in a whole stack. */
+const struct frame *stack_users_line(const struct stack *stack);
+
+/* For a stack of an interpreter's frames alone: whether an import is under way inside its user's part. */
 bool stack_is_importing(const struct stack *calls);
 
 /* Whether it is machine code of the interpreter itself. */
@@ -59,6 +62,7 @@ bool stack_has_calls(const struct stack *stack);
 
 /* For --native-frames. */
 void stacks_stay_unfolded(void);
+bool stacks_are_unfolded(void);
 
 /* Without the interpreter's own frames, if the stack has frames that it supplied. */
 const struct stack *stack_folded(const struct stack *stack);

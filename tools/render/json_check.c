@@ -37,6 +37,9 @@ static json_t *json_of_finding(const struct finding *finding)
     set_number(entry, "count", finding->count);
     set_number(entry, "bytes", finding->bytes);
     set_value(entry, "stack", json_of_stack(finding->stack));
+    if (finding->line)
+        json_object_update_new(
+            entry, json_pack("{ss sI}", "file", finding->line->file, "line", NUMBER(finding->line->line)));
     set_text(entry, "process", finding->process);
     set_number(entry, "pid", finding->pid);
     set_value(entry, "rank", json_of_rank(finding->rank));

@@ -134,21 +134,56 @@ static const struct stack *past_allocators(const struct terminal *terminal, cons
     return called;
 }
 
+/* How many frames lie inside the user's innermost interpreted one; 0 if there is none. */
+static int frames_inside_users_line(const struct stack *stack)
+{
+    const struct frame *line = stack_users_line(stack);
+    int count = 0;
+
+    for (; line && stack->frame != line; stack = stack->caller)
+        count++;
+    return count;
+}
+
+static void print_frame(const struct terminal *terminal, const struct frame *frame)
+{
+    const char *place = *frame->symbol || *frame->file
+                            ? text_printf("  %s%s", frame_place(frame), frame->inlined ? " (inlined)" : "")
+                            : "";
+
+    fprintf(terminal->out, "%s\n",
+            shorten(printable(text_printf("      %s%s", frame_function(frame), place)), terminal->width));
+}
+
+/* A framework puts dozens of its own frames between the user's line and the allocation. Returns the rest of
+ * the stack. */
+static const struct stack *print_up_to_users_line(const struct terminal *terminal, const struct stack *stack,
+                                                  int *most)
+{
+    enum { INNER_FRAMES = 3 };
+    int inside = *most == INT_MAX || stacks_are_unfolded() ? 0 : frames_inside_users_line(stack);
+    int shown = MIN(INNER_FRAMES, *most / 2);
+
+    if (inside <= shown + 1)
+        return stack;
+    for (int i = 0; i < inside; i++, stack = stack->caller)
+        if (i < shown)
+            print_frame(terminal, stack->frame);
+    fprintf(terminal->out, "      … %s\n", counted_text(inside - shown, "library frame"));
+    *most -= shown;
+    return stack;
+}
+
 void print_stack(const struct terminal *terminal, const struct stack *stack, int most)
 {
-    stack = past_allocators(terminal, stack_folded(stack));
-    for (int shown = 0; stack; stack = stack->caller, shown++) {
-        const struct frame *frame = stack->frame;
-        const char *place = *frame->symbol || *frame->file ? text_printf("  %s%s", frame_place(frame),
-                                                                         frame->inlined ? " (inlined)" : "")
-                                                           : "";
-        const char *line =
-            shown < most ? printable(text_printf("      %s%s", frame_function(frame), place)) : "      …";
-
-        fprintf(terminal->out, "%s\n", shorten(line, terminal->width));
-        if (shown == most || strcmp(frame->symbol, "main") == 0)
+    stack = print_up_to_users_line(terminal, past_allocators(terminal, stack_folded(stack)), &most);
+    for (int shown = 0; stack && shown < most; stack = stack->caller, shown++) {
+        print_frame(terminal, stack->frame);
+        if (!stack->frame->language && strcmp(stack->frame->symbol, "main") == 0)
             return;
     }
+    if (stack)
+        fputs("      …\n", terminal->out);
 }
 
 const char *sparkline(const uint64_t *values, size_t count, size_t width, uint64_t top)

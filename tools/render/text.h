@@ -9,6 +9,13 @@
 /* The process, the verdict, the peaks and what was live at exit. */
 void print_overview(const struct terminal *terminal, const struct summary *summary);
 
+/* The rows of the op table on the first screen, if the user does not say: `usual`, or more for a model's
+ * tree. */
+static inline size_t first_screen_rows(const struct summary *summary, size_t usual)
+{
+    return summary->has_framework_ops ? 25 : usual;
+}
+
 /* The whole first screen: the overview, a timeline, the ops, and what is beside the totals. */
 void print_summary(const struct terminal *terminal, const struct summary *summary, size_t top);
 

@@ -61,16 +61,21 @@ static void print_root_cause(const struct terminal *terminal, const struct check
     fputc('\n', terminal->out);
 }
 
+static bool is_only_counted(enum finding_kind kind)
+{
+    return kind == FINDING_HELPER_LEAK || kind == FINDING_RUNTIME_LEAK;
+}
+
 static void print_check_notes(const struct terminal *terminal, const struct check *check)
 {
     int64_t counts[FINDING_KINDS] = {0};
 
     EACH_POINTER(struct finding, note, check->notes)
-        if (counts[note->kind]++ < NOTES_SHOWN && note->kind != FINDING_HELPER_LEAK)
+        if (counts[note->kind]++ < NOTES_SHOWN && !is_only_counted(note->kind))
             say(terminal, note->kind == FINDING_NO_VERDICT ? YELLOW : PLAIN, 6, "%s: %s",
                 note->kind == FINDING_NO_VERDICT ? "No verdict" : "Note", note->message);
     for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
-        if (counts[kind] > NOTES_SHOWN && kind != FINDING_HELPER_LEAK)
+        if (counts[kind] > NOTES_SHOWN && !is_only_counted(kind))
             say(terminal, DIM, 0, "… and %s of one kind; --json lists all.",
                 counted_text(counts[kind] - NOTES_SHOWN, "more note"));
     if (counts[FINDING_HELPER_LEAK])
@@ -78,6 +83,11 @@ static void print_check_notes(const struct terminal *terminal, const struct chec
             "Note: %s in shells and system tools that the run used did not count; --strict or --only counts "
             "them.",
             counted_text(counts[FINDING_HELPER_LEAK], "host leak"));
+    if (counts[FINDING_RUNTIME_LEAK])
+        say(terminal, PLAIN, 6,
+            "Note: %s that an interpreter or a framework made once, at import or first use, did not count; "
+            "--strict counts them, and --json lists them.",
+            counted_text(counts[FINDING_RUNTIME_LEAK], "host leak"));
     EACH_POINTER(struct suppression, rule, check->rules->suppressions)
         say(terminal, DIM, 6, "Suppression %s (%s:%u): %s", rule->text, rule->file, rule->line,
             rule->count

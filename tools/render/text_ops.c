@@ -2,9 +2,7 @@
 #include "render/text.h"
 #include "render/text_cells.h"
 
-#define SUMS_AND_PEAKS                                                                                   \
-    "Temp and persistent are sums over the run. At peak: live when its placement peaked. Own peak: the " \
-    "most held at once (≤: at most)."
+#define PEAKS "At peak: live when its placement peaked. Own peak: the most held at once (≤: at most)."
 
 enum { SITE_FRAMES = 8 };
 
@@ -16,7 +14,58 @@ struct tree {
     bool (*is_shown)(const struct op_row *op);
     void (*add)(struct tree *tree, const char *name, const struct op_row *op, bool inclusive);
     bool shows_self;
+    int64_t least_weight; /* of the rows that are shown */
 };
+
+static int64_t weight_of_tally(const struct summary *summary, const struct tally *tally)
+{
+    const struct column *column = summary->sorted_by;
+
+    /* What was not live at the one highest peak may still have been large. */
+    if (column && column->figure == AT_PEAK)
+        return tally_of(tally, AT_PEAK) + tally_of(tally, PEAK_LEAST);
+    return column ? column_value(column, tally) : 0;
+}
+
+/* No less than that of any op under it. */
+static int64_t weight_of(const struct summary *summary, const struct op_row *op)
+{
+    int64_t weight = weight_of_tally(summary, &op->inclusive);
+
+    for (guint i = 0; op->children && i < op->children->len; i++) {
+        int64_t child = weight_of(summary, op->children->pdata[i]);
+
+        weight = MAX(weight, child);
+    }
+    return weight;
+}
+
+static int by_weight(gconstpointer a, gconstpointer b)
+{
+    return descending(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* A model's tree is too large to be shown in order: the first branch would take all the room. */
+static int64_t least_weight_shown(const struct summary *summary, size_t top)
+{
+    g_autoptr(GArray) weights = g_array_new(false, false, sizeof(int64_t));
+
+    if (!summary->has_framework_ops || summary->ops.all->len <= top)
+        return 0;
+    EACH_POINTER(struct op_row, op, summary->ops.all)
+        g_array_append_vals(weights, &(int64_t){weight_of(summary, op)}, 1);
+    g_array_sort(weights, by_weight);
+    return g_array_index(weights, int64_t, top - 1);
+}
+
+static bool has_self_to_show(const struct tree *tree, const struct op_row *op)
+{
+    const struct tally *self = &op->row.self;
+
+    return tree->shows_self && op->children &&
+           (tally_bytes(self) || tally_of(self, TRACED + TRACED_REQUESTED)) &&
+           (!tree->least_weight || weight_of_tally(tree->summary, self) >= tree->least_weight);
+}
 
 static void walk(struct tree *tree, const struct op_row *parent, int depth)
 {
@@ -24,12 +73,14 @@ static void walk(struct tree *tree, const struct op_row *parent, int depth)
         if (!tree->is_shown(op))
             continue;
 
-        bool fits = tree->count++ < tree->top;
+        bool fits = tree->shown < tree->top &&
+                    (!tree->least_weight || weight_of(tree->summary, op) >= tree->least_weight);
+
+        tree->count++;
         tree->shown += fits;
         if (fits)
             tree->add(tree, text_printf("%*s%s", 2 * MIN(depth, 12), "", op->name), op, true);
-        if (fits && tree->shows_self && op->children &&
-            (tally_bytes(&op->row.self) || tally_of(&op->row.self, TRACED + TRACED_REQUESTED)))
+        if (fits && has_self_to_show(tree, op))
             tree->add(tree, text_printf("%*s(self)", 2 * MIN(depth + 1, 12), ""), op, false);
         if (op->children)
             walk(tree, op, depth + 1);
@@ -40,8 +91,9 @@ static bool has_memory_or_calls(const struct op_row *op)
 {
     const struct tally *self = &op->row.self;
 
-    return tally_of(&op->inclusive, ALLOCS) || (tally_of(self, CALLS) && !tally_of(self, LAUNCHES)) ||
-           self->of[NANOS][PLACEMENT_HOST] || op->children;
+    return tally_of(&op->inclusive, ALLOCS) || tally_of(&op->inclusive, PEAK_MOST) ||
+           (tally_of(self, CALLS) && !tally_of(self, LAUNCHES)) || self->of[NANOS][PLACEMENT_HOST] ||
+           op->children;
 }
 
 static void add_memory_row(struct tree *tree, const char *name, const struct op_row *op, bool inclusive)
@@ -51,18 +103,40 @@ static void add_memory_row(struct tree *tree, const char *name, const struct op_
                 inclusive ? &op->inclusive : &op->row.self);
 }
 
+static const char *grouping_text(const struct summary *summary)
+{
+    return summary->grouping == OPS_BY_LINE ? "line" : "op";
+}
+
+static const char *explanation_of(const struct summary *summary)
+{
+    const char *sums = summary->per_step ? "means over the steps after the first" : "sums over the run";
+
+    if (!(summary_has(summary) & HAS_RUN))
+        return "Every column is a sum over the op's executions.";
+    if (summary->has_framework_ops)
+        return text_printf("Scratch is freed inside its op, output outlives it, and persistent outlives a "
+                           "step; they are %s. " PEAKS,
+                           sums);
+    return text_printf("Temp and persistent are %s. " PEAKS, sums);
+}
+
 void print_ops(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
-    struct tree tree = {summary, .top = top, .is_shown = has_memory_or_calls, .add = add_memory_row,
-                        .shows_self = true};
+    struct tree tree = {summary,
+                        .top = top,
+                        .is_shown = has_memory_or_calls,
+                        .add = add_memory_row,
+                        .shows_self = true,
+                        .least_weight = least_weight_shown(summary, top)};
     bool nested = summary->root.children->len < summary->ops.all->len;
 
     heading(terminal,
-            text_printf("Memory by op%s%s", nested ? ", each inclusive of those under it" : "",
+            text_printf("Memory by %s%s%s%s", grouping_text(summary), summary->per_step ? " in one step" : "",
+                        nested ? ", each inclusive of those under it" : "",
                         summary->sample_interval ? " (host figures are estimates)" : ""),
-            summary_has(summary) & HAS_RUN ? SUMS_AND_PEAKS
-                                           : "Every column is a sum over the op's executions.");
-    table_column(&tree.table, "", "op", 0);
+            explanation_of(summary));
+    table_column(&tree.table, "", grouping_text(summary), 0);
     add_headings(&tree.table, op_columns, summary_has(summary));
     walk(&tree, &summary->root, 0);
     add_memory_row(&tree, "total", &summary->root, true);
@@ -118,7 +192,8 @@ void print_time(const struct terminal *terminal, const struct summary *summary, 
 void print_sites(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     heading(terminal, "Memory by site",
-            "A site is one stack in one space. Allocated, temp and persistent are sums over the run.");
+            text_printf("A site is one stack in one space. Allocated, temp and persistent are %s.",
+                        summary->per_step ? "means over the steps after the first" : "sums over the run"));
     EACH_POINTER(struct site_row, site, summary->sites.all) {
         const struct tally *tally = &site->row.self;
 
@@ -143,9 +218,9 @@ void print_threads(const struct terminal *terminal, const struct summary *summar
     struct table table = {0};
     size_t count = 0;
 
-    heading(terminal, "Memory by the thread that allocated it", SUMS_AND_PEAKS);
+    heading(terminal, "Memory by the thread that allocated it", explanation_of(summary));
     table_column(&table, "", "thread", 0);
-    add_headings(&table, op_columns, HAS_RUN);
+    add_headings(&table, op_columns, summary_has(summary));
     EACH_POINTER(struct row, thread, summary->threads.all) {
         int64_t merged = tally_of(&thread->self, CALLS);
 
@@ -153,7 +228,7 @@ void print_threads(const struct terminal *terminal, const struct summary *summar
             continue;
         table_cell(&table, merged > 1 ? text_printf("%s (%s)", thread->title, counted_text(merged, "thread"))
                                       : thread->title);
-        add_figures(&table, op_columns, HAS_RUN, &thread->self);
+        add_figures(&table, op_columns, summary_has(summary), &thread->self);
     }
     table_print(&table, terminal);
     print_omitted(terminal, top, count, "name");

@@ -1,11 +1,19 @@
 "use strict";
 /* global data, view, sizeText, timeText, countText */
 
+const HAS_OUTPUT = Boolean(view.totals.host_output_bytes || view.totals.accelerator_output_bytes);
+
+function tempColumns(placement, title) {
+  return HAS_OUTPUT
+    ? [[`${placement}_scratch_bytes`, `${title} scratch`], [`${placement}_output_bytes`, `${title} output`]]
+    : [[`${placement}_temp_bytes`, `${title} temp`]];
+}
+
 const OP_COLUMNS = [
   ["name", "Op"],
-  ["host_temp_bytes", "Host temp"],
+  ...tempColumns("host", "Host"),
   ["host_persistent_bytes", "Host persistent"],
-  ["accelerator_temp_bytes", "Accel. temp"],
+  ...tempColumns("accelerator", "Accel."),
   ["accelerator_persistent_bytes", "Accel. persistent"],
   ...(view.peak
     ? [["at_peak_bytes", "At peak"], ["live_bytes", "Live at\u00a0exit"]]

@@ -1,0 +1,68 @@
+#include "analysis/runtimes.h"
+
+#include "base/text.h"
+#include "encode/naming.h"
+
+// clang-format off
+static const char *const libraries[] = {
+    "libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "libggml*", "libllama*",
+    "libmkl*", "libdnnl*", "libopenblas*", "libomp*", "libgomp*", "libiomp*", "libprotobuf*", "libabsl*", NULL,
+};
+
+static const char *const packages[] = {
+    "-packages/torch/", "-packages/tensorflow/", "-packages/onnxruntime/", "-packages/numpy/", "-packages/jaxlib/", NULL,
+};
+// clang-format on
+
+/* Through ctypes or cffi it is the user who allocates, whatever code does it. */
+static bool is_foreign_call(const struct frame *frame)
+{
+    return g_str_has_prefix(frame->symbol, "ffi_") ||
+           text_in_list(text_file_name(frame->module), TEXTS("_ctypes*", "libffi*", "_cffi*"));
+}
+
+static bool is_runtime_code(const struct frame *frame)
+{
+    for (const char *const *package = packages; *package; package++)
+        if (strstr(frame->module, *package))
+            return true;
+    return !is_foreign_call(frame) &&
+           (frame_is_interpreters(frame) || text_in_list(text_file_name(frame->module), libraries));
+}
+
+/* Whether nothing but a runtime's code stands between the allocation and the innermost interpreted frame. */
+static bool only_runtime_allocated(const struct stack *stack)
+{
+    bool any = false;
+
+    for (; stack && !stack->frame->language; stack = stack->caller) {
+        if (is_runtime_code(stack->frame))
+            any = true;
+        else if (!naming_is_plumbing(stack->frame->module, "") && strcmp(stack->frame->symbol, "_start") != 0)
+            return false;
+    }
+    return any;
+}
+
+/* Whether the import that is under way is one that an installed package asked for, or one of its modules. */
+static bool package_is_importing(const struct stack *calls)
+{
+    const struct stack *users_part = stack_users_part(calls);
+
+    if (!stack_is_importing(calls))
+        return false;
+    while (calls != users_part && g_str_has_prefix(calls->frame->file, "<frozen "))
+        calls = calls->caller;
+    return calls != users_part && strstr(calls->frame->file, "-packages/");
+}
+
+bool leak_is_runtimes(const struct profile *profile, const struct leak *leak)
+{
+    const struct stack *calls = site_calls(leak->site);
+
+    if (profile->format < 2 || leak->kind > LEAK_INDIRECT)
+        return false;
+    if (package_is_importing(calls))
+        return true;
+    return (leak->count == 1 || stack_is_importing(calls)) && only_runtime_allocated(site_stack(leak->site));
+}
