@@ -4,7 +4,7 @@ PROGRAM_FLAGS := -g -O1 -Wall -Wextra -D_GNU_SOURCE -Ishim/include -Itests/progr
 PYTEST := MEMPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q -p no:cacheprovider
 
 PLUGINS := process_first process_second process_interposer process_loader process_unwind own_operators \
-    failing_syscalls opencl_driver vulkan_driver no_layers
+    failing_syscalls opencl_driver vulkan_driver no_layers python_future
 MAINS := $(filter-out $(PLUGINS) process_answer, \
     $(basename $(notdir $(wildcard tests/programs/*.c tests/programs/*.cc examples/*.c))))
 VARIANTS := vulkan_dlopen opencl_dlopen stacks_framed ops_fixed
@@ -16,6 +16,7 @@ RUNPATH := -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/private'
 $(PROGRAMS)/process_interposer.so: EXTRA = $(RUNPATH) -L$(PROGRAMS)/private -Wl,--no-as-needed -lprocess_answer
 $(PROGRAMS)/process_loader.so: EXTRA = $(RUNPATH)
 $(PROGRAMS)/process_interposer.so $(PROGRAMS)/process_loader.so: $(PROGRAMS)/private/libprocess_answer.so
+$(PROGRAMS)/torch_calls: EXTRA = -rdynamic
 $(PROGRAMS)/sdot: EXTRA = -lclblast
 $(PROGRAMS)/churn $(PROGRAMS)/stacks: EXTRA = -O2 -fomit-frame-pointer
 DEVICE_LIBS = -Wl,--as-needed -lOpenCL -lvulkan
@@ -100,8 +101,8 @@ bench: all programs ## Measure the speed and memory targets; BENCH=word picks so
 soak: all programs ## Run CPython's tests, make, git, node and java under the preload
 	$(PYTEST) tests/soak
 
-interop: all programs ## Have TensorFlow and pprof read our files; see docs/development.md
-	$(PYTEST) tests/interop
+interop: all programs ## Test with real interpreters and frameworks, which it installs with micromamba
+	$(PYTEST) tests/interop $(TEST_FLAGS)
 
 screenshot: all programs ## Make the README's picture of the report
 	scripts/screenshot $(BUILD) docs/report.png

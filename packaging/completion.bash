@@ -5,9 +5,10 @@ _memprof() {
 
     [[ ${command[0]##*/} == memprof-view ]] || command+=("${COMP_WORDS[1]}")
     case ${COMP_WORDS[COMP_CWORD - 1]} in
-    --by) choices='op site space device step thread process type scope' ;;
+    --by) choices='op site space device step thread process type scope line' ;;
     --format) choices='html pprof chrome folded csv pb' ;;
     --leaks) choices='host device all' ;;
+    --python | --frameworks) choices='on off' ;;
     --host) choices='exact sample off' ;;
     *)
         if [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then

@@ -4,6 +4,8 @@ import sys
 import pytest
 from harness import EMULATOR, ROOT, Folder
 
+pytest.register_assert_rewrite("python_cases")
+
 
 def pytest_generate_tests(metafunc):
     if metafunc.definition.get_closest_marker("both_builds") and not EMULATOR:

@@ -15,6 +15,7 @@ EMULATOR = os.environ.get("MEMPROF_TEST_EMULATOR", "").split()
 MEMPROF = BUILD / "memprof"
 SANITIZED = BUILD / "sanitized" / "memprof"
 DATA = ROOT / "tests" / "data"
+SCRIPTS = ROOT / "tests/programs/python"
 PYTHON = "/usr/bin/python3"
 COLUMNS = ("host_temp_bytes", "host_persistent_bytes", "accelerator_temp_bytes", "accelerator_persistent_bytes")
 MIB = 1 << 20
@@ -110,3 +111,17 @@ def total(rows, key, **having):
 
 def under(view, function, key="bytes"):
     return sum(site[key] for site in view["sites"] if function in functions(site))
+
+
+def parts(row):
+    """Scratch, output and persistent, on the host."""
+    return row["host_temp_bytes"] - row["host_output_bytes"], row["host_output_bytes"], row["host_persistent_bytes"]
+
+
+def python_frames(row):
+    return [(f["function"], f["file"], f["line"]) for f in row["stack"] if f.get("language") == "python"]
+
+
+def labelled_line(script, label):
+    (number,) = [n for n, line in enumerate(script.read_text().splitlines(), 1) if line.endswith(f"  # {label}")]
+    return number

@@ -6,7 +6,7 @@ import ctypes
 from contextlib import ContextDecorator
 from typing import Literal, NamedTuple
 
-__all__ = ["Device", "Usage", "active", "device_used", "live", "op", "step"]
+__all__ = ["Device", "Usage", "active", "device_used", "live", "op", "step", "watch_peak"]
 
 _process = ctypes.CDLL(None)
 _ACTIVE = hasattr(_process, "memprof_op_begin")
@@ -62,12 +62,43 @@ def step() -> None:
         _process.memprof_step()
 
 
-def live(placement: Literal["host", "accelerator"] = "accelerator") -> Usage | None:
-    """What is live now, or None if that placement is not being recorded exactly."""
+def _number_of(placement: str) -> int:
     if placement not in _PLACEMENTS:
         raise ValueError(f"the placement is 'host' or 'accelerator', not {placement!r}")
+    return _PLACEMENTS[placement]
+
+
+def live(placement: Literal["host", "accelerator"] = "accelerator") -> Usage | None:
+    """What is live now, or None if that placement is not being recorded exactly."""
+    number = _number_of(placement)
     figures = (ctypes.c_uint64 * len(Usage._fields))()
-    return Usage(*figures) if _ACTIVE and _process.memprof_live(_PLACEMENTS[placement], figures) else None
+    return Usage(*figures) if _ACTIVE and _process.memprof_live(number, figures) else None
+
+
+class watch_peak:
+    """How far a placement rises inside a `with` block, in the whole process. Blocks for one placement do not nest."""
+
+    def __init__(self, placement: Literal["host", "accelerator"], limit: int) -> None:
+        self._placement = _number_of(placement)
+        self._watching = False
+        # Made beforehand, so that it is no part of the rise.
+        self._text = ctypes.create_string_buffer(8192)
+        self.limit = limit
+        self.rise: int | None = None
+        """After the block: the most bytes above the level at its start, or None if that was not recorded exactly."""
+        self.lines: list[str] = []
+        """After the block: the Python lines that had gained most, if the rise passed the limit."""
+
+    def __enter__(self) -> watch_peak:
+        if hasattr(_process, "memprof_peak_begin"):
+            self._watching = bool(_process.memprof_peak_begin(self._placement, ctypes.c_uint64(self.limit)))
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._watching:
+            _process.memprof_peak_end.restype = ctypes.c_uint64
+            self.rise = _process.memprof_peak_end(self._placement, self._text, ctypes.c_size_t(len(self._text)))
+            self.lines = self._text.value.decode(errors="replace").splitlines()
 
 
 def device_used() -> Device:

@@ -17,7 +17,8 @@ static void leave_call(void)
 static void execute(void *op, void *results, int *result_count, void *status)
 {
     const char *name = tensorflow.eager_op_name ? tensorflow.eager_op_name(op, status) : NULL;
-    bool is_function = name && text_starts_with(name, "__inference_");
+    bool is_function = name && text_starts_with(name, "__inference_") &&
+                       !text_starts_with(name, "__inference_initialize_variables_");
 
     depth += is_function;
     ((__typeof__(&execute))tensorflow_steps.all[EXECUTE].real)(op, results, result_count, status);

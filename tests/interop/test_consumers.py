@@ -1,14 +1,13 @@
-"""The real consumers read our files. INTEROP_PREFIX is an environment with TensorFlow and Go."""
+"""The real consumers read our files."""
 
 import json
-import os
 import re
 from pathlib import Path
 
 import pytest
+from environments import environment, python_of
 from harness import ROOT, columns
 
-PREFIX = Path(os.environ.get("INTEROP_PREFIX", ROOT / "build/interop"))
 PROGRAMS = [
     ["demo"],
     ["process_cxx"],
@@ -21,7 +20,7 @@ PROGRAMS = [
 def test_tfprof_gets_our_four_totals(here, program):
     ours = here.profile(*program, MEMPROF_TIMING=1)["totals"]
     theirs = json.loads(
-        here.native(PREFIX / "bin/python", Path(__file__).parent / "tfprof_oracle.py", "run_meta.pb").stdout
+        here.native(python_of("tensorflow"), Path(__file__).parent / "tfprof_oracle.py", "run_meta.pb").stdout
     )["totals"]
     assert columns(theirs) == columns(ours)
     assert theirs["accelerator_micros"] == ours["accelerator_micros"]
@@ -46,5 +45,7 @@ def test_pprof_gets_our_totals_by_placement(here):
         ("inuse_space", "host|accelerator", sum(view["live"].values())),
     ):
         flags = ["-top", "-unit=B", "-nodefraction=0", f"-sample_index={kind}", f"-tagfocus=placement={placement}"]
-        text = here.native(PREFIX / "bin/go", "tool", "pprof", *flags, "heap.pb.gz", CGO_ENABLED=0, timeout=600).stdout
+        text = here.native(
+            environment("tensorflow") / "bin/go", "tool", "pprof", *flags, "heap.pb.gz", CGO_ENABLED=0, timeout=600
+        ).stdout
         assert int(re.search(r"accounting for (\d+)", text)[1]) == expected

@@ -1,0 +1,31 @@
+"""The conda-forge environments of `make interop` and `make bench`. Each is installed when it is first needed."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from harness import BUILD
+
+FOLDER = Path(os.environ.get("INTEROP_ENVIRONMENTS", BUILD / "environments"))
+PACKAGES = {
+    "torch-old": ["python=3.10", "pytorch-cpu=2.3", "numpy<2"],
+    "tensorflow": ["tensorflow=2.19.1=cpu_py311*", "go"],
+    "python-3.12": ["python=3.12"],
+    "torch-new": ["python=3.13", "pytorch-cpu=2.10", "numpy", "onnxruntime=1.24", "onnx", "memray"],
+    "python-3.14": ["python=3.14=*_cp314"],
+    "python-3.14t": ["python-freethreading=3.14"],
+    "ggml": ["llama.cpp=*=cpu*"],
+}
+
+
+def environment(name):
+    prefix = FOLDER / name
+    if not (prefix / "installed").exists():
+        subprocess.run(["rm", "-rf", prefix], check=True)
+        subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *PACKAGES[name]], check=True)
+        (prefix / "installed").touch()
+    return prefix
+
+
+def python_of(name):
+    return environment(name) / "bin/python"

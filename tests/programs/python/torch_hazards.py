@@ -1,0 +1,72 @@
+"""Usage: torch_hazards.py CASE. Each case prints what must not change under memprof. A tensor is 1 MiB."""
+
+import sys
+
+import torch
+from torch import nn
+
+torch.manual_seed(0)
+torch.set_num_threads(2)
+batch = torch.rand(512, 512)
+
+
+class Block(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.ModuleList([nn.Linear(512, 512), nn.Tanh()])
+
+    def forward(self, values):
+        for layer in self.layers:
+            values = layer(values)
+        return values
+
+
+def inference():
+    model = Block()
+    with torch.no_grad():
+        for _ in range(5):
+            result = model(batch)
+    print(result.shape)
+
+
+def exceptions():
+    model = Block()
+    for _ in range(3):
+        try:
+            with torch.profiler.record_function("wrong"):
+                model(batch[:, :7])
+        except RuntimeError as error:
+            print(error)
+    with torch.profiler.record_function("right"):
+        torch.sigmoid(batch)
+
+
+def compiled():
+    model = torch.compile(Block(), fullgraph=True, backend="aot_eager")
+    print([round(model(batch).sum().item()) for _ in range(3)])
+
+
+def profiled():
+    with torch.profiler.profile(profile_memory=True) as profile:
+        Block()(batch)
+    print(sorted((event.key, event.count, event.cpu_memory_usage) for event in profile.key_averages()))
+
+
+def workers():
+    for _ in range(4):
+        print(torch.topk(batch.view(2, -1), 1).indices)
+
+
+class Samples(torch.utils.data.Dataset):
+    def __len__(self):
+        return 6
+
+    def __getitem__(self, index):
+        return torch.cos(batch)[0, index].item()
+
+
+def loader():
+    print([row.shape for row in torch.utils.data.DataLoader(Samples(), batch_size=3, num_workers=2)])
+
+
+globals()[sys.argv[1]]()

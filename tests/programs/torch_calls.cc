@@ -1,0 +1,120 @@
+/* The calls that libtorch makes to a RecordFunction callback, with its types, around known allocations.
+ * `make interop` has the real library. */
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include "memprof.h"
+
+namespace at
+{
+struct ObserverContext {
+    virtual ~ObserverContext() = default;
+};
+
+struct RecordFunction {
+    explicit RecordFunction(const char *text);
+    ~RecordFunction();
+    const char *name() const;
+    void end();
+
+  private:
+    const char *text;
+};
+
+struct RecordFunctionCallback {
+    std::unique_ptr<ObserverContext> (*start)(const RecordFunction &);
+    void (*end)(const RecordFunction &, ObserverContext *);
+    double sampling_probability;
+    std::array<bool, 13> scopes_and_flags;
+};
+
+static RecordFunctionCallback registered;
+
+uint64_t addGlobalCallback(RecordFunctionCallback callback)
+{
+    registered = callback;
+    return 1;
+}
+
+RecordFunction::RecordFunction(const char *text) : text(text)
+{
+    if (registered.start && registered.start(*this))
+        abort();
+}
+
+RecordFunction::~RecordFunction()
+{
+    end();
+}
+
+const char *RecordFunction::name() const
+{
+    return text;
+}
+
+void RecordFunction::end()
+{
+    if (registered.end)
+        registered.end(*this, nullptr);
+}
+} // namespace at
+
+enum { STEPS = 10, SCRATCH = 1000, OUTPUT = 20000, GRADIENT = 300000, STATE = 4000000, CACHE = 77 };
+
+static void *volatile cache, *volatile state;
+
+static void *empty(size_t size)
+{
+    at::RecordFunction call("aten::empty");
+    void *volatile tensor = malloc(size);
+
+    return tensor;
+}
+
+static void *run(const char *name, size_t output)
+{
+    at::RecordFunction call(name);
+
+    free(empty(SCRATCH));
+    if (!cache)
+        cache = empty(CACHE);
+    return empty(output);
+}
+
+static void train_one_step()
+{
+    void *activation = nullptr;
+    void *gradient = nullptr;
+    {
+        at::RecordFunction range("encode");
+
+        activation = run("aten::mm", OUTPUT);
+    }
+    {
+        at::RecordFunction wrapper("autograd::engine::evaluate_function: MmBackward0");
+        at::RecordFunction node("MmBackward0");
+
+        gradient = run("aten::mm", GRADIENT);
+    }
+    {
+        at::RecordFunction step("Optimizer.step#SGD.step");
+
+        if (!state)
+            state = empty(STATE);
+    }
+    free(activation);
+    free(gradient);
+}
+
+int main(int argc, char **)
+{
+    for (int step = 0; step < STEPS; step++)
+        train_one_step();
+    if (argc > 1) {
+        at::RecordFunction range("outer");
+        MEMPROF_OP("marked");
+
+        cache = run("aten::add", OUTPUT);
+    }
+}

@@ -1,0 +1,53 @@
+"""What must hold on every interpreter. A subclass supplies the fixture `python`."""
+
+import json
+
+import pytest
+from harness import SCRIPTS, python_frames
+
+
+class FrameCases:
+    @pytest.mark.parametrize("seed", [1, 2])
+    def test_stacks_equal_the_interpreters_own_tracebacks(self, here, python, seed):
+        expected = json.loads(here.preloaded(python, SCRIPTS / "random_calls.py", seed).stdout)
+        recorded, summed = {}, {}
+        for size, stack in expected.items():
+            summed[str(stack)] = summed.get(str(stack), 0) + int(size)
+        for site in here.view("--by", "site", "--sort", "bytes", "--top", 2000)["sites"]:
+            if site["space"] == "malloc" and site["bytes"] > 1_000_000 * site["allocs"]:
+                stack = str([list(frame) for frame in python_frames(site)])
+                recorded[stack] = recorded.get(stack, 0) + site["bytes"]
+        assert len(summed) == 40 and recorded == summed
+
+    def test_c_frames_lie_between_the_python_frames_that_they_join(self, here, python):
+        source = (
+            "import ctypes\n"
+            "def weigh(item): return ctypes.CDLL(None).malloc(7000001)\n"
+            "def inner(): sorted([0], key=weigh)\n"
+            "def outer(): inner()\n"
+            "outer()"
+        )
+        here.preloaded(python, "-c", source)
+        (site,) = [s for s in here.view("--by", "site", "--top", 20)["sites"] if s["bytes"] == 7000001]
+        names = [frame["function"] for frame in site["stack"]]
+        assert [frame[::2] for frame in python_frames(site)] == [
+            ("weigh", 2),
+            ("inner", 3),
+            ("outer", 4),
+            ("<module>", 5),
+        ]
+        assert names.index("ffi_call") < names.index("weigh") < names.index("inner") - 3
+        assert names.index("outer") - names.index("inner") < names.index("inner") - names.index("weigh")
+        assert "language" not in site["stack"][-1]
+
+    def test_hard_places_change_nothing(self, here, python):
+        assert here.preloaded(python, SCRIPTS / "hazards.py", status=7).stdout == "done\n"
+        view = here.view("--by", "site", "--sort", "bytes", "--top", 50, ".")
+        stacks = {site["bytes"]: [frame[0] for frame in python_frames(site)] for site in view["sites"]}
+        assert stacks[7_000_001][:2] == ["churn", "descend"] and len(stacks[7_000_001]) > 200
+        assert stacks[7_000_002][:2] == ["churn", "wait"]
+        assert stacks[7_000_003] == ["churn", "in_child", "<module>"]
+        assert any("stacks are cut" in note for note in view["notes"])
+
+    def test_a_clean_script_passes(self, here, python):
+        assert here.check("--", python, "-c", "import asyncio, json, ssl")["verdict"] == "pass"
