@@ -102,7 +102,7 @@ soak: all programs ## Run CPython's tests, make, git, node and java under the pr
 	$(PYTEST) tests/soak
 
 interop: all programs ## Test with real interpreters and frameworks, which it installs with micromamba
-	$(PYTEST) tests/interop $(TEST_FLAGS)
+	MEMPROF_TEST_READER=$(abspath $(BUILD))/memprof $(PYTEST) tests/interop $(TEST_FLAGS)
 
 screenshot: all programs ## Make the README's picture of the report
 	scripts/screenshot $(BUILD) docs/report.png

@@ -15,13 +15,15 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from browser import open_report  # noqa: E402
-from harness import DATA, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SHIM, command, ffmpeg  # noqa: E402
+from environments import python_of  # noqa: E402
+from harness import DATA, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SCRIPTS, SHIM, command, ffmpeg  # noqa: E402
 from timing import paired, ratios, run  # noqa: E402
 
 WORKLOADS = ROOT / "tests/bench/workloads"
 PAIRS = int(os.environ.get("BENCH_PAIRS", 9))
 RIVALS = os.environ.get("BENCH_RIVALS", "heaptrack lsan")
-WATCHED = {"LD_PRELOAD": str(SHIM)}
+WITH_PYTHON = {"LD_PRELOAD": str(SHIM)}
+WATCHED = {**WITH_PYTHON, "MEMPROF_PYTHON": "off"}
 CC1PLUS = subprocess.check_output(["g++", "-print-prog-name=cc1plus"], text=True).strip()
 REAL = {
     "Python": [PYTHON, WORKLOADS / "work.py"],
@@ -35,6 +37,7 @@ LSAN = {
     "LD_PRELOAD": "liblsan.so.0 libstdc++.so.6",
     "LSAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=255:exitcode=0",
 }
+PYTHONS_OWN_ALLOCATOR = {"PYTHONMALLOC": "default"}
 misses = []
 
 
@@ -87,6 +90,36 @@ def exact_programs():
 def exact_loops():
     one, two, _ = (exact(name, words, 2.5) for name, words in LOOPS.items())
     report("two threads over one", two / one, 1)
+
+
+def python_frames():
+    ratio, control = ratios(REAL["Python"], None, [WITH_PYTHON, None], PAIRS)
+    words = [python_of("torch-new"), WORKLOADS / "work.py"]
+    memray = [words[0], "-m", "memray", "run", "--native", "-qfo", "memray.bin", words[1]]
+    rival = paired(lambda: run(memray)[0], lambda: run(words)[0], 3)
+    report("Python, with its frames", ratio, 1.9, beside=f"control {control:.3f}x, memray {rival:.1f}x")
+
+
+def framework_steps():
+    for name, python in ("torch", python_of("torch-new")), ("tensorflow", python_of("tensorflow")):
+
+        def seconds(variables, *flags, words=(python, WORKLOADS / "steps.py", SCRIPTS, name)):
+            return lambda: float(run([*words, *flags], {**variables, **PYTHONS_OWN_ALLOCATOR})[1])
+
+        ours = report(f"20 steps of {name}", paired(seconds(WITH_PYTHON), seconds({}), PAIRS), 1.1)
+        if name == "torch":
+            theirs = paired(seconds({}, "profiled"), seconds({}), PAIRS)
+            report("the same, over torch.profiler's", ours / theirs, 1, beside=f"torch.profiler {theirs:.3f}x")
+
+
+def framework_run():
+    words = [python_of("torch-new"), SCRIPTS / "torch_train.py"]
+    native, watched = PYTHONS_OWN_ALLOCATOR, {**WITH_PYTHON, **PYTHONS_OWN_ALLOCATOR}
+    ratio, control = ratios(words, native, [watched, native], PAIRS)
+    report("the whole of torch_train.py", ratio, 1.4, beside=f"control {control:.3f}x")
+    extra = paired(lambda: peak_rss(words, watched), lambda: peak_rss(words, native), 3, lambda a, b: a - b)
+    report("its extra RSS", extra / 1e6, 280, " MB")
+    report("its profile", os.path.getsize("run_meta.pb") / 1e6, 34, " MB")
 
 
 def cheaper_modes():
@@ -196,6 +229,9 @@ def main():
     groups = [
         exact_programs,
         exact_loops,
+        python_frames,
+        framework_steps,
+        framework_run,
         cheaper_modes,
         device_calls,
         device_timing,

@@ -249,8 +249,10 @@ def test_suppressions(here, text, status):
 
 def test_printed_suppressions_hide_todays_leaks_and_no_new_one(here):
     numpy = ["env", "PYTHONMALLOC=malloc", PYTHON, "-c", "import numpy"]
-    (here.path / "rules").write_text(here.tool("check", "--print-suppressions", "--", *numpy, status=23).stdout)
-    here.check("--suppressions", "rules", "--", *numpy)
+    (here.path / "rules").write_text(
+        here.tool("check", "--strict", "--print-suppressions", "--", *numpy, status=23).stdout
+    )
+    here.check("--strict", "--suppressions", "rules", "--", *numpy)
     here.check("--suppressions", "rules", "--", "leaks", "list", status=23)
 
 

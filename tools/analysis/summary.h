@@ -79,6 +79,14 @@ static inline bool summary_has_names(const struct summary *summary)
     return summary->has_calls || summary->has_framework_ops;
 }
 
+enum { MANY_STACKS = 50000 };
+
+/* Importing a framework makes nearly a million stacks, of a hundred frames and more: gigabytes, as text. */
+static inline bool summary_has_too_many_stacks(const struct summary *summary)
+{
+    return summary->has_calls && summary->main->sites->len > MANY_STACKS;
+}
+
 /* The HAS_ bits of analysis/columns.h that hold for all its tables. */
 unsigned summary_has(const struct summary *summary);
 

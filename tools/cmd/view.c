@@ -1,3 +1,4 @@
+#include "analysis/notes.h"
 #include "analysis/sorting.h"
 #include "cmd/command.h"
 #include "render/json.h"
@@ -62,15 +63,29 @@ static const GOptionEntry view_flags[] = {
     {0},
 };
 
+static size_t stacks_in_json(const struct summary *summary, bool has_stacks)
+{
+    enum { LISTED = 2000 };
+
+    if (!has_stacks || !summary_has_too_many_stacks(summary))
+        return SIZE_MAX;
+    if (flags.top == TOP_NOT_GIVEN)
+        note_once(summary->notes,
+                  text_printf("Only the first %s stacks of each list are given; --top 0 gives all.",
+                              count_text(LISTED)));
+    return parse_top(flags.top, LISTED);
+}
+
 static void print_json(const struct summary *summary, enum grouping by)
 {
+    size_t stacks = stacks_in_json(summary, by == BY_SITE || flags.peak);
     size_t top = parse_top(flags.top, SIZE_MAX);
     json_t *view = json_of_view(summary, top);
 
     if (by == BY_SITE)
-        set_value(view, "sites", json_of_sites(summary, top));
+        set_value(view, "sites", json_of_sites(summary, MIN(top, stacks)));
     if (flags.peak)
-        set_value(view, "peaks", json_of_peaks(summary));
+        set_value(view, "peaks", json_of_peaks(summary, stacks));
     if (flags.waste)
         set_value(view, "waste", json_of_waste(summary));
     json_print(stdout, view);

@@ -66,16 +66,46 @@ static void put_site(FILE *out, const struct site_row *site, int64_t value)
     fprintf(out, " %" G_GINT64_FORMAT "\n", value);
 }
 
+static int64_t weight_of(const struct site_row *site, enum weight weight)
+{
+    const struct tally *tally = &site->row.self;
+    int64_t values[] = {tally_bytes(tally), tally_of(tally, AT_PEAK), tally_of(tally, LIVE),
+                        site->leaked_bytes, tally_of(tally, ALLOCS)};
+
+    return role_is_summed(site->space->role) ? MAX(values[weight], 0) : 0;
+}
+
+/* With too many stacks, those that no flame graph could show are merged. */
+static int64_t least_weight_listed(const struct summary *summary, enum weight weight)
+{
+    int64_t total = 0;
+
+    if (!summary_has_too_many_stacks(summary))
+        return 1;
+    EACH_POINTER(struct site_row, site, summary->sites.all)
+        total += weight_of(site, weight);
+    return total / MANY_STACKS + 1;
+}
+
+static void put_sites(FILE *out, const struct summary *summary, enum weight weight)
+{
+    int64_t least = least_weight_listed(summary, weight);
+    int64_t small[PLACEMENTS] = {0};
+
+    EACH_POINTER(struct site_row, site, summary->sites.all) {
+        if (weight_of(site, weight) >= least)
+            put_site(out, site, weight_of(site, weight));
+        else
+            small[site->space->placement] += weight_of(site, weight);
+    }
+    for (unsigned p = 0; p < PLACEMENTS; p++)
+        if (small[p])
+            fprintf(out, "%s;(small stacks) %" G_GINT64_FORMAT "\n", placement_text(p), small[p]);
+}
+
 void export_folded(FILE *out, const struct summary *summary, enum weight weight)
 {
-    EACH_POINTER(struct site_row, site, summary->sites.all) {
-        const struct tally *tally = &site->row.self;
-        int64_t values[] = {tally_bytes(tally), tally_of(tally, AT_PEAK), tally_of(tally, LIVE),
-                            site->leaked_bytes, tally_of(tally, ALLOCS)};
-
-        if (role_is_summed(site->space->role) && values[weight] > 0)
-            put_site(out, site, values[weight]);
-    }
+    put_sites(out, summary, weight);
     /* A traced op has bytes with no allocations, and so no stack. It stands for one. */
     EACH_POINTER(struct op_row, op, summary->ops.all)
         for (unsigned p = 0; weight == WEIGHT_BYTES && p < PLACEMENTS; p++)

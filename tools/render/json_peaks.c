@@ -41,11 +41,25 @@ json_t *json_of_failures(const struct device_list *devices)
     return list;
 }
 
-json_t *json_of_peaks(const struct summary *summary)
+/* They still sum to the peak. */
+static void merge_smallest(GArray *holders, size_t kept)
+{
+    struct holder rest = {"(the rest)", "", NULL, 0};
+
+    if (holders->len <= kept)
+        return;
+    for (guint i = (guint)kept; i < holders->len; i++)
+        rest.bytes += g_array_index(holders, struct holder, i).bytes;
+    g_array_append_val(g_array_set_size(holders, (guint)kept), rest);
+}
+
+json_t *json_of_peaks(const struct summary *summary, size_t most_holders)
 {
     g_autoptr(GPtrArray) peaks = peaks_of(summary);
     json_t *list = json_array();
 
+    EACH_POINTER(struct peak, peak, peaks)
+        merge_smallest(peak->holders, most_holders);
     EACH_POINTER(struct peak, peak, peaks)
         json_array_append_new(list, json_pack("{ss ss ss sI so so}", "name", peak->name, "placement",
                                               placement_text(peak->placement), "process", peak->process,
