@@ -43,20 +43,34 @@ static bool execution_is_running(uint32_t op_index, uint32_t execution)
     return LOAD(op->open) && LOAD(op->execution) == execution;
 }
 
-/* A block has lived through a whole step once it has seen two boundaries. Where a step ends as a call
- * returns, its result replaces that of the call before only afterwards, so a framework's block must see a
- * third. */
+/* Under a module, or a graph's node, which has a name besides its type. */
+static bool is_in_model(uint32_t index)
+{
+    for (; index; index = op_row(index)->parent)
+        if (op_row(index)->kind == OP_MODULE ||
+            (op_row(index)->kind == OP_OPERATOR && op_row(index)->name != op_row(index)->type))
+            return true;
+    return false;
+}
+
+/* Where a step ends as a call returns, its result replaces that of the call before only afterwards. After
+ * just two steps, weights could not be told from that by their age. */
+static bool may_be_result_of_call(const struct ledger_site *site)
+{
+    return site->by_framework && LOAD(store.header->steps.rule) == STEP_CALL &&
+           (ledger_step_count(store.header) > 2 || is_in_model(site->op));
+}
+
+/* A block has lived through a whole step once it has seen two boundaries. */
 static bool lived_through_step(const struct ledger_site *site, uint32_t birth)
 {
     uint32_t now = LOAD(store.header->totals.step_serial);
-    uint32_t steps = ledger_step_count(store.header);
     uint32_t boundaries =
         birth & BIRTH_IS_STEP
             ? (now % BIRTH_MODULUS + BIRTH_MODULUS - (birth & ~BIRTH_IS_STEP)) % BIRTH_MODULUS
             : now - !!(birth & BIRTH_IS_AFTER_STEP);
-    bool may_be_result = site->by_framework && LOAD(store.header->steps.rule) == STEP_CALL && steps > 2;
 
-    return min_u64(boundaries, steps) >= 2U + may_be_result;
+    return min_u64(boundaries, ledger_step_count(store.header)) >= 2U + may_be_result_of_call(site);
 }
 
 static uint64_t count_of_birth(uint32_t birth)

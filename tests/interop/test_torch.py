@@ -45,9 +45,7 @@ def test_agreement_with_torch_profiler(here, python):
     theirs = re.findall(r"([\d,]+) (.*)", here.native(python, TRAIN, "--oracle").stdout)
     here.preloaded(python, TRAIN)
     rows = here.view()["ops"]
-    large = {
-        name: int(size.replace(",", "")) for size, name in theirs if name.startswith("aten::") or "Backward" in name
-    }
+    large = {name: int(size.replace(",", "")) for size, name in theirs if re.fullmatch(r"aten::\w+|\w+Backward0", name)}
     compared = 0
     for name, size in large.items():
         outermost = [r for r in rows if r["name"] == name and not re.search("Backward|Optimizer", r["parent"] or "")]
@@ -112,9 +110,9 @@ def test_a_program_in_cxx(here):
     includes = [f"-I{prefix}/include", f"-I{prefix}/include/torch/csrc/api/include"]
     libraries = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-ltorch_cpu", "-lc10", f"{prefix}/lib/libstdc++.so.6"]
     (here.path / "app.cc").write_text(
-        "#include <ATen/ops/ones.h>\n#include <ATen/ops/mm.h>\n"
-        "int main() { auto a = at::ones({512, 512}); for (int i = 0; i < 3; i++) at::mm(a, a); }"
+        "#include <ATen/ops/ones.h>\n#include <ATen/ops/relu.h>\n"
+        "int main() { auto a = at::ones({512, 512}); for (int i = 0; i < 3; i++) at::relu(a); }"
     )
     here.native("g++", "-std=c++17", "app.cc", "-o", "app", *includes, *libraries, "-Wl,--allow-shlib-undefined")
     assert here.check("--", "./app")["verdict"] == "pass"
-    assert 3 * MIB == output(here.view(), "aten::mm")
+    assert 3 * MIB == output(here.view(), "aten::relu")
