@@ -31,11 +31,16 @@ static bool has_series(const struct ledger_site *site)
     return site->history && steps_decide_tags(store.header->totals.step_serial);
 }
 
-/* The site has not changed since the first step that it has yet to cover ended. */
+/* The site has not changed since the first step that it has yet to cover ended. Most sites that are met here
+ * are freed at exit, for the first time, and their steady figures say all. */
 static void note_sums(struct ledger_site *site, uint32_t covered)
 {
-    if (!site->extra && LOAD(site->allocs))
-        STORE(site->extra, store_add(TABLE_EXTRA, &(struct ledger_extra){.scratch_bytes = 0}));
+    bool is_steady = !covered && site_live_allocs(site) == LOAD(site->allocs) &&
+                     site_live_bytes(site) == LOAD(site->bytes) && LOAD(site->allocs) < UINT32_MAX;
+
+    if (!site->extra && LOAD(site->allocs) && !is_steady)
+        STORE(site->extra,
+              store_add(TABLE_EXTRA, &(struct ledger_extra){.first_step = site_steady_sums(site)}));
     if (!site->extra)
         return;
 

@@ -110,7 +110,7 @@ struct site_key site_key_for_host(struct thread *thread, uint32_t space)
             .stack = stack_intern_machine(stack, driver_depth), .space = space + 1, .thread = thread->row};
 
     size_t depth = depth_without(stack, LOCATION_IN_SHIM);
-    return (struct site_key){.stack = stack_intern(stack, depth),
+    return (struct site_key){.stack = (space == SPACE_HEAP ? stack_intern_once : stack_intern)(stack, depth),
                              .space = space,
                              .op = thread->op,
                              .thread = thread->row,

@@ -1,8 +1,10 @@
 #include "encode/encode.h"
 
+#include "base/sys.h"
 #include "encode/encoder.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 
 static void encode_lists(struct encoder *encoder, Memprof__Process *out, const struct ledger_process *process)
 {
@@ -47,6 +49,24 @@ static void encode_process(struct encoder *encoder)
     encode_lists(encoder, out, process);
 }
 
+struct output {
+    ProtobufCBuffer buffer;
+    uint8_t *end;
+};
+
+/* Only a packed column is so large, and it is read only here. Giving its pages back halves what encoding
+ * needs. */
+static void move_to_output(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
+{
+    enum { COLUMN = 256 << 10, LARGEST_PAGE = 64 << 10 };
+    struct output *output = (struct output *)buffer;
+    uintptr_t first = round_up((uintptr_t)bytes, LARGEST_PAGE);
+
+    output->end = mempcpy(output->end, bytes, size);
+    if (size >= COLUMN)
+        SYS(madvise, first, ((uintptr_t)bytes + size - first) / LARGEST_PAGE * LARGEST_PAGE, MADV_DONTNEED);
+}
+
 static int encode_and_sink(struct encoder *encoder, profile_sink *sink, void *context)
 {
     Memprof__RunMetadata *message = NEW_MESSAGE(encoder, run_metadata);
@@ -64,8 +84,10 @@ static int encode_and_sink(struct encoder *encoder, profile_sink *sink, void *co
     message->profile = &encoder->profile;
     message->step_stats = step_stats_finish(stats);
 
-    uint8_t *bytes = scratch_array(&encoder->scratch, memprof__run_metadata__get_packed_size(message), 1);
-    return sink(bytes, memprof__run_metadata__pack(message, bytes), context);
+    uint8_t *bytes = scratch_room(&encoder->scratch, memprof__run_metadata__get_packed_size(message));
+    struct output output = {{move_to_output}, bytes};
+
+    return sink(bytes, memprof__run_metadata__pack_to_buffer(message, &output.buffer), context);
 }
 
 static NOINLINE int encode_or_fail(struct encoder *encoder, profile_sink *sink, void *context)

@@ -78,8 +78,11 @@ static void add_details(struct tables *tables, const struct settled_site *site)
     const struct ledger_extra *extra = READ(tables->encoder, EXTRA, extra, site->row.extra);
     struct ledger_sums now = {site->row.allocs, site->row.bytes, extra->scratch_bytes};
     uint32_t covered = site_steps_covered(header, &site->row);
-    struct ledger_sums first = covered ? extra->first_step : now;
-    struct ledger_sums last = covered == ledger_step_count(header) ? extra->latest_step : now;
+    struct ledger_sums steady = site_steady_sums(&site->row);
+    struct ledger_sums first = !covered ? now : site->row.extra ? extra->first_step : steady;
+    struct ledger_sums last = covered != ledger_step_count(header) ? now
+                              : site->row.extra                    ? extra->latest_step
+                                                                   : steady;
     uint64_t allocs = minus_or_zero(min_u64(last.allocs, now.allocs), first.allocs);
     uint64_t bytes = minus_or_zero(min_u64(last.bytes, now.bytes), first.bytes);
     uint64_t scratch_bytes = min_u64(minus_or_zero(last.scratch_bytes, first.scratch_bytes), bytes);

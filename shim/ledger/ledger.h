@@ -102,4 +102,10 @@ static inline uint32_t site_steps_covered(const struct ledger_header *header, co
     return (uint32_t)minus_or_zero(LOAD(site->step_seen), LOAD(header->history_start));
 }
 
+/* A site with no ledger_extra had these sums at the end of each step that it covers. */
+static inline struct ledger_sums site_steady_sums(const struct ledger_site *site)
+{
+    return (struct ledger_sums){site->steady_objects, site->steady_bytes, 0};
+}
+
 #endif

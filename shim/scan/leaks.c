@@ -110,7 +110,7 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
         marking_run(marking);
     }
     if (marking->wanted) {
-        scan.lost = scratch_array(&marking->scratch, store_count(TABLE_SITE), sizeof *scan.lost);
+        scan.lost = scratch_room(&marking->scratch, store_count(TABLE_SITE) * sizeof *scan.lost);
         marking->mark = MARK_INDIRECT;
         marking_each_block(marking, lead_if_lost, NULL);
         marking_each_block(marking, count_if_lost, NULL);

@@ -13,18 +13,26 @@ void calls_start(void)
     rows = (struct map){0};
 }
 
+/* One line is reached under many callers, and finding its number takes a walk through its function's table.
+ */
+static const struct described_call *describe(struct calls *calls, const struct call *call)
+{
+    struct described_call *known = &calls->described[hash_mix(0, call->key) % CALL_CACHE_SIZE];
+    struct call_description *text = &calls->description;
+
+    if (known->key != call->key) {
+        interpreter->describe(call->frame, text);
+        *known = (struct described_call){call->key, store_text(text->function), store_text(text->file),
+                                         text->line};
+    }
+    return known;
+}
+
 static NOINLINE uint32_t intern(struct calls *calls, const struct call *call, uint32_t parent, uint32_t depth)
 {
-    struct call_description *description = &calls->description;
-
-    interpreter->describe(call->frame, description);
-
-    struct ledger_call row = {parent,
-                              store_text(interpreter->language),
-                              store_text(description->function),
-                              store_text(description->file),
-                              description->line,
-                              depth};
+    const struct described_call *known = describe(calls, call);
+    struct ledger_call row = {
+        parent, store_text(interpreter->language), known->function, known->file, known->line, depth};
     uint64_t key = hash_mix(
         hash_pair((uint64_t)parent << 32 | depth, (uint64_t)row.function << 32 | row.file), row.line);
 

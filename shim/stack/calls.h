@@ -40,6 +40,12 @@ struct known_call {
     uint32_t row;
 };
 
+/* A description, as the ledger's strings. */
+struct described_call {
+    uint64_t key;
+    uint32_t function, file, line;
+};
+
 /* All the calls of an earlier stack, and the machine frames that ran them. */
 struct known_calls {
     uint64_t hash, machine_hash;
@@ -51,6 +57,7 @@ struct calls {
     uint32_t innermost; /* the row of the calls that were captured last; 0 if there were none */
     struct known_call by_depth[CALL_DEPTH_LIMIT], by_key[CALL_CACHE_SIZE];
     struct known_calls by_hash[CALL_CACHE_SIZE];
+    struct described_call described[CALL_CACHE_SIZE];
     struct call listed[CALL_DEPTH_LIMIT];
     struct call_description description;
 };

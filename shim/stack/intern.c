@@ -1,6 +1,7 @@
 #include "stack/intern.h"
 
 #include "base/arena.h"
+#include "base/map.h"
 #include "ledger/store.h"
 
 /* A new stack's frames are appended in a run, so most rows directly follow their parent. Only the others are
@@ -11,11 +12,15 @@ static struct branches {
     uint32_t capacity, count;
 } branches;
 
+/* The frames that join calls to a stack, as far as they are looked for again. */
+static struct map joins;
+
 enum { ROW_BITS = 24, ROW_MASK = (1 << ROW_BITS) - 1, FIRST_CAPACITY = 256 };
 
 void stack_start_interning(void)
 {
     branches = (struct branches){0};
+    joins = (struct map){0};
     calls_start();
 }
 
@@ -60,7 +65,7 @@ static NOINLINE bool grow_branches(void)
     arena_free(branches.slots, branches.capacity * sizeof *slots);
     branches = (struct branches){slots, capacity, 0};
     for (uint32_t row = 1; row < store_count(TABLE_FRAME); row++)
-        if (frame_row(row)->parent + 1 != row)
+        if (frame_row(row)->parent + 1 != row && !(frame_row(row)->location & FRAME_JOINS_CALLS))
             put_branch(row);
     return true;
 }
@@ -113,10 +118,31 @@ uint32_t stack_intern_machine(struct stack *stack, size_t depth)
     return intern_frames(stack, depth);
 }
 
+static struct ledger_frame join_of(struct stack *stack, size_t depth)
+{
+    return (struct ledger_frame){intern_frames(stack, depth), FRAME_JOINS_CALLS | stack->calls.innermost};
+}
+
 uint32_t stack_intern(struct stack *stack, size_t depth)
 {
     if (LIKELY(!stack->calls.innermost))
         return stack_intern_machine(stack, depth);
     HOLD(LOCK(STACKS));
-    return child_of(intern_frames(stack, depth), FRAME_JOINS_CALLS | stack->calls.innermost);
+    struct ledger_frame join = join_of(stack, depth);
+    uint64_t key = (uint64_t)join.parent << 32 | join.location;
+    uint32_t row = (uint32_t)map_get(&joins, key);
+
+    if (!row && (row = store_add(TABLE_FRAME, &join)))
+        map_put(&joins, key, row);
+    return row;
+}
+
+uint32_t stack_intern_once(struct stack *stack, size_t depth)
+{
+    if (LIKELY(!stack->calls.innermost))
+        return stack_intern_machine(stack, depth);
+    HOLD(LOCK(STACKS));
+    struct ledger_frame join = join_of(stack, depth);
+
+    return store_add(TABLE_FRAME, &join);
 }

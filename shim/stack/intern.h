@@ -13,4 +13,8 @@ uint32_t stack_intern_machine(struct stack *stack, size_t depth);
 /* The same, with the interpreter's calls. */
 uint32_t stack_intern(struct stack *stack, size_t depth);
 
+/* The same for a caller that asks once for each stack, and compares no rows. An equal stack may have another.
+ */
+uint32_t stack_intern_once(struct stack *stack, size_t depth);
+
 #endif

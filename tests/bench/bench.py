@@ -17,7 +17,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from browser import open_report  # noqa: E402
 from environments import python_of  # noqa: E402
 from harness import DATA, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SCRIPTS, SHIM, command, ffmpeg  # noqa: E402
-from timing import paired, ratios, run  # noqa: E402
+from timing import paired, ratios, ratios_on_request, run  # noqa: E402
 
 WORKLOADS = ROOT / "tests/bench/workloads"
 PAIRS = int(os.environ.get("BENCH_PAIRS", 9))
@@ -101,14 +101,13 @@ def python_frames():
 
 
 def framework_steps():
+    native, watched = PYTHONS_OWN_ALLOCATOR, {**WITH_PYTHON, **PYTHONS_OWN_ALLOCATOR}
     for name, python in ("torch", python_of("torch-new")), ("tensorflow", python_of("tensorflow")):
-
-        def seconds(variables, *flags, words=(python, WORKLOADS / "steps.py", SCRIPTS, name)):
-            return lambda: float(run([*words, *flags], {**variables, **PYTHONS_OWN_ALLOCATOR})[1])
-
-        ours = report(f"20 steps of {name}", paired(seconds(WITH_PYTHON), seconds({}), PAIRS), 1.1)
-        if name == "torch":
-            theirs = paired(seconds({}, "profiled"), seconds({}), PAIRS)
+        words = [python, WORKLOADS / "steps.py", SCRIPTS, name]
+        others = [(words, watched), (words, native), *[([*words, "profiled"], native)] * (name == "torch")]
+        ours, control, *rivals = ratios_on_request((words, native), others, 3 * PAIRS)
+        report(f"20 steps of {name}", ours, 1.1, beside=f"control {control:.3f}x")
+        for theirs in rivals:
             report("the same, over torch.profiler's", ours / theirs, 1, beside=f"torch.profiler {theirs:.3f}x")
 
 

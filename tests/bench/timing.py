@@ -12,9 +12,9 @@ from harness import ENVIRONMENT, command
 TURN_SECONDS = 0.025
 
 
-def start(words, variables, stdout=subprocess.DEVNULL):
+def start(words, variables, stdout=subprocess.DEVNULL, stdin=None):
     environment = {**ENVIRONMENT, "PYTHONMALLOC": "malloc", "PYTHONHASHSEED": "0", **(variables or {})}
-    return subprocess.Popen(command(words), env=environment, stdout=stdout, stderr=subprocess.DEVNULL)
+    return subprocess.Popen(command(words), env=environment, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL)
 
 
 def run(words, variables=None):
@@ -35,6 +35,20 @@ def paired(measure, base, pairs, combine=lambda a, b: a / b):
         before = base() if pair % 2 else None
         results.append(combine(measure(), before or base()))
     return statistics.median(results)
+
+
+def ratios_on_request(base, others, rounds):
+    """Each of these is words and variables, of a program that answers a line with the seconds that it then took."""
+    processes = [start(*one, subprocess.PIPE, subprocess.PIPE) for one in (base, *others)]
+
+    def seconds(process):
+        os.write(process.stdin.fileno(), b"\n")
+        return float(process.stdout.readline())
+
+    times = [[seconds(process) for process in processes] for _ in range(1 + rounds)][1:]
+    for process in processes:
+        process.communicate()
+    return [statistics.median(row[n] / row[0] for row in times) for n in range(1, len(processes))]
 
 
 class Runner:

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+import random
 import re
 import shutil
 import unicodedata
@@ -296,3 +297,24 @@ def test_the_programs_own_frame_shows_past_the_standard_librarys(here):
     here.native("c++", "-g", "app.cc", "-o", "app")
     here.preloaded("./app")
     assert re.search(r"library frames\n.*std::vector.*\n.*main  app.cc:4", here.tool("view", "--peak").stdout)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_per_step_is_the_mean_between_the_first_and_last_step_ends(here, seed):
+    """Each of six lines allocates or frees at random, before, in and after nine steps."""
+    chance = random.Random(seed)
+    plan = [[chance.choice("aaff--" if step else "af-") for _ in range(6)] for step in range(10)]
+    source = "#include <memprof.h>\n#include <stdlib.h>\nvoid *held[6];\n"
+    for site in range(6):
+        change = f"free(held[{site}]), held[{site}] = c == 'a' ? malloc({800 * (site + 1)}) : 0"
+        source += f"void site{site}(char c) {{ if (c != '-') {change}; }}\n"
+    calls = "".join(f"site{site}(plan[{site}]);" for site in range(6))
+    source += 'char *plan = "' + "".join(map("".join, plan)) + '";\n'
+    source += f"int main(void) {{ for (; *plan; plan += 6) {{ {calls} if (plan[6]) memprof_step(); }} }}"
+    (here.path / "app.c").write_text(source)
+    here.native("gcc", f"-I{ROOT}/shim/include", "app.c", "-o", "app")
+    here.preloaded("./app")
+    means = {row["path"]: sum(columns(row)) for row in here.view("--per-step")["ops"]}
+    for site in range(6):
+        allocations = sum(step[site] == "a" for step in plan[1:9])
+        assert abs(means.get(f"site{site}", 0) - allocations * 100 * (site + 1)) <= 1

@@ -1,11 +1,12 @@
-"""Usage: steps.py FOLDER torch|tensorflow [profiled]. Prints the median seconds of a training script's 20 steps.
+"""Usage: steps.py FOLDER torch|tensorflow [profiled].
+
+For each line of input, prints the seconds that a script's 20 steps take.
 
 The script runs once first, so that imports and tracing are no part of it.
 """
 
 import contextlib
 import runpy
-import statistics
 import sys
 import time
 
@@ -36,4 +37,5 @@ def seconds(steps):
 
 
 twenty = globals()[f"{sys.argv[2]}_steps"](sys.argv[1])
-print(statistics.median(seconds(twenty) for _ in range(5)))
+for _ in sys.stdin:
+    print(seconds(twenty), flush=True)
