@@ -11,6 +11,7 @@ __all__ = ["Device", "Usage", "active", "device_used", "live", "op", "step", "wa
 _process = ctypes.CDLL(None)
 _ACTIVE = hasattr(_process, "memprof_op_begin")
 _PLACEMENTS = {"host": 0, "accelerator": 1}
+_NOT_WATCHED = 2**64 - 1
 _USES = ("unknown", "none", "idle", "software", "gpu")
 
 
@@ -76,7 +77,7 @@ def live(placement: Literal["host", "accelerator"] = "accelerator") -> Usage | N
 
 
 class watch_peak:
-    """How far a placement rises inside a `with` block, in the whole process. Blocks for one placement do not nest."""
+    """How far a placement rises inside a `with` block, in the whole process. An inner block ends the outer's watch."""
 
     def __init__(self, placement: Literal["host", "accelerator"], limit: int) -> None:
         self._placement = _number_of(placement)
@@ -97,7 +98,8 @@ class watch_peak:
     def __exit__(self, *exception: object) -> None:
         if self._watching:
             _process.memprof_peak_end.restype = ctypes.c_uint64
-            self.rise = _process.memprof_peak_end(self._placement, self._text, ctypes.c_size_t(len(self._text)))
+            rise = _process.memprof_peak_end(self._placement, self._text, ctypes.c_size_t(len(self._text)))
+            self.rise = None if rise == _NOT_WATCHED else rise
             self.lines = self._text.value.decode(errors="replace").splitlines()
 
 

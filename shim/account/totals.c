@@ -36,7 +36,9 @@ INLINE void raise_heap_peaks(struct thread *thread, bool driver, void raise(int6
     raise(&totals->slice_high[PLACEMENT_HOST], host);
     raise(&totals->peak[PLACEMENT_HOST], host);
     raise(&totals->host_and_software_peak, host + LOAD(totals->software));
-    watch_level(PLACEMENT_HOST, host);
+    /* `host` lacks what other threads have pending, which the level at the watch's start has. */
+    if (UNLIKELY(watch_is_on(PLACEMENT_HOST)))
+        watch_level(PLACEMENT_HOST, totals_live(PLACEMENT_HOST));
 }
 
 INLINE void raise_alone(int64_t *peak, int64_t level)

@@ -131,7 +131,7 @@ uint64_t watch_end(unsigned placement, char *lines, size_t size)
 
     HOLD(&watch->lock);
     if (!watch->held_at_start)
-        return 0;
+        return UINT64_MAX;
 
     uint64_t most = (uint64_t)(LOAD(watched_high[placement]) - watch->start);
 

@@ -113,7 +113,8 @@ static inline int memprof_peak_begin(int placement, uint64_t limit)
 }
 
 /* Ends that, and returns the highest rise in bytes. If `size` is not 0, writes to `lines` the Python lines
- * that took it past the limit, or "". */
+ * that took it past the limit, or "". Returns UINT64_MAX if nothing was being watched, as after an inner pair
+ * of calls. */
 static inline uint64_t memprof_peak_end(int placement, char *lines, size_t size)
 {
     MEMPROF_FIND(peak_end);

@@ -20,6 +20,13 @@ static void look_in(const struct loaded *module, void *context)
         search->found = (void *)(module->link->l_addr + symbol->st_value);
 }
 
+/* The first call takes the message, and the second frees it. */
+static void forget_error(void)
+{
+    dlerror();
+    dlerror();
+}
+
 void *library_symbol(void *library, const char *symbol)
 {
     struct symbol_search search = {symbol, NULL};
@@ -33,9 +40,7 @@ void *library_symbol(void *library, const char *symbol)
     void *found = next_dlsym()(library, symbol);
 
     if (!found) {
-        /* The first call takes the message, and the second frees it. */
-        dlerror();
-        dlerror();
+        forget_error();
     } else if (loaded_find((uintptr_t)found, &module) && *module.link->l_name) {
         dlopen(module.link->l_name, RTLD_LAZY | RTLD_NOLOAD);
     }
@@ -44,15 +49,15 @@ void *library_symbol(void *library, const char *symbol)
 
 struct patching {
     struct patches *patches;
-    const struct dl_phdr_info *module;
     const struct link_map *link;
+    struct program_headers headers;
 };
 
-static bool is_read_only(const struct dl_phdr_info *module, uintptr_t page)
+static bool is_read_only(const struct patching *at, uintptr_t page)
 {
-    for (const ElfW(Phdr) *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum;
+    for (const ElfW(Phdr) *segment = at->headers.first; segment < at->headers.first + at->headers.count;
          segment++) {
-        uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+        uintptr_t start = at->link->l_addr + segment->p_vaddr;
 
         /* The linker rounds both ends down. */
         if (segment->p_type == PT_GNU_RELRO)
@@ -62,11 +67,11 @@ static bool is_read_only(const struct dl_phdr_info *module, uintptr_t page)
     return false;
 }
 
-static void rewrite(const struct dl_phdr_info *module, void **slot, void *wrapper)
+static void rewrite(const struct patching *at, void **slot, void *wrapper)
 {
     uintptr_t size = getauxval(AT_PAGESZ);
     uintptr_t page = (uintptr_t)slot & ~(size - 1);
-    bool read_only = is_read_only(module, page);
+    bool read_only = is_read_only(at, page);
 
     if (read_only && SYS(mprotect, page, size, PROT_READ | PROT_WRITE) < 0)
         return;
@@ -83,7 +88,7 @@ static void patch_table(const struct patching *at, const ElfW(Rela) * first, siz
 
     for (const ElfW(Rela) *relocation = first; relocation < first + count; relocation++) {
         const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
-        void **slot = (void **)(at->module->dlpi_addr + relocation->r_offset);
+        void **slot = (void **)(at->link->l_addr + relocation->r_offset);
 
         if (symbol == symbols || (uintptr_t)slot % sizeof *slot || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
             continue;
@@ -91,39 +96,59 @@ static void patch_table(const struct patching *at, const ElfW(Rela) * first, siz
         for (const struct patch *patch = patches->all; patch < patches->all + patches->count; patch++)
             if (patch->real && (*slot == patch->real || (may_be_lazy && patch->is_global)) &&
                 strcmp(names + symbol->st_name, patch->symbol) == 0)
-                rewrite(at->module, slot, patch->wrapper);
+                rewrite(at, slot, patch->wrapper);
     }
 }
 
-static int patch_module(struct dl_phdr_info *module, size_t size, void *context)
+static bool is_new(struct patches *patches, const struct link_map *link)
 {
-    struct patching *at = context;
-    struct loaded loaded;
+    uint64_t key = hash_text(link->l_addr, link->l_name);
 
-    (void)size;
-    /* One that is not found is still being loaded, and is left for the next call. */
-    if (!module->dlpi_phnum || !loaded_find((uintptr_t)module->dlpi_phdr, &loaded))
-        return 0;
+    return !map_get(&patches->done, key) && map_put(&patches->done, key, true);
+}
 
-    uint64_t key = hash_text(module->dlpi_addr, module->dlpi_name);
-
-    if (map_get(&at->patches->done, key) || !map_put(&at->patches->done, key, true) ||
-        loaded_dynamic_value(loaded.link, DT_FLAGS) & DF_TEXTREL)
-        return 0;
-    at->module = module;
-    at->link = loaded.link;
-
+static void patch_module(struct patches *patches, const struct loaded *module)
+{
+    struct patching at = {patches, module->link, loaded_program_headers(module)};
     /* The relative ones, which come first, name no symbol. */
-    size_t relative = loaded_dynamic_value(at->link, DT_RELACOUNT);
-    const ElfW(Rela) *data = loaded_dynamic_table(at->link, DT_RELA);
-    const ElfW(Rela) *calls = loaded_dynamic_table(at->link, DT_JMPREL);
+    size_t relative = loaded_dynamic_value(at.link, DT_RELACOUNT);
+    const ElfW(Rela) *data = loaded_dynamic_table(at.link, DT_RELA);
+    const ElfW(Rela) *calls = loaded_dynamic_table(at.link, DT_JMPREL);
 
+    if (!at.headers.count || loaded_dynamic_value(at.link, DT_FLAGS) & DF_TEXTREL)
+        return;
     if (data)
-        patch_table(at, data + relative, loaded_dynamic_value(at->link, DT_RELASZ) / sizeof *data - relative,
+        patch_table(&at, data + relative, loaded_dynamic_value(at.link, DT_RELASZ) / sizeof *data - relative,
                     false);
     if (calls)
-        patch_table(at, calls, loaded_dynamic_value(at->link, DT_PLTRELSZ) / sizeof *calls, true);
-    return 0;
+        patch_table(&at, calls, loaded_dynamic_value(at.link, DT_PLTRELSZ) / sizeof *calls, true);
+}
+
+static void patch_if_new(const struct loaded *module, void *patches)
+{
+    if (is_new(patches, module->link))
+        patch_module(patches, module);
+}
+
+/* dl_iterate_phdr would wait for a lock that dlsym does not need, whose holder may be waiting for our GIL.
+ * What a library depends on cannot be unloaded meanwhile. */
+static void patch_with_dependencies(struct patches *patches, void *library)
+{
+    const struct link_map *link;
+    struct loaded module;
+
+    if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&link) != 0 ||
+        !loaded_find((uintptr_t)link->l_ld, &module) || !is_new(patches, link))
+        return;
+    patch_module(patches, &module);
+    for (const ElfW(Dyn) *entry = link->l_ld; entry->d_tag != DT_NULL; entry++) {
+        const char *names = loaded_dynamic_table(link, DT_STRTAB);
+        void *needed =
+            entry->d_tag == DT_NEEDED ? dlopen(names + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+
+        if (needed)
+            patch_with_dependencies(patches, needed);
+    }
 }
 
 void patches_apply(struct patches *patches, void *library)
@@ -137,6 +162,10 @@ void patches_apply(struct patches *patches, void *library)
         }
         any |= patch->real != NULL;
     }
-    if (any)
-        dl_iterate_phdr(patch_module, &(struct patching){patches});
+    if (any && !library) {
+        loaded_each(patch_if_new, patches);
+    } else if (any) {
+        patch_with_dependencies(patches, library);
+        forget_error();
+    }
 }

@@ -20,8 +20,8 @@ struct patches {
     struct map done; /* the modules that have been patched */
 };
 
-/* Finds the real functions that are still unknown in `library`, and patches each module that was loaded since
- * the last call. Call while UNRECORDED, and from one thread at a time. */
+/* Finds the real functions that are still unknown in `library`, and patches it and what it depends on;
+ * with no library, every module. Call while UNRECORDED, and from one thread at a time. */
 void patches_apply(struct patches *patches, void *library);
 
 /* A symbol of `library` or of what it depends on, or NULL. The module that has it is never unloaded. With no

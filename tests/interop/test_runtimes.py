@@ -44,3 +44,16 @@ def test_ggml(here):
     sizes = {piece["name"]: piece["bytes"] for piece in view["pieces"]}
     assert sizes == {"matrix": 256 * 512 * 4, "input": 256 * 8 * 4, "product": 512 * 8 * 4}
     assert view["steps"]["count"] == 3 and any("no lifetimes" in note for note in view["notes"])
+
+
+def test_a_lookup_waits_for_no_thread_that_lists_the_libraries(here):
+    """That thread holds the linker's list, and wants the GIL, as threadpoolctl does."""
+    source = f"""
+import ctypes, threading, time
+ggml, inside = ctypes.CDLL("{environment("ggml")}/lib/libggml-base.so"), threading.Event()
+visit = ctypes.CFUNCTYPE(ctypes.c_int)(lambda: inside.set() or time.sleep(0.2) or 1)
+threading.Thread(target=ctypes.CDLL(None).dl_iterate_phdr, args=(visit, None)).start()
+inside.wait()
+print(bool(ggml.ggml_nbytes))
+"""
+    assert here.preloaded(python_of("torch-new"), "-c", source, timeout=30).stdout == "True\n"

@@ -12,14 +12,17 @@ struct ObserverContext {
     virtual ~ObserverContext() = default;
 };
 
+enum RecordScope { FUNCTION, BACKWARD_FUNCTION, USER_SCOPE = 7 };
+
 struct RecordFunction {
-    explicit RecordFunction(const char *text);
+    explicit RecordFunction(const char *text, RecordScope scope = FUNCTION);
     ~RecordFunction();
     const char *name() const;
     void end();
 
   private:
     const char *text;
+    RecordScope scope;
 };
 
 struct RecordFunctionCallback {
@@ -29,17 +32,19 @@ struct RecordFunctionCallback {
     std::array<bool, 13> scopes_and_flags;
 };
 
-static RecordFunctionCallback registered;
+static std::array<RecordFunctionCallback, USER_SCOPE + 1> by_scope;
 
 uint64_t addGlobalCallback(RecordFunctionCallback callback)
 {
-    registered = callback;
+    for (size_t scope = 0; scope < by_scope.size(); scope++)
+        if (callback.scopes_and_flags[scope])
+            by_scope[scope] = callback;
     return 1;
 }
 
-RecordFunction::RecordFunction(const char *text) : text(text)
+RecordFunction::RecordFunction(const char *text, RecordScope scope) : text(text), scope(scope)
 {
-    if (registered.start && registered.start(*this))
+    if (by_scope[scope].start && by_scope[scope].start(*this))
         abort();
 }
 
@@ -55,8 +60,8 @@ const char *RecordFunction::name() const
 
 void RecordFunction::end()
 {
-    if (registered.end)
-        registered.end(*this, nullptr);
+    if (by_scope[scope].end)
+        by_scope[scope].end(*this, nullptr);
 }
 } // namespace at
 
@@ -87,18 +92,18 @@ static void train_one_step()
     void *activation = nullptr;
     void *gradient = nullptr;
     {
-        at::RecordFunction range("encode");
+        at::RecordFunction range("encode", at::USER_SCOPE);
 
         activation = run("aten::mm", OUTPUT);
     }
     {
         at::RecordFunction wrapper("autograd::engine::evaluate_function: MmBackward0");
-        at::RecordFunction node("MmBackward0");
+        at::RecordFunction node("MmBackward0", at::BACKWARD_FUNCTION);
 
         gradient = run("aten::mm", GRADIENT);
     }
     {
-        at::RecordFunction step("Optimizer.step#SGD.step");
+        at::RecordFunction step("Optimizer.step#SGD.step", at::USER_SCOPE);
 
         if (!state)
             state = empty(STATE);
@@ -112,7 +117,7 @@ int main(int argc, char **)
     for (int step = 0; step < STEPS; step++)
         train_one_step();
     if (argc > 1) {
-        at::RecordFunction range("outer");
+        at::RecordFunction range("Trainer::outer", at::USER_SCOPE);
         MEMPROF_OP("marked");
 
         cache = run("aten::add", OUTPUT);

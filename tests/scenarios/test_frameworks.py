@@ -31,7 +31,7 @@ def test_the_sample_of_format_2(here):
 
 def test_a_marker_decides_the_tag_and_keeps_its_name(here):
     view = here.profile("torch_calls", "marked")
-    assert parts(op(view, "outer/marked/aten::add")) == (SCRATCH, 0, OUTPUT)
+    assert parts(op(view, "Trainer::outer/marked/aten::add")) == (SCRATCH, 0, OUTPUT)
     here.check("--max-op-peak", f"marked/*={OUTPUT}", status=3)
     here.check("--max-op-peak", f"marked={OUTPUT + SCRATCH}")
     here.check("--max-op-peak", f"marked={OUTPUT - 1}", status=23)

@@ -165,3 +165,35 @@ def test_the_pytest_limit_names_the_lines(here):
     assert re.search(r"9.00 MiB at \S+test_it.py:7 in test_host\n +512 KiB at \S+:6 ", text)
     assert f"limit of {8 * MIB:,}" in text and "test_it.py:11 in test_device" in text and "'lots' is not a size" in text
     assert "could not check" in here.native(*tests, "-k", "host", PYTHONPATH=ROOT / "python").stdout
+
+
+def test_small_objects_that_many_lines_keep_are_growth(here):
+    lines = "    for _ in range(draw(50)): kept = kept, bytes(300)\n" * 60
+    (here.path / "app.py").write_text(
+        f"import memprof, random\nkept, draw = None, random.Random(1).randrange\nfor _ in range(24):\n{lines}"
+        "    memprof.step()\n"
+    )
+    findings = here.check("--growth", "--", PYTHON, "app.py", PYTHONPATH=ROOT / "python", status=23)["findings"]
+    assert "several Python lines" in findings[0]["message"]
+
+
+def test_a_large_object_that_is_lost_once_is_the_users(here):
+    """Each line loses one. A stale pointer may hide the last."""
+    source = "import ctypes\n" + "ctypes.pythonapi.Py_IncRef(ctypes.py_object(bytes(10**7)))\n" * 5
+    result = here.check("--", PYTHON, "-c", source, status=23)
+    assert 2 in [finding["line"] for finding in result["findings"]] and not result["notes"]
+
+
+def test_idle_threads_hide_no_rise_and_a_lost_watch_gives_none(here):
+    source = """
+import memprof, threading
+ready, done = threading.Barrier(33), threading.Event()
+def idle(): held = bytes(50000); ready.wait(); done.wait()
+for _ in range(32): threading.Thread(target=idle).start()
+ready.wait()
+with memprof.watch_peak("host", 1) as outer:
+    with memprof.watch_peak("host", 1) as inner: bytes(900000)
+done.set()
+print(round(inner.rise, -5), outer.rise)
+"""
+    assert here.preloaded(PYTHON, "-c", source, PYTHONPATH=ROOT / "python").stdout == "900000 None\n"

@@ -2,6 +2,7 @@
 
 #include "analysis/limits.h"
 #include "analysis/notes.h"
+#include "analysis/runtimes.h"
 
 void check_start(struct check *check, const struct rules *rules, struct summary *summary)
 {
@@ -209,7 +210,8 @@ static bool sift(const struct check *check, const struct direct_leaks *direct, s
     bool suppressed = suppressions_apply(check->rules->suppressions, finding) ||
                       follows(direct, direct->suppressed, finding);
     bool is_runtimes = is_lost_block(finding) && !check->rules->strict &&
-                       (!finding->is_users || follows(direct, direct->runtimes, finding));
+                       (!finding->is_users ||
+                        (follows(direct, direct->runtimes, finding) && finding->bytes <= RUNTIME_LEAK_LIMIT));
 
     if (is_runtimes)
         finding->kind = FINDING_RUNTIME_LEAK;

@@ -75,7 +75,6 @@ static GArray *list_changes(const struct profile *profile)
 
         g_array_append_val(changes, change);
     }
-    g_array_sort(changes, by_site_and_step);
     return changes;
 }
 
@@ -175,13 +174,13 @@ static int by_op_and_step(const void *first, const void *second)
 
 /* An interpreter's ops share their stacks, so the ops that grow are named, with their own bytes.
  * Where each step has an op of its own, only the whole grows. */
-static void judge_site(const struct search *search, struct change *first, struct change *end)
+static bool judge_site(const struct search *search, struct change *first, struct change *end)
 {
     g_autofree struct finding *whole_site = judge(search, first, end);
     guint before = search->found->len;
 
     if (!whole_site)
-        return;
+        return false;
     qsort(first, (size_t)(end - first), sizeof *first, by_op_and_step);
     for (struct change *next = first; first < end; first = next) {
         while (next < end && next->op == first->op)
@@ -193,20 +192,61 @@ static void judge_site(const struct search *search, struct change *first, struct
     }
     if (search->found->len == before)
         g_ptr_array_add(search->found, g_steal_pointer(&whole_site));
+    return true;
+}
+
+/* Leaves in `changes` those of the sites that do not grow. */
+static void judge_sites(const struct search *search, GArray *changes)
+{
+    struct change *all = (struct change *)changes->data;
+    guint kept = 0;
+
+    g_array_sort(changes, by_site_and_step);
+    for (guint first = 0, end = 0; first < changes->len; first = end) {
+        while (end < changes->len && same_site(&all[end], &all[first]))
+            end++;
+        if (!judge_site(search, all + first, all + end)) {
+            memmove(all + kept, all + first, (end - first) * sizeof *all);
+            kept += end - first;
+        }
+    }
+    g_array_set_size(changes, kept);
+}
+
+/* An arena counts for whichever line needed a new one, so what grows may be spread over many lines, none of
+ * which does. */
+static void judge_across_lines(const struct search *search, GArray *changes)
+{
+    guint before = search->found->len;
+
+    for (guint i = 0; i < changes->len; i++) {
+        struct change *change = &g_array_index(changes, struct change, i);
+        const struct stack *stack = site_machine_stack(change->site);
+        bool is_arena =
+            stack && frame_is_interpreters(stack->frame) && strcmp(change->site->space->name, "mmap") == 0;
+
+        if (change->site->space->role != ROLE_DRIVER)
+            change->stack = is_arena ? NULL : stack;
+    }
+    judge_sites(search, changes);
+    for (guint i = before; i < search->found->len; i++) {
+        struct finding *finding = search->found->pdata[i];
+
+        finding->message = text_printf("%s That is the sum over several Python lines, of which this is the "
+                                       "latest; PYTHONMALLOC=malloc may tell them apart.",
+                                       finding->message);
+    }
 }
 
 void find_growth(const struct profile *profile, int64_t warmup, GPtrArray *found)
 {
     g_autoptr(GArray) changes = list_changes(profile);
-    struct change *all = (struct change *)changes->data;
     uint64_t steps = profile->steps.count;
     uint64_t start = warmup < 0 ? steps / 4 : (uint64_t)warmup;
     struct search search = {
         profile, {start, start + (steps - start) / 3, start + (steps - start) * 2 / 3, steps}, found};
 
-    for (guint first = 0, end = 0; first < changes->len; first = end) {
-        while (end < changes->len && same_site(&all[end], &all[first]))
-            end++;
-        judge_site(&search, all + first, all + end);
-    }
+    judge_sites(&search, changes);
+    if (profile->has_calls)
+        judge_across_lines(&search, changes);
 }

@@ -64,5 +64,6 @@ bool leak_is_runtimes(const struct profile *profile, const struct leak *leak)
         return false;
     if (package_is_importing(calls))
         return true;
-    return (leak->count == 1 || stack_is_importing(calls)) && only_runtime_allocated(site_stack(leak->site));
+    return ((leak->count == 1 && leak->bytes <= RUNTIME_LEAK_LIMIT) || stack_is_importing(calls)) &&
+           only_runtime_allocated(site_stack(leak->site));
 }

@@ -75,13 +75,14 @@ struct position {
     const void *loop; /* up to 3.11: the record, on the C stack, of the eval loop that runs the frame */
 };
 
-/* Finalizing frees the states of other threads, so what was read from one counts only if that has not begun.
+/* Finalizing frees the states of other threads, so one is read only before that, and what was read counts
+ * only if that has still not begun.
  */
 INLINE struct position read_thread_state(void)
 {
     const void *state = python.PyGILState_GetThisThreadState();
 
-    if (!state)
+    if (!state || python.is_finalizing())
         return (struct position){0};
 
     const void *current = python_pointer_at(state, python_layout.thread_frame);

@@ -1,4 +1,4 @@
-/* One RecordFunction callback, through which PyTorch tells of each operator and range. */
+/* The RecordFunction callbacks, through which PyTorch tells of each operator and range. */
 #include "account/enter.h"
 #include "account/thread.h"
 #include "base/options.h"
@@ -32,7 +32,7 @@ static bool is_in_operator(void)
 
 /* An operator makes its tensors in inner ones, which they outlive, so only the outermost can tell its scratch
  * from its output. */
-static void begin(const void *call)
+static void begin(const void *call, bool is_users)
 {
     const char *name = is_in_operator() ? NULL : name_of(call);
 
@@ -41,31 +41,36 @@ static void begin(const void *call)
         return;
 
     bool is_operator =
-        strstr(name, "::") && !strchr(name, ' ') && !text_starts_with(name, "torch::autograd::");
+        !is_users && strstr(name, "::") && !strchr(name, ' ') && !text_starts_with(name, "torch::autograd::");
 
     torch_open_modules();
     framework_begin((struct op_name){is_operator ? OP_OPERATOR : OP_RANGE, name, is_operator ? name : NULL},
                     call);
 }
 
-/* In C++ it returns an empty unique_ptr, which the caller has room for. */
-__attribute__((used)) void *torch_on_start(void **context, const void *call);
-void *torch_on_start(void **context, const void *call)
-{
-    *context = NULL;
-    begin(call);
-    return context;
-}
+/* In C++ each returns an empty unique_ptr, which the caller has room for. */
+#define START_FUNCTION(name, is_users)                                  \
+    __attribute__((used)) void *name(void **context, const void *call); \
+    void *name(void **context, const void *call)                        \
+    {                                                                   \
+        *context = NULL;                                                \
+        begin(call, is_users);                                          \
+        return context;                                                 \
+    }                                                                   \
+    START_ENTRY(name)
 
 #ifdef __aarch64__
 /* There the room's address comes in x8. */
-__asm__(
-    ".pushsection .text\n.hidden torch_on_start_entry\n.globl torch_on_start_entry\ntorch_on_start_entry:\n"
-    "hint 34\nmov x1, x0\nmov x0, x8\nb torch_on_start\n.popsection");
-void torch_on_start_entry(void) __attribute__((visibility("hidden")));
+#define START_ENTRY(name)                                                                             \
+    __asm__(".pushsection .text\n.hidden " #name "_entry\n.globl " #name "_entry\n" #name "_entry:\n" \
+            "hint 34\nmov x1, x0\nmov x0, x8\nb " #name "\n.popsection");                             \
+    void name##_entry(void) __attribute__((visibility("hidden")))
 #else
-#define torch_on_start_entry torch_on_start
+#define START_ENTRY(name) static void *(*const name##_entry)(void **, const void *) = name
 #endif
+
+START_FUNCTION(torch_on_start, false);
+START_FUNCTION(torch_on_users_start, true);
 
 static bool is_in_optimizer(void)
 {
@@ -103,11 +108,11 @@ static void look_for_torch(void *library, const char *symbol)
         store_note_gap(GAP_FRAMEWORK_UNKNOWN);
         return;
     }
-    add_callback(
-        (struct callback){(void *)torch_on_start_entry,
-                          on_end,
-                          1,
-                          {[SCOPE_FUNCTION] = true, [SCOPE_BACKWARD_FUNCTION] = true, [SCOPE_USER] = true}});
+    add_callback((struct callback){(void *)torch_on_start_entry,
+                                   on_end,
+                                   1,
+                                   {[SCOPE_FUNCTION] = true, [SCOPE_BACKWARD_FUNCTION] = true}});
+    add_callback((struct callback){(void *)torch_on_users_start_entry, on_end, 1, {[SCOPE_USER] = true}});
     torch_follow_workers(library);
     PUBLISH(open_enclosing_scopes, torch_open_modules);
 }
