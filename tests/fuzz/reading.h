@@ -29,7 +29,7 @@ static void render_everything(struct profile *profile, struct check *check)
     print_diff(&terminal, &diff, 5);
     json_print(nowhere, json_of_diff(&diff, 5));
     json_print(nowhere, json_of_sites(check->summary, 5));
-    json_print(nowhere, json_of_peaks(check->summary));
+    json_print(nowhere, json_of_peaks(check->summary, 3));
     export_csv(nowhere, check->summary);
     export_folded(nowhere, check->summary, WEIGHT_BYTES);
     export_html(nowhere, check);
@@ -40,7 +40,8 @@ static void render_everything(struct profile *profile, struct check *check)
     diff_clear(&diff);
 }
 
-static void judge_and_render(struct profile *profile)
+/* `choice` picks a way to group the ops. */
+static void judge_and_render(struct profile *profile, size_t choice)
 {
     g_autoptr(Summary) summary = summary_new();
     struct rules rules = rules_for_report();
@@ -50,6 +51,8 @@ static void judge_and_render(struct profile *profile)
     rules.max_peak[PLACEMENT_HOST] = rules.max_peak[PLACEMENT_ACCELERATOR] = 0;
     rules.require_gpu = true;
     summary->with_sites = true;
+    summary->grouping = choice % (OPS_PLAIN + 1);
+    summary->per_step = choice % 5 == 0;
     check_start(&check, &rules, summary);
     check_add(profile, &check);
     check_finish(&check);
@@ -66,7 +69,7 @@ static void read_and_render(GBytes *bytes)
 
     g_assert(!profile != !error);
     if (profile)
-        judge_and_render(profile);
+        judge_and_render(profile, g_bytes_hash(bytes));
 }
 
 #endif

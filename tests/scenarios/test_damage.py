@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import BUILD, DATA
+from harness import BUILD, DATA, PYTHON
 
 GOOD = (DATA / "format-1.pb").read_bytes()
 
@@ -58,6 +58,8 @@ def test_fuzzing(here, reader):
     corpus.mkdir()
     if reader == "profile":
         shutil.copy(DATA / "tensorflow/table_queue.pb", corpus)
+        shutil.copy(DATA / "format-2.pb", corpus)
+        here.preloaded(PYTHON, "-c", "import json; bytes(10**7)", MEMPROF_HOST="sample", MEMPROF_OUT="corpus/python.pb")
         for mode in ("leak-device", "suballoc"):
             here.tool("run", "--timing", "-o", f"corpus/{mode}.pb", "--", "vulkan", mode)
     elif reader == "ledger":
