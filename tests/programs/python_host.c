@@ -1,4 +1,5 @@
-/* Usage: python_host SOURCE. Loads Debian's Python library after it has started, and runs the source in it. */
+/* Usage: python_host SOURCE. Loads Debian's Python library after it has started, and runs the source in it.
+ */
 #include <dlfcn.h>
 #include <stdlib.h>
 
