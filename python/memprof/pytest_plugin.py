@@ -35,7 +35,7 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
     marker = item.get_closest_marker("max_peak")
     if marker and (marker.args or not marker.kwargs):
         raise TypeError("max_peak takes keywords, as in max_peak(host='512M', accelerator='2G')")
-    limits = marker.kwargs if marker else {}
+    limits: dict[Any, object] = dict(marker.kwargs.items()) if marker else {}
     item.stash[_WATCHES] = {name: memprof.watch_peak(name, _bytes_in(size)) for name, size in limits.items()}
 
 
@@ -89,6 +89,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
 @pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]
 def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
     report = (yield).get_result()
-    if report.when == "call" and report.passed and item.stash.get(_FAILURES, []):
+    failures: list[str] = item.stash.get(_FAILURES, [])
+    if report.when == "call" and report.passed and failures:
         report.outcome = "failed"
-        report.longrepr = "\n".join(item.stash[_FAILURES])
+        report.longrepr = "\n".join(failures)
