@@ -58,13 +58,15 @@ static struct patches patches = {
     PATCH_COUNT,
 };
 
+/* They are all in one library, so `is_on_host` stands for the others. */
 static bool find_api(void *library)
 {
-    ggml.name = ggml.name ? ggml.name : library_symbol(library, "ggml_get_name");
-    ggml.operation = ggml.operation ? ggml.operation : library_symbol(library, "ggml_op_desc");
-    ggml.bytes = ggml.bytes ? ggml.bytes : library_symbol(library, "ggml_nbytes");
-    ggml.is_on_host =
-        ggml.is_on_host ? ggml.is_on_host : library_symbol(library, "ggml_backend_buffer_is_host");
+    if (!ggml.is_on_host) {
+        ggml.name = library_symbol(library, "ggml_get_name");
+        ggml.operation = library_symbol(library, "ggml_op_desc");
+        ggml.bytes = library_symbol(library, "ggml_nbytes");
+        ggml.is_on_host = library_symbol(library, "ggml_backend_buffer_is_host");
+    }
     return ggml.name && ggml.operation && ggml.bytes && ggml.is_on_host;
 }
 
