@@ -43,9 +43,9 @@ uint32_t encoder_reference(const struct encoder *encoder, enum ledger_table tabl
 
 /* A site, with all that the shim settles lazily brought up to date. */
 struct settled_site {
-    uint32_t index;
     struct ledger_site row; /* a copy, so that the figures agree with each other while a thread runs on */
     uint64_t live_allocs, live_bytes, persistent_bytes, output_bytes;
+    uint32_t index;
 };
 
 /* TensorFlow's view of the profile. It is begun once stacks and records are encoded. */
