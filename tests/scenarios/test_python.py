@@ -178,10 +178,11 @@ def test_small_objects_that_many_lines_keep_are_growth(here):
 
 
 def test_a_large_object_that_is_lost_once_is_the_users(here):
-    """Each line loses one. A stale pointer may hide the last."""
+    """Each line loses one. Python's freed objects are scanned with its arenas, and their stale pointers hide some."""
     source = "import ctypes\n" + "ctypes.pythonapi.Py_IncRef(ctypes.py_object(bytes(10**7)))\n" * 5
     result = here.check("--", PYTHON, "-c", source, status=23)
-    assert 2 in [finding["line"] for finding in result["findings"]] and not result["notes"]
+    assert {(finding["count"], finding["bytes"] // 10**6) for finding in result["findings"]} == {(1, 10)}
+    assert not result["notes"]
 
 
 def test_idle_threads_hide_no_rise_and_a_lost_watch_gives_none(here):
