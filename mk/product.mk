@@ -27,7 +27,7 @@ SHIM_SOURCES := $(filter-out %/survey.c,$(wildcard shim/*/*.[cS] shim/*/*/*.[cS]
 # What the tools share with the shim: the ledger's encoder, the settings, and what each API says of itself.
 SHARED_SOURCES := $(filter-out %/store.c,$(wildcard shim/ledger/*.c shim/encode/*.c)) shim/apis/list.c \
     $(wildcard $(addprefix shim/apis/*/,descriptor.c survey.c describe.c)) \
-    $(addprefix shim/base/,sys.c text.c symbols.c options.c output_name.c log.c scratch.c assert.c)
+    $(addprefix shim/base/,sys.c text.c symbols.c options.c output_name.c log.c scratch.c assert.c seccomp.c)
 TOOL_SOURCES := $(wildcard tools/*/*.c)
 
 objects = $(patsubst %,$(BUILD)/$(1)/%.o,$(patsubst $(BUILD)/%,%,$(2)))

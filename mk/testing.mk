@@ -44,7 +44,7 @@ $(PROGRAMS)/%_fixed: %.c $(PROGRAM_HEADERS)
 	$(call compile_program,$(CC),-fno-pie -no-pie $(DEVICE_LIBS))
 
 # The unit tests link the shim's lower layers directly, with assertions, once under each sanitizer.
-UNIT_SOURCES := $(wildcard tests/unit/shim/*.c $(patsubst %,shim/%/*.c,base ledger encode stack account heap objects))
+UNIT_SOURCES := $(wildcard tests/unit/shim/*.c $(patsubst %,shim/%/*.[cS],base ledger encode stack account heap objects))
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
 $(BUILD)/units: $(call objects,shim.o,$(UNIT_SOURCES) $(PROTO_SOURCES))

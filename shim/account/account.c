@@ -8,6 +8,7 @@
 #include "account/steps.h"
 #include "account/tags.h"
 #include "base/arena.h"
+#include "base/loaded.h"
 #include "base/sys.h"
 #include "stack/fallback.h"
 #include "stack/intern.h"
@@ -71,6 +72,7 @@ static bool open_account(bool forked)
 static bool start_in_child(void)
 {
     lock_forget_holders();
+    loaded_forget_other_threads();
     arena_restart();
     if (!__libc_single_threaded)
         fallback_disable();
@@ -90,8 +92,8 @@ static void start(void)
     bool started;
 
     if (state == UNSTARTED) {
-        if ((size_t)getpagesize() == sizeof epoch)
-            SYS(madvise, &epoch, sizeof epoch, MADV_WIPEONFORK);
+        /* Where that is refused, our wrappers of fork and its kin still tell each child that they make. */
+        SYS(madvise, &epoch, sizeof epoch, MADV_WIPEONFORK);
         account.fork_depth = 1;
         account.first_descriptor = (uintptr_t)pthread_self();
         started = open_account(false);
@@ -100,7 +102,7 @@ static void start(void)
     }
     if (started)
         store_seal();
-    account.pid = (uint32_t)getpid();
+    account.pid = (uint32_t)sys_pid();
     PUBLISH(state, started ? RECORDING : CLOSED);
     begin_epoch();
 }
@@ -166,18 +168,17 @@ bool guest_is_driver(void)
     return stack ? stack_driver_depth(stack) != 0 : guest.driver_call != NULL;
 }
 
-const char *outermost_driver(void)
+bool outermost_driver(struct loaded *module)
 {
     const struct stack *stack = guest_own_stack();
     size_t depth = stack ? stack_driver_depth(stack) : 0;
-    struct loaded module;
 
-    return depth && loaded_find(stack->frames[depth].return_address, &module) ? module.link->l_name : "";
+    return depth && loaded_find(stack->frames[depth].return_address, module);
 }
 
 bool account_belongs_to_caller(void)
 {
-    return LOAD(epoch.number) && account.pid == (uint32_t)getpid();
+    return LOAD(epoch.number) && account.pid == (uint32_t)sys_pid();
 }
 
 bool account_is_open(void)
@@ -205,6 +206,17 @@ void account_modules_changed(void)
 
     UNRECORDED();
     fallback_flush();
+}
+
+bool account_can_be_locked(void)
+{
+    enum { PATIENCE_MILLIS = 1000, PATIENCE_ONCE_KNOWN_MILLIS = 10 };
+    bool happened_before = LOAD(store.header->process.gaps) & 1U << GAP_MAPPING_MISSED;
+    bool is_free = locks_come_free_within(happened_before ? PATIENCE_ONCE_KNOWN_MILLIS : PATIENCE_MILLIS);
+
+    if (!is_free)
+        store_note_gap(GAP_MAPPING_MISSED);
+    return is_free;
 }
 
 void account_note_gap(unsigned gap)

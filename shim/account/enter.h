@@ -5,6 +5,7 @@
 #include "account/guest.h"
 #include "base/lock.h"
 
+struct loaded;
 struct stack;
 
 struct thread *guest_enter_slowly(void);
@@ -60,8 +61,12 @@ const struct stack *guest_own_stack(void);
 /* Whether the running code is a driver's, or was called by one. */
 bool guest_is_driver(void);
 
-/* The path of the outermost driver module on the calling thread's stack, or "". */
-const char *outermost_driver(void);
+/* Finds the outermost driver module on the calling thread's stack. False if there is none. */
+bool outermost_driver(struct loaded *module);
+
+/* A garbage collector suspends threads wherever they are, and then maps memory, forks or starts a thread.
+ * False, with the gap noted, if one of them seems to hold a lock of ours. For a caller that has entered. */
+bool account_can_be_locked(void);
 
 /* Says that the profile lacks something, as a Gap. For a caller that has not entered. */
 void account_note_gap(unsigned gap);

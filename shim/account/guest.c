@@ -22,3 +22,11 @@ void guest_resume(const struct guest_pause *pause)
     guest.busy = pause->was_busy;
     errno = pause->saved_errno;
 }
+
+__attribute__((used)) _Unwind_Reason_Code guest_unwound(int version, _Unwind_Action actions)
+{
+    (void)version;
+    if (actions & _UA_CLEANUP_PHASE && guest.crossing)
+        guest_cross_back(guest.crossing);
+    return _URC_CONTINUE_UNWIND;
+}

@@ -4,9 +4,19 @@
 
 #include "base/compiler.h"
 
+#include <unwind.h>
+
 struct thread;
 
-/* Each thread's own. It is all the shim keeps in TLS, where space is scarce. */
+/* Where a thread passed from the program's code into a driver's, or back, and what held before. */
+struct crossing {
+    const struct crossing *outer;
+    const char *driver_call;
+    uintptr_t callback_sp;
+};
+
+/* Each thread's own. The linker rounds the static TLS block up to 64 bytes and lets plugins have the rest, so
+ * the shim's TLS must be a multiple of that in all, or a plugin that just fits would not. */
 struct guest {
     uint64_t epoch; /* in which `thread` was last checked */
     struct thread *thread;
@@ -14,6 +24,8 @@ struct guest {
     uintptr_t callback_sp;   /* frames above this called the program back; 0 outside a callback */
     size_t unsampled;        /* bytes that may be allocated before one may have to be recorded */
     size_t unsampled_later;  /* the rest of the distance to the next sample */
+    const struct crossing *crossing; /* the innermost */
+    uintptr_t stack_floor; /* the lowest address of the stack that it was started with; 0 if unknown */
     uint32_t fork_depth;
     bool sampled_before;
     bool busy; /* inside the shim or the allocator: what is allocated now is not the program's */
@@ -35,7 +47,7 @@ extern struct account {
 /* Its number changes whenever threads must take the slow way in. It is zero before
  * the start, and the kernel zeroes it in a forked child, however that was made. */
 extern struct epoch {
-    _Alignas(4096) uint64_t number;
+    _Alignas(LARGEST_PAGE) uint64_t number;
 } epoch;
 
 /* For the shim's own use of libc: nothing is recorded until the end of the enclosing block,
@@ -50,47 +62,36 @@ struct guest_pause {
 struct guest_pause guest_pause(void);
 void guest_resume(const struct guest_pause *pause);
 
-/* Marks the enclosing block as a driver's work on behalf of the API call `name`, a literal. */
-#define IN_DRIVER(name)                                                                  \
-    __attribute__((cleanup(guest_leave_driver), unused)) const char *outer_driver_call = \
-        guest_enter_driver(name)
+/* Marks the rest of the enclosing function as a driver's work on behalf of the API call `name`, a literal. */
+#define IN_DRIVER(name) CROSS(guest.driver_call ? guest.driver_call : (name), guest.callback_sp)
 
-static inline const char *guest_enter_driver(const char *name)
+/* Marks it as the program's own code, although a driver called it. */
+#define IN_CALLBACK() CROSS(NULL, (uintptr_t)__builtin_frame_address(0))
+
+/* An exception that leaves the function runs no C cleanup, which would take libgcc. It does call the
+ * function's personality routine, so the function must not be inlined. 0x1b says that a relative address
+ * follows. */
+#define CROSS(driver_call, callback_sp)                                  \
+    __asm__(".cfi_personality 0x1b, guest_unwound");                     \
+    __attribute__((cleanup(guest_cross_back))) struct crossing crossing; \
+    guest_cross(&crossing, (driver_call), (callback_sp))
+
+INLINE void guest_cross(struct crossing *crossing, const char *driver_call, uintptr_t callback_sp)
 {
-    const char *outer = guest.driver_call;
-
-    guest.driver_call = outer ? outer : name;
-    return outer;
+    *crossing = (struct crossing){guest.crossing, guest.driver_call, guest.callback_sp};
+    guest.crossing = crossing;
+    guest.driver_call = driver_call;
+    guest.callback_sp = callback_sp;
 }
 
-static inline void guest_leave_driver(const char *const *outer)
+INLINE void guest_cross_back(const struct crossing *crossing)
 {
-    guest.driver_call = *outer;
+    guest.crossing = crossing->outer;
+    guest.driver_call = crossing->driver_call;
+    guest.callback_sp = crossing->callback_sp;
 }
 
-/* Marks the enclosing block as the program's own code, although a driver called it. */
-#define IN_CALLBACK()                                                                            \
-    __attribute__((cleanup(guest_leave_callback), unused)) struct guest_caller callback_caller = \
-        guest_enter_callback(__builtin_frame_address(0))
-
-struct guest_caller {
-    const char *driver_call;
-    uintptr_t callback_sp;
-};
-
-static inline struct guest_caller guest_enter_callback(const void *frame)
-{
-    struct guest_caller caller = {guest.driver_call, guest.callback_sp};
-
-    guest.driver_call = NULL;
-    guest.callback_sp = (uintptr_t)frame;
-    return caller;
-}
-
-static inline void guest_leave_callback(const struct guest_caller *caller)
-{
-    guest.driver_call = caller->driver_call;
-    guest.callback_sp = caller->callback_sp;
-}
+/* That routine. */
+_Unwind_Reason_Code guest_unwound(int version, _Unwind_Action actions);
 
 #endif

@@ -2,33 +2,49 @@
 
 #include "ledger/store.h"
 
+static struct ledger_bucket joined(struct ledger_bucket a, struct ledger_bucket b)
+{
+    return (struct ledger_bucket){min_u64(a.least_bytes, b.least_bytes), max_u64(a.most_bytes, b.most_bytes),
+                                  (uint32_t)min_u64(a.least_objects, b.least_objects),
+                                  (uint32_t)max_u64(a.most_objects, b.most_objects)};
+}
+
 static void halve(struct ledger_series *series)
 {
-    for (size_t i = 0; i < SERIES_BUCKETS / 2; i++) {
-        series->bytes[i] = min_u64(series->bytes[2 * i], series->bytes[2 * i + 1]);
-        series->objects[i] = (uint32_t)min_u64(series->objects[2 * i], series->objects[2 * i + 1]);
-    }
+    for (size_t i = 0; i < SERIES_BUCKETS / 2; i++)
+        series->buckets[i] = joined(series->buckets[2 * i], series->buckets[2 * i + 1]);
     series->shift++;
+}
+
+/* NULL while it has none. */
+static struct ledger_series *series_of(const struct ledger_site *site)
+{
+    uint32_t row = extra_row(site->extra)->series;
+
+    return row ? series_row(row) : NULL;
 }
 
 /* Appends the steps from `step` up to `end`. */
 static void hold(struct ledger_series *series, uint64_t step, uint64_t end, uint64_t bytes, uint32_t objects)
 {
+    struct ledger_bucket level = {bytes, bytes, objects, objects};
+
     for (; step < end; step = ((step >> series->shift) + 1) << series->shift) {
         if (step >> series->shift == SERIES_BUCKETS)
             halve(series);
 
-        uint64_t bucket = step >> series->shift;
-        bool opens_bucket = bucket << series->shift == step;
-        series->bytes[bucket] = opens_bucket ? bytes : min_u64(series->bytes[bucket], bytes);
-        series->objects[bucket] =
-            opens_bucket ? objects : (uint32_t)min_u64(series->objects[bucket], objects);
+        uint64_t index = step >> series->shift;
+        series->buckets[index] =
+            index << series->shift == step ? level : joined(series->buckets[index], level);
     }
 }
 
-static bool has_series(const struct ledger_site *site)
+void history_add_extra(struct ledger_site *site)
 {
-    return site->history && steps_decide_tags(store.header->totals.step_serial);
+    struct ledger_extra extra = {.first_step = site_steady_sums(site), .latest_step = site_steady_sums(site)};
+
+    ASSERT(!site->extra);
+    PUBLISH(site->extra, store_add(TABLE_EXTRA, &extra));
 }
 
 /* The site has not changed since the first step that it has yet to cover ended. Most sites that are met here
@@ -39,8 +55,7 @@ static void note_sums(struct ledger_site *site, uint32_t covered)
                      site_live_bytes(site) == LOAD(site->bytes) && LOAD(site->allocs) < UINT32_MAX;
 
     if (!site->extra && LOAD(site->allocs) && !is_steady)
-        STORE(site->extra,
-              store_add(TABLE_EXTRA, &(struct ledger_extra){.first_step = site_steady_sums(site)}));
+        history_add_extra(site);
     if (!site->extra)
         return;
 
@@ -54,8 +69,8 @@ static void note_sums(struct ledger_site *site, uint32_t covered)
 
 static void restart_history(struct ledger_site *site)
 {
-    if (has_series(site))
-        series_row(site->history)->shift = 0;
+    if (series_of(site))
+        series_of(site)->shift = 0;
     if (!site->scoped)
         STORE(site->kept_bytes, 0);
     site->steady_bytes = site->steady_objects = site->steady_from = 0;
@@ -66,7 +81,7 @@ static void extend_history(struct ledger_site *site, uint32_t covered, uint64_t 
 {
     static const struct ledger_series empty;
 
-    if (!has_series(site)) {
+    if (!series_of(site)) {
         if (bytes == site->steady_bytes && objects == site->steady_objects)
             return;
         if (!site->steady_bytes && !site->steady_objects) {
@@ -75,13 +90,14 @@ static void extend_history(struct ledger_site *site, uint32_t covered, uint64_t 
             site->steady_objects = objects;
             return;
         }
-        STORE(site->history, store_add(TABLE_SERIES, &empty));
-        if (!site->history)
+        if (site->extra)
+            STORE(extra_row(site->extra)->series, store_add(TABLE_SERIES, &empty));
+        if (!series_of(site))
             return;
-        hold(series_row(site->history), 0, site->steady_from, 0, 0);
-        hold(series_row(site->history), site->steady_from, covered, site->steady_bytes, site->steady_objects);
+        hold(series_of(site), 0, site->steady_from, 0, 0);
+        hold(series_of(site), site->steady_from, covered, site->steady_bytes, site->steady_objects);
     }
-    hold(series_row(site->history), covered, ledger_step_count(store.header), bytes, objects);
+    hold(series_of(site), covered, ledger_step_count(store.header), bytes, objects);
     site->steady_bytes = bytes;
     site->steady_objects = objects;
 }
@@ -93,8 +109,6 @@ void history_catch_up(struct ledger_site *site)
     ASSERT(lock_is_held(LOCK(ACCOUNT)));
     if (site->step_seen == store.header->totals.step_serial)
         return;
-    if (!steps_decide_tags(site->step_seen) && steps_decide_tags(store.header->totals.step_serial))
-        STORE(site->history, 0);
     note_sums(site, covered);
     if (!covered)
         restart_history(site);

@@ -8,4 +8,7 @@
  * step_seen is behind. The caller holds the account's lock. */
 void history_catch_up(struct ledger_site *site);
 
+/* Gives a site that has none a ledger_extra, if there is room. The caller holds the account's lock. */
+void history_add_extra(struct ledger_site *site);
+
 #endif

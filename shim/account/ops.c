@@ -50,9 +50,11 @@ uint32_t op_add(uint32_t parent, struct op_name name, uint32_t thread)
     }
     op.name = store_text(name.name);
     op.type = store_text(name.type);
+    op.plain_name = store_text(name.plain_name);
     op.thread = (uint16_t)thread;
     op.ends_step = options.step == STEPS_BY_OP && op.kind != OP_MODULE &&
-                   op_has_path(&op, options.step_op, strlen(options.step_op));
+                   (op_has_path(&op, options.step_op, strlen(options.step_op)) ||
+                    (name.plain_name && strcmp(name.plain_name, options.step_op) == 0));
     return store_add(TABLE_OP, &op);
 }
 

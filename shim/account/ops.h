@@ -8,7 +8,8 @@
 struct op_name {
     unsigned kind; /* an OpKind */
     const char *name;
-    const char *type; /* an operator's; else NULL */
+    const char *type;       /* an operator's; else NULL */
+    const char *plain_name; /* a kernel's name in format 1, where that is another; else NULL */
 };
 
 /* A new op under `parent`, or 0 if there is no room. Takes the account's lock. */

@@ -42,6 +42,7 @@ static int32_t allocations_to_next_check(const struct thread *thread, uint64_t n
 
 NOINLINE void progress_check(struct thread *thread)
 {
+
     uint64_t now = timeline_now();
     uint64_t so_far = ADD_MAYBE_SHARED(allocation_count, thread->allocations);
 

@@ -44,7 +44,7 @@ static uint32_t add(struct site_key key)
         .by_framework = op_row(key.op)->by_framework,
         .in_totals = space->role == ROLE_OWNED,
         .in_ops = space->role == ROLE_OWNED || space->role == ROLE_POOLED,
-        .linker = key.linker,
+        .keeper = key.keeper,
     };
 
     if ((account.site_base + store_count(TABLE_SITE)) >> SITE_BITS) {
@@ -82,7 +82,7 @@ uint32_t site_find(struct site_key key)
 
 struct site_key site_key_of(const struct ledger_site *site)
 {
-    return (struct site_key){site->stack, site->space, site->op, site->name, site->thread, site->linker};
+    return (struct site_key){site->stack, site->space, site->op, site->name, site->thread, site->keeper};
 }
 
 /* The depth of the innermost frame that has none of these LOCATION_ flags. */
@@ -95,7 +95,18 @@ static size_t depth_without(const struct stack *stack, uint32_t flags)
     return depth;
 }
 
-struct site_key site_key_for_host(struct thread *thread, uint32_t space)
+/* libc calls the linker to load libraries and start threads. Other code calls it for its thread-locals. */
+static enum keeper keeper_of(const struct stack *stack, size_t depth)
+{
+    if (!(stack->frames[depth].location & LOCATION_IN_LINKER))
+        return stack->frames[depth].location & LOCATION_IN_ALLOCATOR ? KEPT_BY_RUNTIME : KEPT_BY_PROGRAM;
+
+    size_t caller = depth_without(stack, LOCATION_IN_SHIM | LOCATION_IN_LINKER);
+    return caller && !(stack->frames[caller].location & LOCATION_IN_LIBC) ? KEPT_BY_THREAD : KEPT_BY_RUNTIME;
+}
+
+struct site_key site_key_for_host(struct thread *thread, uint32_t space,
+                                  uint32_t (*intern)(struct stack *stack, size_t depth))
 {
     struct stack *stack = &thread->stack;
 
@@ -110,11 +121,11 @@ struct site_key site_key_for_host(struct thread *thread, uint32_t space)
             .stack = stack_intern_machine(stack, driver_depth), .space = space + 1, .thread = thread->row};
 
     size_t depth = depth_without(stack, LOCATION_IN_SHIM);
-    return (struct site_key){.stack = (space == SPACE_HEAP ? stack_intern_once : stack_intern)(stack, depth),
+    return (struct site_key){.stack = intern(stack, depth),
                              .space = space,
                              .op = thread->op,
                              .thread = thread->row,
-                             .linker = stack->frames[depth].location & LOCATION_IN_LINKER};
+                             .keeper = keeper_of(stack, depth)};
 }
 
 struct site_key site_key_for_object(struct thread *thread, uint32_t space)
@@ -140,6 +151,15 @@ static struct ledger_share *device_share(const struct ledger_site *site)
                : NULL;
 }
 
+void site_settle_software_share(struct ledger_site *site)
+{
+    if (!site->extra)
+        history_add_extra(site);
+    if (site->extra)
+        share_settle(&extra_row(site->extra)->software_share,
+                     LOAD(store.header->totals.host_and_software_peak), site_live_bytes(site));
+}
+
 static void prepare_change(struct ledger_site *site)
 {
     ASSERT(site->space != SPACE_HEAP && site->space != SPACE_DRIVER_HEAP);
@@ -147,6 +167,9 @@ static void prepare_change(struct ledger_site *site)
     share_settle(&site->share, LOAD(store.header->totals.peak[site->placement]), site_live_bytes(site));
     if (device_share(site))
         share_settle(device_share(site), device_peak(site), site_live_bytes(site));
+    if (software_has_own_peak(&store.header->totals) && !site->driver &&
+        space_row(site->space)->role != ROLE_OBJECT)
+        site_settle_software_share(site);
 }
 
 /* Negative amounts take an allocation back. */
@@ -208,7 +231,7 @@ static void move_share(struct ledger_share *from, struct ledger_share *to, uint6
     to->at_peak += bytes;
 }
 
-void site_transfer(struct block *block, uint32_t to_index, const int64_t peaks_before[2])
+void site_transfer(struct block *block, uint32_t to_index, struct peaks before)
 {
     struct ledger_site *from = site_row(block->site);
     struct ledger_site *to = site_row(to_index);
@@ -220,10 +243,14 @@ void site_transfer(struct block *block, uint32_t to_index, const int64_t peaks_b
     block->site = to_index;
 
     /* If a peak has risen since the allocation was made, it was live at that peak. */
-    if (from->share.peak_seen != peaks_before[0])
+    if (from->share.peak_seen != before.placement)
         move_share(&from->share, &to->share, block->size);
-    if (device_share(from) && device_share(to) && device_peak(from) != peaks_before[1])
+    if (device_share(from) && device_share(to) && device_peak(from) != before.device)
         move_share(device_share(from), device_share(to), block->size);
+    if (from->extra && to->extra &&
+        LOAD(store.header->totals.host_and_software_peak) != before.host_and_software)
+        move_share(&extra_row(from->extra)->software_share, &extra_row(to->extra)->software_share,
+                   block->size);
 }
 
 void sites_sum_live(unsigned placement, uint64_t *allocations, uint64_t *bytes)

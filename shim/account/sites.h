@@ -7,7 +7,7 @@
 
 struct site_key {
     uint32_t stack, space, op, name, thread;
-    bool linker;
+    enum keeper keeper;
 };
 
 /* A heap block's record holds a site's number, which is its row plus account.site_base. Each entry
@@ -45,8 +45,9 @@ uint32_t site_find(struct site_key key);
 struct site_key site_key_of(const struct ledger_site *site);
 
 /* For host memory. The stack must have been captured, unless a driver call is running.
- * Chooses between `space` and the driver's space that follows it. */
-struct site_key site_key_for_host(struct thread *thread, uint32_t space);
+ * Chooses between `space` and the driver's space that follows it. `intern` is stack_intern or its like. */
+struct site_key site_key_for_host(struct thread *thread, uint32_t space,
+                                  uint32_t (*intern)(struct stack *stack, size_t depth));
 
 /* For an object that the program asked a loader for. The stack must have been captured. */
 struct site_key site_key_for_object(struct thread *thread, uint32_t space);
@@ -60,9 +61,14 @@ void site_enlarge(struct thread *thread, struct block *block, uint64_t bytes);
 /* Counts `block.size` bytes as freed, with `count` allocations. */
 void site_discharge(struct thread *thread, struct block block, uint64_t count);
 
+/* Those that an allocation may have a share in. */
+struct peaks {
+    int64_t placement, device, host_and_software;
+};
+
 /* Moves a live allocation to another site of its space, as if it had been made there.
- * `peaks_before` are the peaks of its placement and its device just before it was made. */
-void site_transfer(struct block *block, uint32_t to, const int64_t peaks_before[2]);
+ * `before` are the peaks just before it was made. */
+void site_transfer(struct block *block, uint32_t to, struct peaks before);
 
 /* The live allocations and bytes in one placement's totals. Needs no lock. */
 void sites_sum_live(unsigned placement, uint64_t *allocations, uint64_t *bytes);
@@ -75,6 +81,10 @@ INLINE void share_settle(struct ledger_share *share, int64_t peak, uint64_t live
         STORE(share->peak_seen, peak);
     }
 }
+
+/* The same for its share in host_and_software_peak, if software_has_own_peak. The caller holds the account's
+ * lock, unless the site has its ledger_extra already. */
+void site_settle_software_share(struct ledger_site *site);
 
 /* Whether each site refers to rows that exist, and agrees with its space. */
 bool sites_are_valid(void);

@@ -6,8 +6,8 @@
 
 /* A setting outranks all that the program does. */
 static const uint8_t ranks[] = {
-    [STEP_NO_BOUNDARY] = 0, [STEP_WAIT] = 1, [STEP_PRESENT] = 2, [STEP_CALL] = 3,    [STEP_OPTIMIZER] = 4,
-    [STEP_MARKER] = 5,      [STEP_OP] = 6,   [STEP_TIME] = 7,    [STEP_DISABLED] = 8};
+    [STEP_NO_BOUNDARY] = 0, [STEP_MOVE_WAIT] = 1, [STEP_WAIT] = 2, [STEP_PRESENT] = 3, [STEP_CALL] = 4,
+    [STEP_OPTIMIZER] = 5,   [STEP_MARKER] = 6,    [STEP_OP] = 7,   [STEP_TIME] = 8,    [STEP_DISABLED] = 9};
 
 void steps_start(void)
 {
@@ -27,10 +27,13 @@ void steps_end(uint32_t count, uint64_t now)
     struct ledger_step_row row = {.end_nanos = now};
     uint32_t first = ledger_step_count(header);
 
+    bool counts_for_tags = steps->rule != STEP_MOVE_WAIT || first >= MOVE_WAITS_WITHOUT_TAGS;
+
     /* Under a new rule, no block freed so far has lived through a step. */
-    if (first < 2 && steps_decide_tags(header->totals.step_serial + count))
+    if (counts_for_tags && (first < 2 || !steps_decide_tags(header)) &&
+        ledger_tag_serial(header) + count >= 2)
         timeline_decide_temp();
-    for (unsigned p = 0; p < PLACEMENTS; p++) {
+    for (unsigned p = 0; p <= SOFTWARE_PART; p++) {
         row.bytes[p] = totals_allocated(p);
         row.live[p] = (uint64_t)totals_live(p);
     }
@@ -43,8 +46,11 @@ void steps_end(uint32_t count, uint64_t now)
         }
         steps->rows[step >> steps->shift] = row;
     }
+    if (!counts_for_tags)
+        ADD_OWN(header->steps_without_tags, count);
     ADD_OWN(header->totals.step_serial, count);
-    tags_steps_ended();
+    if (counts_for_tags)
+        tags_steps_ended();
 }
 
 bool steps_heed(unsigned rule)

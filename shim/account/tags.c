@@ -26,12 +26,12 @@ void tags_count_rose(uint64_t allocations)
 
 void tags_steps_ended(void)
 {
-    if (!steps_decide_tags(store.header->totals.step_serial)) {
+    if (!steps_decide_tags(store.header)) {
         __atomic_fetch_or(&births.now, BIRTH_IS_AFTER_STEP, __ATOMIC_RELAXED);
         return;
     }
     STORE(births.temp_span, 1);
-    STORE(births.now, BIRTH_IS_STEP | store.header->totals.step_serial % BIRTH_MODULUS);
+    STORE(births.now, BIRTH_IS_STEP | ledger_tag_serial(store.header) % BIRTH_MODULUS);
 }
 
 static bool execution_is_running(uint32_t op_index, uint32_t execution)
@@ -64,7 +64,7 @@ static bool may_be_result_of_call(const struct ledger_site *site)
 /* A block has lived through a whole step once it has seen two boundaries. */
 static bool lived_through_step(const struct ledger_site *site, uint32_t birth)
 {
-    uint32_t now = LOAD(store.header->totals.step_serial);
+    uint32_t now = ledger_tag_serial(store.header);
     uint32_t boundaries =
         birth & BIRTH_IS_STEP
             ? (now % BIRTH_MODULUS + BIRTH_MODULUS - (birth & ~BIRTH_IS_STEP)) % BIRTH_MODULUS
@@ -93,17 +93,17 @@ static void add_age(struct ledger_ages *ages, uint32_t class, uint64_t bytes)
 
 static void note_age_locked(struct ledger_site *site, uint32_t class, uint64_t bytes)
 {
-    if (steps_decide_tags(store.header->totals.step_serial))
+    if (steps_decide_tags(store.header))
         return;
-    if (!site->history)
-        STORE(site->history, store_add(TABLE_AGES, &(struct ledger_ages){0}));
-    if (site->history)
-        add_age(ages_row(site->history), class, bytes);
+    if (!site->ages)
+        STORE(site->ages, store_add(TABLE_AGES, &(struct ledger_ages){0}));
+    if (site->ages)
+        add_age(ages_row(site->ages), class, bytes);
 }
 
 static void note_age(struct ledger_site *site, uint32_t class, uint64_t bytes, bool locked)
 {
-    if (locked || (__libc_single_threaded && site->history)) {
+    if (locked || (__libc_single_threaded && site->ages)) {
         note_age_locked(site, class, bytes);
     } else {
         HOLD(LOCK(ACCOUNT));
@@ -131,7 +131,7 @@ static void freed_temp(const struct ledger_site *site, struct block block)
 static NOINLINE void freed_older(const struct thread *thread, struct ledger_site *site, struct block block,
                                  bool locked)
 {
-    bool has_steps = steps_decide_tags(LOAD(store.header->totals.step_serial));
+    bool has_steps = steps_decide_tags(store.header);
     uint32_t class = has_steps ? 0 : class_if_old(thread, block.birth);
 
     if (has_steps ? !lived_through_step(site, block.birth) : !class) {

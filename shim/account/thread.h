@@ -5,6 +5,7 @@
 
 #include "account/guest.h"
 #include "base/map.h"
+#include "base/ranges.h"
 #include "stack/unwind.h"
 
 /* Each has a cache line, so that reading the program's at every step leaves a busy driver thread alone. */
@@ -42,11 +43,16 @@ struct thread {
 
     uint32_t resumed_from[8]; /* the ops that borrowed scopes interrupted */
     uint32_t resumed_count;
+    int64_t most_pending; /* of the program's heap */
     uint64_t checked_at;
     uint64_t random;
     struct map scopes;
     struct located_op located_ops[16];
     struct thread *next;
+    struct thread *next_ended; /* in the list of those that a new thread may take over */
+    bool listed_as_ended;
+    struct range signal_stack;
+    char *side_stack;
 
     struct stack stack;
 };
@@ -70,5 +76,21 @@ bool threads_are_moving_blocks(void);
 
 /* Reads the names that living threads have by now. */
 void threads_refresh_names(void);
+
+/* What a thread that has been created will run. The leak scan reads these until it does. */
+struct thread_start {
+    void *(*routine)(void *);
+    void *argument;
+    bool is_drivers;
+    uintptr_t stack_address; /* 0 unless the program supplied the stack */
+    size_t stack_size;
+    struct thread_start *previous, *next;
+};
+
+extern struct thread_start *thread_starts;
+
+/* Each takes the account's lock. The first lists a copy, and is NULL if there is no memory. */
+struct thread_start *thread_start_add(struct thread_start start);
+struct thread_start thread_start_take(struct thread_start *start);
 
 #endif

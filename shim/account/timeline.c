@@ -55,8 +55,10 @@ static void merge_slices(struct ledger_timeline *timeline)
 
         *merged = timeline->slices[2 * i + 1];
         merged->rss = max_u64(merged->rss, earlier.rss);
-        for (unsigned p = 0; p < PLACEMENTS; p++)
-            merged->high[p] = (int64_t)max_u64((uint64_t)merged->high[p], (uint64_t)earlier.high[p]);
+        for (unsigned p = 0; p < PLACEMENTS; p++) {
+            raise_peak(&merged->high[p], earlier.high[p]);
+            raise_peak(&merged->high_if_software_is_host[p], earlier.high_if_software_is_host[p]);
+        }
     }
     merge_changes(&timeline->temp);
     for (unsigned i = 0; i < AGE_CLASSES; i++)
@@ -74,6 +76,19 @@ static uint64_t slice_end(const struct ledger_timeline *timeline)
     return is_last ? UINT64_MAX : (uint64_t)(timeline->current + 1) * FIRST_SLICE_NANOS << timeline->shift;
 }
 
+/* Gives the highs of the slice that ends to `slice`, and starts the next one's at the levels of now. */
+static void restart_software_highs(struct ledger_timeline *timeline, struct ledger_slice *slice)
+{
+    int64_t together = slice->last[PLACEMENT_HOST] + store.header->totals.software;
+    int64_t levels[PLACEMENTS] = {
+        (int64_t)min_u64((uint64_t)together, (uint64_t)LOAD(store.header->totals.host_and_software_peak)),
+        store.header->hardware.live};
+
+    for (unsigned p = 0; p < PLACEMENTS; p++)
+        slice->high_if_software_is_host[p] =
+            __atomic_exchange_n(&timeline->high_if_software_is_host[p], levels[p], __ATOMIC_RELAXED);
+}
+
 static void close_slices(struct ledger_timeline *timeline, uint64_t now)
 {
     struct ledger_totals *totals = &store.header->totals;
@@ -84,9 +99,13 @@ static void close_slices(struct ledger_timeline *timeline, uint64_t now)
         slice.last[p] = (int64_t)min_u64((uint64_t)totals_live(p), (uint64_t)LOAD(totals->peak[p]));
         slice.high[p] = totals_restart_slice(p, slice.last[p]);
     }
+    restart_software_highs(timeline, &slice);
     while (now >= slice_end(timeline)) {
         timeline->slices[timeline->current] = slice;
-        memcpy(slice.high, slice.last, sizeof slice.high);
+        for (unsigned p = 0; p < PLACEMENTS; p++) {
+            slice.high[p] = slice.last[p];
+            slice.high_if_software_is_host[p] = LOAD(timeline->high_if_software_is_host[p]);
+        }
         if (timeline->current == SLICES - 1)
             merge_slices(timeline);
         else
@@ -132,7 +151,7 @@ uint64_t timeline_move_to(uint64_t now, bool final)
         read_rss(now);
     if (now >= slice_end(timeline))
         close_slices(timeline, now);
-    if (!steps_decide_tags(store.header->totals.step_serial))
+    if (!steps_decide_tags(store.header))
         retire_classes(timeline);
     timeline->slices[timeline->current].rss = pace.rss;
     ASSERT(timeline_is_valid());

@@ -2,7 +2,9 @@
 
 #include "account/watch.h"
 
-static uint64_t allocated_outside_heap[PLACEMENTS];
+enum { PENDING_OF_ALL_THREADS = 64 * PENDING_LIMIT };
+
+static uint64_t allocated_outside_heap[PLACEMENTS + 1];
 
 void totals_start(void)
 {
@@ -35,7 +37,11 @@ INLINE void raise_heap_peaks(struct thread *thread, bool driver, void raise(int6
         return;
     raise(&totals->slice_high[PLACEMENT_HOST], host);
     raise(&totals->peak[PLACEMENT_HOST], host);
+    /* After the host's, for software_has_own_peak. */
     raise(&totals->host_and_software_peak, host + LOAD(totals->software));
+    if (UNLIKELY(LOAD(totals->software)))
+        raise(&store.header->timeline.high_if_software_is_host[PLACEMENT_HOST],
+              host + LOAD(totals->software));
     /* `host` lacks what other threads have pending, which the level at the watch's start has. */
     if (UNLIKELY(watch_is_on(PLACEMENT_HOST)))
         watch_level(PLACEMENT_HOST, totals_live(PLACEMENT_HOST));
@@ -46,10 +52,29 @@ INLINE void raise_alone(int64_t *peak, int64_t level)
     *peak = level > *peak ? level : *peak;
 }
 
+static int64_t pending_limit(void)
+{
+    return (int64_t)min_u64(PENDING_LIMIT, PENDING_OF_ALL_THREADS / store_count(TABLE_THREAD));
+}
+
+/* A peak lacks what the threads have pending, so the sum of the most that each has had bounds its error. */
+static void note_pending(struct thread *thread)
+{
+    int64_t more = thread->heaps[false].pending - thread->most_pending;
+
+    if (more <= 0)
+        return;
+    if (!thread->most_pending)
+        ADD_SHARED(store.header->process.allocating_threads, 1);
+    thread->most_pending += more;
+    ADD_SHARED(store.header->process.most_pending, more);
+}
+
 static NOINLINE void rise_among_threads(struct thread *thread, bool driver)
 {
-    if (thread->heaps[driver].pending > PENDING_LIMIT)
-        leave_pending(thread, driver, PENDING_LIMIT / 2);
+    if (thread->heaps[driver].pending > pending_limit())
+        leave_pending(thread, driver, pending_limit() / 2);
+    note_pending(thread);
     raise_heap_peaks(thread, driver, raise_peak);
 }
 
@@ -63,7 +88,14 @@ NOINLINE void totals_thread_rose(struct thread *thread, bool driver)
 
 NOINLINE void totals_thread_fell(struct thread *thread, bool driver)
 {
-    leave_pending(thread, driver, PENDING_LIMIT / 2);
+    leave_pending(thread, driver, pending_limit() / 2);
+    note_pending(thread);
+}
+
+void totals_thread_starts_another(struct thread *thread)
+{
+    note_pending(thread);
+    STORE(thread->heaps[false].within_peaks, 0);
 }
 
 void totals_recheck_peaks(void)
@@ -91,6 +123,8 @@ int64_t totals_live(unsigned placement)
 {
     if (placement == PLACEMENT_ACCELERATOR)
         return store.header->accelerator_live;
+    if (placement == SOFTWARE_PART)
+        return store.header->totals.software;
 
     int64_t live = LOAD(heap_gauge(false)->live) + LOAD(store.header->totals.other_host);
     EACH_THREAD(thread)
@@ -125,10 +159,13 @@ static void change_accelerator(struct ledger_device *device, int64_t bytes)
     watch_level(PLACEMENT_ACCELERATOR, header->accelerator_live);
     if (device != device_row(0))
         move_gauge(&device->memory, bytes);
-    if (device->type == DEVICE_SOFTWARE)
+    if (device->type == DEVICE_SOFTWARE) {
         ADD_OWN(header->totals.software, bytes);
-    else
+        allocated_outside_heap[SOFTWARE_PART] += bytes > 0 ? (uint64_t)bytes : 0;
+    } else {
         move_gauge(&header->hardware, bytes);
+        raise_peak(&header->timeline.high_if_software_is_host[PLACEMENT_ACCELERATOR], header->hardware.live);
+    }
 }
 
 void totals_change(struct ledger_space *space, int64_t bytes)

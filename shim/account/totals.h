@@ -7,7 +7,7 @@
 
 #include <sys/single_threaded.h>
 
-/* A thread keeps between 0 and this many bytes out of a shared gauge. */
+/* A thread keeps between 0 and this many bytes out of a shared gauge. Among many threads each keeps less. */
 enum { PENDING_LIMIT = 64 << 10 };
 
 /* Adds to a counter that other threads, if there are any, add to as well. */
@@ -51,6 +51,9 @@ INLINE void totals_thread_shrank(struct thread *thread, bool driver, uint64_t by
         totals_thread_fell(thread, driver);
 }
 
+/* A thread that is alone keeps no account of what it has had pending, so call this before it has company. */
+void totals_thread_starts_another(struct thread *thread);
+
 /* Call after lowering a host peak, so that each thread's next rise is compared with it. */
 void totals_recheck_peaks(void);
 
@@ -63,7 +66,7 @@ void totals_flush_thread(struct thread *thread);
 /* Changes any space but the heaps. The caller holds the account's lock. */
 void totals_change(struct ledger_space *space, int64_t bytes);
 
-/* With every thread's pending bytes. */
+/* With every thread's pending bytes. This and the next take SOFTWARE_PART too. */
 int64_t totals_live(unsigned placement);
 
 /* All bytes allocated so far. */

@@ -1,9 +1,13 @@
 #include "base/arena.h"
 
 #include "base/lock.h"
+#include "base/log.h"
+#include "base/options.h"
 #include "base/sys.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { SMALLEST_SHIFT = 4, LARGEST_SHIFT = 14, SLAB_BYTES = 256 << 10 };
 
@@ -33,7 +37,7 @@ static void *carve(size_t size)
     return arena.slab + start;
 }
 
-void *arena_alloc(size_t size)
+static void *take(size_t size)
 {
     unsigned shift = size_class(size);
 
@@ -46,6 +50,29 @@ void *arena_alloc(size_t size)
         return carve((size_t)1 << shift);
     arena.free_lists[shift] = *memory;
     return memset(memory, 0, size);
+}
+
+void (*arena_failure_listener)(void);
+
+/* A debug build fails the allocation that this variable gives the number of. */
+static bool is_made_to_fail(void)
+{
+    static uint64_t allocations;
+    const char *nth = environment_get(environ, "MEMPROF_DEBUG_FAIL_NTH");
+
+    if (!nth || ADD_SHARED(allocations, 1) != strtoull(nth, NULL, 10))
+        return false;
+    log_line("injected");
+    return true;
+}
+
+void *arena_alloc(size_t size)
+{
+    void *memory = ASSERTING && is_made_to_fail() ? NULL : take(size);
+
+    if (UNLIKELY(!memory) && arena_failure_listener)
+        arena_failure_listener();
+    return memory;
 }
 
 void arena_free(void *memory, size_t size)

@@ -21,4 +21,7 @@ void arena_free_text(char *text);
 /* Call in a forked child: the free lists may have been in mid-change. */
 void arena_restart(void);
 
+/* Told whenever there is no memory, so that no caller's loss goes unreported. NULL for nobody. */
+extern void (*arena_failure_listener)(void);
+
 #endif

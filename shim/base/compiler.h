@@ -22,11 +22,22 @@
 
 #define ASSUME(condition) ((condition) ? (void)0 : __builtin_unreachable())
 
+#ifdef __x86_64__
+enum { LARGEST_PAGE = 4 << 10 };
+#else
+enum { LARGEST_PAGE = 64 << 10 };
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 #define JOIN_NOW(a, b) a##b
 #define JOIN(a, b) JOIN_NOW(a, b)
 #define UNIQUE_NAME(stem) JOIN(stem, __COUNTER__)
+
+/* In a switch that gives the name of a constant. */
+#define CASE_OF_NAME(constant) \
+    case constant:             \
+        return #constant
 
 /* A list that ends in NULL, for a table's initializer. */
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -3,6 +3,11 @@
 #include <dlfcn.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/single_threaded.h>
+
+#include "base/compiler.h"
+#include "base/sys.h"
+#include "base/text.h"
 
 bool loaded_find(uintptr_t address, struct loaded *module)
 {
@@ -24,13 +29,80 @@ bool loaded_same_module(const void *a, const void *b)
            first.link == second.link;
 }
 
-void loaded_each(void (*visit)(const struct loaded *module, void *context), void *context)
+enum { POLL_MICROS = 100, PATIENCE_POLLS = 2000 };
+
+static uint32_t walkers, unloaders;
+
+/* The linker unmaps a module before it forgets it. */
+void loaded_each(module_visitor *visit, void *context)
 {
     struct loaded module;
 
     for (const struct link_map *link = _r_debug.r_map; link; link = link->l_next)
-        if (loaded_find((uintptr_t)link->l_ld, &module))
+        if (loaded_find((uintptr_t)link->l_ld, &module) &&
+            (!loaded_is_unloading() || sys_readable((uintptr_t)link->l_ld)))
             visit(&module, context);
+}
+
+static void wait_for_walkers(void)
+{
+    for (int poll = 0; poll < PATIENCE_POLLS && __atomic_load_n(&walkers, __ATOMIC_SEQ_CST); poll++)
+        sys_sleep_micros(POLL_MICROS);
+}
+
+static void count_in(uint32_t *count, int change)
+{
+    __atomic_add_fetch(count, change, __ATOMIC_SEQ_CST);
+}
+
+/* Walkers give way, or a thread that walks in a loop would hold up dlclose for ever. */
+bool loaded_each_while_running(module_visitor *visit, void *context)
+{
+    for (int poll = 0; poll < PATIENCE_POLLS; poll++) {
+        count_in(&walkers, 1);
+
+        bool is_quiet = __libc_single_threaded || !__atomic_load_n(&unloaders, __ATOMIC_SEQ_CST);
+        if (is_quiet)
+            loaded_each(visit, context);
+        count_in(&walkers, -1);
+        if (is_quiet)
+            return true;
+        sys_sleep_micros(POLL_MICROS);
+    }
+    return false;
+}
+
+void loaded_unloading_begins(void)
+{
+    count_in(&unloaders, 1);
+    wait_for_walkers();
+}
+
+/* A fork from a destructor has left the count at 0 already. */
+void loaded_unloading_ended(void)
+{
+    if (LOAD(unloaders))
+        count_in(&unloaders, -1);
+}
+
+bool loaded_is_unloading(void)
+{
+    return ACQUIRE(unloaders) != 0;
+}
+
+void loaded_forget_other_threads(void)
+{
+    walkers = unloaders = 0;
+}
+
+bool loaded_needs(const struct loaded *module, const char *const *files)
+{
+    const char *names = loaded_dynamic_table(module->link, DT_STRTAB);
+
+    for (const ElfW(Dyn) *entry = module->link->l_ld; names && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED && text_in_list(text_file_name(names + entry->d_un.d_val), files))
+            return true;
+    return false;
 }
 
 struct program_headers loaded_program_headers(const struct loaded *module)

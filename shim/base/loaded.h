@@ -18,7 +18,25 @@ bool loaded_find(uintptr_t address, struct loaded *module);
 bool loaded_same_module(const void *a, const void *b);
 
 /* Visits every module. No other thread may be unloading one. */
-void loaded_each(void (*visit)(const struct loaded *module, void *context), void *context);
+typedef void module_visitor(const struct loaded *module, void *context);
+
+/* Visits every module. No other thread may be unloading one, unless it is stopped. */
+void loaded_each(module_visitor *visit, void *context);
+
+/* The same while other threads run: it waits a little for those that are in dlclose, and holds up any more.
+ * False, with nothing visited, if one stays there. `visit` must not call the linker. */
+bool loaded_each_while_running(module_visitor *visit, void *context);
+
+/* Call around each dlclose. */
+void loaded_unloading_begins(void);
+void loaded_unloading_ended(void);
+bool loaded_is_unloading(void);
+
+/* Call in a forked child. */
+void loaded_forget_other_threads(void);
+
+/* Whether a module lists one of these files among those that it needs. See text_in_list. */
+bool loaded_needs(const struct loaded *module, const char *const *files);
 
 struct program_headers {
     const ElfW(Phdr) * first;

@@ -7,11 +7,14 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <pty.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 // clang-format off
@@ -19,7 +22,8 @@
     X(malloc) X(free) X(calloc) X(realloc) X(posix_memalign) X(aligned_alloc) X(memalign) X(valloc) \
     X(pvalloc) X(strdup) X(strndup) X(mmap) X(munmap) X(mremap) X(pthread_create) X(dlclose) X(fclose) \
     X(exit) X(_exit) X(quick_exit) X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) \
-    X(posix_spawnp)
+    X(posix_spawnp) X(fork) X(_Fork) X(forkpty) X(system) X(popen) X(dlopen) X(dlmopen) X(syscall) X(prctl) \
+    X(sigaltstack) X(sbrk) X(brk) X(malloc_usable_size)
 // clang-format on
 
 #define NEXT_POINTER(name) __typeof__(name) *name;

@@ -10,10 +10,20 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef MEMPROF_SHIM
+#include "base/next.h"
+#define LIBC_SYSCALL NEXT(syscall)
+#else
+#define LIBC_SYSCALL syscall
+#endif
+
 long sys_call(long number, long a, long b, long c, long d, long e, long f)
 {
+    if (!seccomp_allows(number, (long[]){a, b, c, d, e, f}))
+        return -EPERM;
+
     int saved_errno = errno;
-    long result = syscall(number, a, b, c, d, e, f);
+    long result = LIBC_SYSCALL(number, a, b, c, d, e, f);
 
     if (result == -1) {
         result = -errno;
@@ -24,6 +34,8 @@ long sys_call(long number, long a, long b, long c, long d, long e, long f)
 
 long sys_futex(uint32_t *word, long operation, long value, const struct timespec *limit)
 {
+    if (!seccomp_allows(SYS_futex, (long[]){(long)word, operation, value, (long)limit, 0, 0}))
+        return limit ? -ETIMEDOUT : -EPERM;
 #ifdef __x86_64__
     register const struct timespec *fourth __asm__("r10") = limit;
     long result = SYS_futex;
@@ -42,6 +54,16 @@ long sys_futex(uint32_t *word, long operation, long value, const struct timespec
     __asm__ volatile("svc 0" : "+r"(result) : "r"(number), "r"(second), "r"(third), "r"(fourth) : "memory");
 #endif
     return result;
+}
+
+int sys_pid(void)
+{
+    return SYS_ID(getpid);
+}
+
+int sys_tid(void)
+{
+    return SYS_ID(gettid);
 }
 
 int sys_open(const char *path, int flags)
@@ -79,7 +101,7 @@ int sys_private_folder(const char *path)
         return made < 0 ? made : -ENOENT;
     if (!S_ISDIR(status.st_mode))
         return -ENOTDIR;
-    return status.st_uid == geteuid() ? 0 : -EACCES;
+    return status.st_uid == (uid_t)SYS_ID(geteuid) ? 0 : -EACCES;
 }
 
 bool sys_file_size_allowed(uint64_t size)

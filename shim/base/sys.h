@@ -1,11 +1,13 @@
 /* The shim's system calls.
  *
  * None of these changes errno, allocates, is a cancellation point or passes through a
- * wrapper of ours. Unless stated otherwise, a failure is returned as -errno. */
+ * wrapper of ours. Unless stated otherwise, a failure is returned as -errno. A call that the program's
+ * seccomp filter would refuse is not made, and fails with EPERM. */
 #ifndef MEMPROF_BASE_SYS_H
 #define MEMPROF_BASE_SYS_H
 
 #include "base/compiler.h"
+#include "base/seccomp.h"
 
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -20,6 +22,12 @@ long sys_call(long number, long a, long b, long c, long d, long e, long f);
 /* A SYS that fails writes errno and then puts it back. This never writes it, so it suits a task that
  * shares its errno with another. `limit` may be NULL. */
 long sys_futex(uint32_t *word, long operation, long value, const struct timespec *limit);
+
+/* For getpid and its like, which cannot fail: 0 if a filter refuses the call. */
+#define SYS_ID(name) (seccomp_allows(SYS_##name, (long[SYSTEM_CALL_ARGUMENTS]){0}) ? (int)name() : 0)
+
+int sys_pid(void);
+int sys_tid(void);
 
 /* Opens close-on-exec. A new file is private to its owner. */
 int sys_open(const char *path, int flags);

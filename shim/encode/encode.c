@@ -46,6 +46,9 @@ static void encode_process(struct encoder *encoder)
     out->lifetimes_dropped = minus_or_zero(process->lifetimes_seen + 1, encoder->counts[TABLE_LIFETIME]);
     out->spans_dropped = minus_or_zero(process->spans_seen + 1, encoder->counts[TABLE_SPAN]);
     out->launches = process->launches;
+    out->host_peak_error = process->allocating_threads > 1 ? (uint64_t)process->most_pending : 0;
+    out->bypassing_library = encoder_text(encoder, process->bypassing_library);
+    out->unknown_allocator = encoder_text(encoder, process->unknown_allocator);
     encode_lists(encoder, out, process);
 }
 
@@ -58,7 +61,7 @@ struct output {
  * needs. */
 static void move_to_output(ProtobufCBuffer *buffer, size_t size, const uint8_t *bytes)
 {
-    enum { COLUMN = 256 << 10, LARGEST_PAGE = 64 << 10 };
+    enum { COLUMN = 256 << 10 };
     struct output *output = (struct output *)buffer;
     uintptr_t first = round_up((uintptr_t)bytes, LARGEST_PAGE);
 

@@ -21,12 +21,16 @@ void encode_steps(struct encoder *encoder)
     MAKE_COLUMN(encoder, out, accelerator_bytes, rows);
     MAKE_COLUMN(encoder, out, host_live, rows);
     MAKE_COLUMN(encoder, out, accelerator_live, rows);
+    MAKE_COLUMN(encoder, out, software_bytes, rows);
+    MAKE_COLUMN(encoder, out, software_live, rows);
     for (size_t i = 0; i < rows; i++) {
         out->end_nanos[i] = steps->rows[i].end_nanos;
         out->host_bytes[i] = steps->rows[i].bytes[PLACEMENT_HOST];
         out->accelerator_bytes[i] = steps->rows[i].bytes[PLACEMENT_ACCELERATOR];
         out->host_live[i] = steps->rows[i].live[PLACEMENT_HOST];
         out->accelerator_live[i] = steps->rows[i].live[PLACEMENT_ACCELERATOR];
+        out->software_bytes[i] = steps->rows[i].bytes[SOFTWARE_PART];
+        out->software_live[i] = steps->rows[i].live[SOFTWARE_PART];
     }
 }
 
@@ -37,7 +41,7 @@ static uint64_t temp_change(const struct encoder *encoder, uint32_t slice, unsig
     const struct ledger_timeline *timeline = &header->timeline;
     uint64_t change = (uint64_t)timeline->temp.change[slice][placement];
 
-    for (uint32_t below = 0; !steps_decide_tags(header->totals.step_serial) && below < AGE_CLASSES; below++) {
+    for (uint32_t below = 0; !steps_decide_tags(header) && below < AGE_CLASSES; below++) {
         uint32_t class = timeline->top_class - below;
 
         if (!age_is_half_of(class, age_class(encoder->allocations)))
@@ -85,6 +89,16 @@ void encode_timeline(struct encoder *encoder)
     MAKE_COLUMN(encoder, out, rss, rows);
     fill_placement(encoder, PLACEMENT_HOST, out->host, out->host_persistent);
     fill_placement(encoder, PLACEMENT_ACCELERATOR, out->accelerator, out->accelerator_persistent);
-    for (uint32_t i = 0; i < slices; i++)
-        out->rss[i * rows / slices] = max_u64(out->rss[i * rows / slices], timeline->slices[i].rss);
+    MAKE_COLUMN(encoder, out, host_and_software, rows);
+    MAKE_COLUMN(encoder, out, hardware, rows);
+    for (uint32_t i = 0; i < slices; i++) {
+        size_t row = i * rows / slices;
+        const int64_t *moved = i == slices - 1 ? timeline->high_if_software_is_host
+                                               : timeline->slices[i].high_if_software_is_host;
+
+        out->rss[row] = max_u64(out->rss[row], timeline->slices[i].rss);
+        out->host_and_software[row] =
+            max_u64(max_u64(out->host_and_software[row], out->host[row]), (uint64_t)moved[PLACEMENT_HOST]);
+        out->hardware[row] = max_u64(out->hardware[row], (uint64_t)moved[PLACEMENT_ACCELERATOR]);
+    }
 }

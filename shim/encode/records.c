@@ -18,6 +18,7 @@ static void fill_device(struct encoder *encoder, Memprof__Device *out, const str
     out->download_bytes = row->transfer_bytes[DOWNLOAD];
     out->copy_count = row->transfers[DEVICE_COPY];
     out->copy_bytes = row->transfer_bytes[DEVICE_COPY];
+    out->moves = row->moves;
 }
 
 static void fill_space(struct encoder *encoder, Memprof__Space *out, const struct ledger_space *row)
@@ -30,6 +31,7 @@ static void fill_space(struct encoder *encoder, Memprof__Space *out, const struc
     out->device = row->device;
     out->peak = (uint64_t)row->gauge.peak;
     out->long_lived = row->long_lived != 0;
+    out->estimated = row->estimated != 0;
     out->capacity = row->capacity;
 }
 
@@ -55,6 +57,7 @@ static void fill_op(struct encoder *encoder, Memprof__Op *out, const struct ledg
     out->parent = row->parent;
     out->name = encoder_text(encoder, row->name);
     out->type = encoder_text(encoder, row->type);
+    out->plain_name = encoder_text(encoder, row->plain_name);
     out->kind = row->kind;
     out->thread = row->thread;
     out->calls = row->calls;
@@ -160,6 +163,24 @@ static void fill_reading(struct encoder *encoder, Memprof__Reading *out, const s
     out->capacity = row->capacity;
 }
 
+static void encode_children(struct encoder *encoder)
+{
+    Memprof__Profile *profile = &encoder->profile;
+
+    profile->children = SCRATCH_ARRAY(&encoder->scratch, Memprof__Child *, encoder->counts[TABLE_CHILD]);
+    for (uint32_t i = 1; i < encoder->counts[TABLE_CHILD]; i++) {
+        const struct ledger_child *row = READ(encoder, CHILD, child, i);
+
+        if (row->withdrawn)
+            continue;
+
+        Memprof__Child *out = profile->children[profile->n_children++] = NEW_MESSAGE(encoder, child);
+        out->pid = row->pid;
+        out->program = encoder_text(encoder, row->program);
+        out->unwatched = row->unwatched != 0;
+    }
+}
+
 /* Row 0 is kept only in the tables that are referred to by index. */
 #define ENCODE_TABLE(id, row, field, first_row)                                                \
     MAKE_COLUMN(encoder, &encoder->profile, field, encoder->counts[TABLE_##id] - (first_row)); \
@@ -180,4 +201,5 @@ void encode_records(struct encoder *encoder)
     ENCODE_TABLE(LIFETIME, lifetime, lifetimes, 1);
     ENCODE_TABLE(SPAN, span, spans, 1);
     ENCODE_TABLE(READING, reading, readings, 1);
+    encode_children(encoder);
 }

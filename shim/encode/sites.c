@@ -34,9 +34,9 @@ static uint64_t freed_persistent_bytes(const struct encoder *encoder, const stru
 
     if (site->scoped)
         return site->kept_bytes;
-    if (steps_decide_tags(header->totals.step_serial))
+    if (steps_decide_tags(header))
         return site_steps_covered(header, site) ? site->kept_bytes : 0;
-    return bytes_that_lived_through_half(encoder, READ(encoder, AGES, ages, site->history));
+    return bytes_that_lived_through_half(encoder, READ(encoder, AGES, ages, site->ages));
 }
 
 static void settle(const struct encoder *encoder, struct settled_site *site)
@@ -72,6 +72,17 @@ static void add_counters(struct tables *tables, const struct settled_site *site)
                at_device_peak);
 }
 
+static uint64_t held_at_software_peak(const struct encoder *encoder, const struct settled_site *site)
+{
+    const struct ledger_totals *totals = &encoder->ledger->header->totals;
+
+    if (!software_has_own_peak(totals) || site->row.driver)
+        return 0;
+    return min_u64(share_at_peak(&READ(encoder, EXTRA, extra, site->row.extra)->software_share,
+                                 totals->host_and_software_peak, site->live_bytes),
+                   site->row.bytes);
+}
+
 static void add_details(struct tables *tables, const struct settled_site *site)
 {
     const struct ledger_header *header = tables->encoder->ledger->header;
@@ -87,23 +98,34 @@ static void add_details(struct tables *tables, const struct settled_site *site)
     uint64_t bytes = minus_or_zero(min_u64(last.bytes, now.bytes), first.bytes);
     uint64_t scratch_bytes = min_u64(minus_or_zero(last.scratch_bytes, first.scratch_bytes), bytes);
 
-    if (site->output_bytes || allocs)
-        PACKED_ADD(&tables->details, site->index, site->output_bytes, allocs, bytes, scratch_bytes);
+    uint64_t at_software_peak = held_at_software_peak(tables->encoder, site);
+
+    if (site->output_bytes || allocs || at_software_peak)
+        PACKED_ADD(&tables->details, site->index, site->output_bytes, allocs, bytes, scratch_bytes,
+                   at_software_peak);
 }
 
 /* A site's latest row of growth. */
 struct held {
     struct packed *growth;
     uint32_t site;
-    uint64_t bytes, objects;
+    struct ledger_bucket bucket;
 };
+
+static void vary_from(struct held *held, uint64_t step, struct ledger_bucket bucket)
+{
+    if (memcmp(&bucket, &held->bucket, sizeof bucket) != 0)
+        PACKED_ADD(held->growth, held->site, step, bucket.least_bytes, bucket.least_objects,
+                   minus_or_zero(bucket.most_bytes, bucket.least_bytes),
+                   minus_or_zero(bucket.most_objects, bucket.least_objects));
+    held->bucket = bucket;
+}
 
 static void hold_from(struct held *held, uint64_t step, uint64_t bytes, uint64_t objects)
 {
-    if (bytes != held->bytes || objects != held->objects)
-        PACKED_ADD(held->growth, held->site, step, bytes, objects);
-    held->bytes = bytes;
-    held->objects = objects;
+    uint32_t count = (uint32_t)min_u64(objects, UINT32_MAX);
+
+    vary_from(held, step, (struct ledger_bucket){bytes, bytes, count, count});
 }
 
 static void add_growth(struct tables *tables, const struct settled_site *site)
@@ -114,12 +136,14 @@ static void add_growth(struct tables *tables, const struct settled_site *site)
     uint64_t covered = min_u64(site_steps_covered(encoder->ledger->header, row), steps);
     struct held held = {.growth = &tables->growth, .site = site->index};
 
-    if (covered && row->history && steps_decide_tags(row->step_seen)) {
-        const struct ledger_series *series = READ(encoder, SERIES, series, row->history);
+    uint32_t series_row = READ(encoder, EXTRA, extra, row->extra)->series;
+
+    if (covered && series_row) {
+        const struct ledger_series *series = READ(encoder, SERIES, series, series_row);
         unsigned shift = series->shift % 32;
 
         for (uint64_t bucket = 0; bucket < SERIES_BUCKETS && bucket << shift < covered; bucket++)
-            hold_from(&held, bucket << shift, series->bytes[bucket], series->objects[bucket]);
+            vary_from(&held, bucket << shift, series->buckets[bucket]);
         hold_from(&held, covered - 1, row->steady_bytes, row->steady_objects);
     } else if (row->steady_from < covered) {
         hold_from(&held, row->steady_from, row->steady_bytes, row->steady_objects);
@@ -142,7 +166,7 @@ void encode_sites(struct encoder *encoder, struct step_stats *stats)
         packed_new(encoder, &memprof__growth__descriptor, memprof__growth__descriptor.n_fields, most_growth),
     };
 
-    if (!steps_decide_tags(encoder->ledger->header->totals.step_serial))
+    if (!steps_decide_tags(encoder->ledger->header))
         encoder->allocations = count_allocations(encoder);
     add_counters(&tables, &(struct settled_site){0});
     for (uint32_t i = 1; i < count; i++) {

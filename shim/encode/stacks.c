@@ -2,6 +2,7 @@
 #include "base/symbols.h"
 #include "encode/encoder.h"
 #include "encode/packed.h"
+#include "encode/perf_map.h"
 
 struct naming_pass {
     struct encoder *encoder;
@@ -143,6 +144,8 @@ void encode_stacks(struct encoder *encoder)
     encode_calls(encoder);
     encode_frames(encoder);
     /* Without frames, the only locations are those of the way to exit. */
-    if (encoder->counts[TABLE_FRAME] > 1)
+    if (encoder->counts[TABLE_FRAME] > 1) {
         name_locations(encoder);
+        perf_map_name_locations(encoder);
+    }
 }

@@ -2,9 +2,12 @@
 
 #include "account/history.h"
 #include "account/ops.h"
+#include "account/side_stack.h"
 #include "account/sites.h"
 #include "account/tags.h"
 #include "heap/heap_sites.h"
+
+bool heap_slack_is_used;
 
 void heap_set_spacing(bool at_least_32)
 {
@@ -22,7 +25,17 @@ INLINE bool is_caught_up(const struct ledger_totals *totals, const struct ledger
     return LOAD(site->step_seen) == LOAD(totals->step_serial);
 }
 
-/* For a site of the calling thread's, whose counters cannot change under it. */
+/* Call before any site of the program's changes. */
+INLINE void settle_software_share(struct ledger_site *site)
+{
+    if (LIKELY(!software_has_own_peak(&store.header->totals)) || site->driver)
+        return;
+    HOLD_IF(!ACQUIRE(site->extra), LOCK(ACCOUNT));
+    site_settle_software_share(site);
+}
+
+/* For a site whose counters cannot change under the calling thread: its own, or a shared one under the lock.
+ */
 INLINE uint64_t own_live_bytes(const struct ledger_site *site)
 {
     return site->bytes - site->freed_bytes - LOAD(site->remote_freed_bytes);
@@ -34,7 +47,7 @@ INLINE void count_allocated(struct thread *thread, const struct ledger_totals *t
 {
     uint64_t live = own_live_bytes(site);
 
-    ASSERT(site->thread == thread->row && site->driver == driver);
+    ASSERT((site->thread == thread->row || lock_is_held(LOCK(ACCOUNT))) && site->driver == driver);
     share_settle(&site->share, LOAD(totals->peak[PLACEMENT_HOST]), live);
     ADD_OWN(site->allocs, weight.count);
     ADD_OWN(site->bytes, weight.bytes);
@@ -88,6 +101,7 @@ static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, st
         progress_check(thread);
     if (!is_caught_up(&store.header->totals, site))
         catch_up(site);
+    settle_software_share(site);
     count_freed(thread, &store.header->totals, site, site->driver, weight);
     if (site->driver)
         return;
@@ -114,27 +128,56 @@ static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t add
         catch_up(site);
 
     struct weight weight = weigh(address, block, 1);
-    count_allocated(thread, &store.header->totals, site, site->driver, weight);
+    settle_software_share(site);
+    {
+        HOLD_IF(UNLIKELY(site->thread != thread->row), LOCK(ACCOUNT));
+        count_allocated(thread, &store.header->totals, site, site->driver, weight);
+    }
     if (site->op)
         op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
     if (UNLIKELY(tags_need_every_count(thread)))
         tags_count_rose(allocations_so_far(thread));
 }
 
-/* Records any allocation. With `is_new`, the thread is known not to remember its site, and `calls` is
- * calls_hash(). */
+/* With `is_new`, the thread is known not to remember the block's site, and `calls` is calls_hash(). */
+struct allocation {
+    struct thread *thread;
+    uintptr_t address;
+    size_t size;
+    const void *frame;
+    bool is_new;
+    uint64_t calls;
+};
+
+INLINE void record_here(const struct allocation *new)
+{
+    struct thread *thread = new->thread;
+
+    if (sampling.active && !sampling_takes(thread, new->size))
+        return;
+    if (thread->until_check <= 0 || new->size >= CHECK_BYTES)
+        progress_check(thread);
+
+    uint64_t calls = new->is_new ? new->calls : calls_hash();
+    uint32_t number = new->is_new ? 0 : heap_site_recall(thread, new->frame, calls, thread->op);
+    if (number || (number = heap_site_find(thread, new->frame, calls)))
+        record_at_site(thread, new->address, new->size, number);
+}
+
+static COLD void record_aside(void *allocation)
+{
+    record_here(allocation);
+}
+
+/* Records any allocation. */
 static NOINLINE void record(struct thread *thread, uintptr_t address, size_t size, const void *frame,
                             bool is_new, uint64_t calls)
 {
-    if (sampling.active && !sampling_takes(thread, size))
-        return;
-    if (thread->until_check <= 0 || size >= CHECK_BYTES)
-        progress_check(thread);
-    calls = is_new ? calls : calls_hash();
-
-    uint32_t number = is_new ? 0 : heap_site_recall(thread, frame, calls, thread->op);
-    if (number || (number = heap_site_find(thread, frame, calls)))
-        record_at_site(thread, address, size, number);
+    if (UNLIKELY(side_stack_is_needed(thread, frame)))
+        side_stack_run(thread, record_aside,
+                       &(struct allocation){thread, address, size, frame, is_new, calls});
+    else
+        record_here(&(struct allocation){thread, address, size, frame, is_new, calls});
 }
 
 /* Nearly every block is small or medium, outside any scope, and freed young. The two functions
@@ -152,6 +195,8 @@ INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr
 
     ASSUME(site);
     if (UNLIKELY(!slot || slot_is_taken(slot) || !is_caught_up(totals, site)))
+        return false;
+    if (UNLIKELY(software_has_own_peak(totals)) && !site->driver)
         return false;
     slot_fill(slot, level, address,
               (struct block){number, (uint32_t)LOAD(births.now), LOAD(totals->slice_code), 0, size});
@@ -178,7 +223,7 @@ INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_
         count_freed(thread, totals, site, true, weight);
         return true;
     }
-    if (UNLIKELY(!tag_is_plainly_temp(block.birth)))
+    if (UNLIKELY(!tag_is_plainly_temp(block.birth) || software_has_own_peak(totals)))
         return false;
     STORE(*slot, 0);
     slot_prefetch_neighbours(slot);

@@ -39,4 +39,8 @@ void heap_end_move(struct thread *thread);
  * before the first block. */
 void heap_set_spacing(bool at_least_32);
 
+/* Whether the program has asked how much of a block it may use, and so may keep pointers past the size that
+ * it requested. */
+extern bool heap_slack_is_used;
+
 #endif

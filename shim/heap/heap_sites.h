@@ -21,4 +21,7 @@ INLINE uint32_t heap_site_recall(const struct thread *thread, const void *frame,
 /* The same by walking the stack, and adding the site if it is new. 0 if there is no room. */
 uint32_t heap_site_find(struct thread *thread, const void *frame, uint64_t calls);
 
+/* For a new ledger. */
+void heap_sites_start(void);
+
 #endif

@@ -3,6 +3,7 @@
 #include "account/sites.h"
 #include "base/arena.h"
 #include "base/ranges.h"
+#include "stack/intern.h"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -17,7 +18,7 @@ struct mapping {
     bool counted, driver;
 };
 
-static struct ranges ranges;
+static struct ranges ranges, taken_by_break;
 static uint64_t latest_serial;
 static bool changing;
 
@@ -25,21 +26,10 @@ void mappings_start(void)
 {
     /* Another thread of the parent was in mid-change when it forked. */
     if (changing) {
-        ranges = (struct ranges){0};
+        ranges = taken_by_break = (struct ranges){0};
         store_note_gap(GAP_NO_MEMORY);
     }
     changing = false;
-}
-
-bool mappings_can_record(void)
-{
-    enum { PATIENCE_MILLIS = 1000, PATIENCE_ONCE_KNOWN_MILLIS = 10 };
-    bool happened_before = LOAD(store.header->process.gaps) & 1U << GAP_MAPPING_MISSED;
-    bool is_free = locks_come_free_within(happened_before ? PATIENCE_ONCE_KNOWN_MILLIS : PATIENCE_MILLIS);
-
-    if (!is_free)
-        store_note_gap(GAP_MAPPING_MISSED);
-    return is_free;
 }
 
 static uintptr_t page_end(const void *start, size_t size)
@@ -108,7 +98,7 @@ static void remember(struct thread *thread, void *start, size_t size, bool count
         return;
     }
 
-    uint32_t site = counted ? site_find(site_key_for_host(thread, SPACE_MMAP)) : 0;
+    uint32_t site = counted ? site_find(site_key_for_host(thread, SPACE_MMAP, stack_intern)) : 0;
     *mapping = (struct mapping){.end = (uintptr_t)start + size,
                                 .serial = ADD_SHARED(latest_serial, 1),
                                 .fork_depth = account.fork_depth,
@@ -170,10 +160,23 @@ void *mapping_move(struct thread *thread, const struct remapping *request, const
     return moved;
 }
 
+void mapping_break_moved(uintptr_t before, uintptr_t after)
+{
+    HOLD(LOCK(MAPPINGS));
+    PUBLISH(changing, true);
+    if (after > before)
+        ranges_include(&taken_by_break, before, after);
+    else
+        ranges_exclude(&taken_by_break, after, before);
+    PUBLISH(changing, false);
+}
+
 void mappings_each(void (*visit)(uintptr_t start, uintptr_t end, bool driver, void *context), void *context)
 {
     EACH_RANGE(range, &ranges)
         visit(range->start, range->end, mapping_of(range)->driver, context);
+    EACH_RANGE(range, &taken_by_break)
+        visit(range->start, range->end, false, context);
 }
 
 bool mappings_are_valid(void)

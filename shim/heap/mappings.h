@@ -9,9 +9,7 @@ enum mapping_use { MAPPING_IGNORED, MAPPING_SCANNED, MAPPING_COUNTED };
 
 void mappings_start(void);
 
-/* A garbage collector suspends threads wherever they are, and then maps memory. False, with
- * the gap noted, if one of them seems to hold a lock of ours: then call nothing below. */
-bool mappings_can_record(void);
+/* Call none of these unless account_can_be_locked. */
 
 /* Records a mapping, in place of whatever was there. `frame` is __builtin_frame_address(0)
  * of the running hook. Call between guest_enter and guest_leave, like the next two. */
@@ -32,6 +30,9 @@ struct remapping {
 /* Runs `remap`, which returns the new address or MAP_FAILED, and records the result as a
  * free and an allocation. Returns what `remap` does. */
 void *mapping_move(struct thread *thread, const struct remapping *request, const void *frame);
+
+/* The program has moved its break. What it took is only remembered. */
+void mapping_break_moved(uintptr_t before, uintptr_t after);
 
 /* Visits each mapping. The caller holds the lock of mappings. */
 void mappings_each(void (*visit)(uintptr_t start, uintptr_t end, bool driver, void *context), void *context);

@@ -1,7 +1,9 @@
 /* The host's own spaces. */
 #include "account/failures.h"
 #include "heap/heap.h"
+#include "heap/heap_sites.h"
 #include "heap/mappings.h"
+#include "stack/intern.h"
 
 #include <errno.h>
 
@@ -18,6 +20,7 @@ static uint32_t add_space(const char *name, unsigned role)
 
 bool heap_start(void)
 {
+    heap_sites_start();
     mappings_start();
     sampling_start();
     return add_space("malloc", ROLE_OWNED) == SPACE_HEAP &&
@@ -32,5 +35,6 @@ COLD void heap_failed(uint32_t space, const char *call, size_t size)
     if (!thread)
         return;
     stack_capture(&thread->stack, __builtin_frame_address(0));
-    failure_record(site_key_for_host(thread, space), (struct failed_call){call, size, ENOMEM, 0});
+    failure_record(site_key_for_host(thread, space, stack_intern),
+                   (struct failed_call){call, size, ENOMEM, 0});
 }

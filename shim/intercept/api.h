@@ -45,7 +45,8 @@ struct api {
     void (*forked)(void);    /* in a forked child, before it records */
 
     /* The tools' side. */
-    const char *const *settings; /* environment variables that reorder or hide devices */
+    const char *const *settings;          /* environment variables that reorder or hide devices */
+    const char *(*error_name)(int error); /* of a failed allocation; NULL for a code that it does not know */
     /* Lists its devices, in a process that has not used it. Returns NULL, or what is missing and what to
      * install. */
     const char *(*survey)(device_visitor *visit, void *context);

@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "intercept/hooks.h"
 #include "intercept/modules.h"
+#include "intercept/unwatched.h"
+#include "ledger/store.h"
 
 #include <errno.h>
 
@@ -43,4 +45,38 @@ __attribute__((used)) struct lookup intercept_dlsym(void *library, const char *n
 
     errno = saved_errno;
     return lookup;
+}
+
+/* Such a library finds libc's functions before ours, or has a libc of its own. What a driver allocates is
+ * not the program's in any case. */
+static void note_bypass(const char *file)
+{
+    if (guest_is_driver())
+        return;
+    ENTER(thread);
+    if (!thread)
+        return;
+    STORE(store.header->process.bypassing_library, store_text(file));
+    store_note_gap(GAP_BYPASSED);
+}
+
+static void before_opening(const char *file, int flags, bool in_own_namespace)
+{
+    if (!file || flags & RTLD_NOLOAD || guest.busy)
+        return;
+    unwatched_note_opening(file);
+    if (in_own_namespace || flags & RTLD_DEEPBIND)
+        note_bypass(file);
+}
+
+__attribute__((used)) struct lookup intercept_dlopen(const char *file, int flags)
+{
+    before_opening(file, flags, false);
+    return (struct lookup){NULL, NEXT(dlopen)};
+}
+
+__attribute__((used)) struct lookup intercept_dlmopen(Lmid_t namespace, const char *file, int flags)
+{
+    before_opening(file, flags, namespace != LM_ID_BASE);
+    return (struct lookup){NULL, NEXT(dlmopen)};
 }

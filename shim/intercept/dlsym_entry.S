@@ -1,10 +1,10 @@
-/* dlsym, for programs that find an API with dlopen.
- * The real dlsym resolves RTLD_NEXT from its return address, so it must be jumped to, and no
- * compiler promises a tail call. See dlsym.h. */
-    .text
-    .globl dlsym
-    .type dlsym, %function
-dlsym:
+/* dlsym, dlopen and dlmopen. The real ones go by their return address, for RTLD_NEXT and for the caller's search
+ * path, so they must be jumped to, and no compiler promises a tail call. Each stub asks a C function for a struct
+ * lookup: see dlsym.h. */
+.macro STUB name, decide
+    .globl \name
+    .type \name, %function
+\name:
     .cfi_startproc
 #if defined(__x86_64__)
     endbr64
@@ -12,10 +12,11 @@ dlsym:
     .cfi_adjust_cfa_offset 8
     pushq %rsi
     .cfi_adjust_cfa_offset 8
-    subq $8, %rsp
+    pushq %rdx
     .cfi_adjust_cfa_offset 8
-    call intercept_dlsym
-    addq $8, %rsp
+    call \decide
+    movq %rdx, %r11
+    popq %rdx
     .cfi_adjust_cfa_offset -8
     popq %rsi
     .cfi_adjust_cfa_offset -8
@@ -23,19 +24,21 @@ dlsym:
     .cfi_adjust_cfa_offset -8
     testq %rax, %rax
     jnz 1f
-    jmp *%rdx
+    jmp *%r11
 1:  ret
 #elif defined(__aarch64__)
-    stp x29, x30, [sp, -32]!
-    .cfi_def_cfa_offset 32
-    .cfi_offset 29, -32
-    .cfi_offset 30, -24
+    stp x29, x30, [sp, -48]!
+    .cfi_def_cfa_offset 48
+    .cfi_offset 29, -48
+    .cfi_offset 30, -40
     stp x0, x1, [sp, 16]
-    bl intercept_dlsym
+    str x2, [sp, 32]
+    bl \decide
     mov x9, x0
     mov x16, x1
     ldp x0, x1, [sp, 16]
-    ldp x29, x30, [sp], 32
+    ldr x2, [sp, 32]
+    ldp x29, x30, [sp], 48
     .cfi_def_cfa_offset 0
     .cfi_restore 29
     .cfi_restore 30
@@ -45,6 +48,12 @@ dlsym:
     ret
 #endif
     .cfi_endproc
-    .size dlsym, . - dlsym
+    .size \name, . - \name
+.endm
+
+    .text
+    STUB dlsym, intercept_dlsym
+    STUB dlopen, intercept_dlopen
+    STUB dlmopen, intercept_dlmopen
 
     .section .note.GNU-stack, "", %progbits

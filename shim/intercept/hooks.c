@@ -3,6 +3,8 @@
 #include "account/enter.h"
 #include "base/loaded.h"
 #include "base/next.h"
+#include "base/text.h"
+#include "ledger/layout.h"
 
 const struct hook *hook_named(const struct hook_table *table, const char *name)
 {
@@ -14,34 +16,40 @@ const struct hook *hook_named(const struct hook_table *table, const char *name)
 
 struct library_search {
     const char *landmark;
-    void *library;
+    char path[TEXT_LIMIT / 4];
 };
 
-static void open_if_real(const struct loaded *module, void *context)
+static void note_if_real(const struct loaded *module, void *context)
 {
     struct library_search *search = context;
-    const ElfW(Sym) *symbol = search->library ? NULL : loaded_symbol(module, search->landmark);
+    const ElfW(Sym) *symbol = *search->path ? NULL : loaded_symbol(module, search->landmark);
 
     if (symbol && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
         !loaded_same_module(module->link->l_ld, &next))
-        search->library = dlopen(module->link->l_name, RTLD_LAZY | RTLD_NOLOAD);
+        TEXT_SET(search->path, "%s", module->link->l_name);
+}
+
+static void *open_found(const struct library_search *search)
+{
+    return *search->path ? dlopen(search->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 }
 
 /* A plugin may have loaded it privately, where RTLD_NEXT does not look. The handle is never closed, so the
  * library stays for as long as we hold its addresses. */
 static void *open_library(const struct hook_table *table, void *wanted)
 {
-    struct library_search search = {table->landmark, NULL};
+    struct library_search search = {table->landmark, ""};
     void *entry = wanted ? next_dlsym()(wanted, table->landmark) : NULL;
     struct loaded module;
 
     if (entry && loaded_find((uintptr_t)entry, &module))
-        open_if_real(&module, &search);
-    if (!search.library)
-        search.library = dlopen(table->soname, RTLD_LAZY | RTLD_NOLOAD);
-    if (!search.library)
-        loaded_each(open_if_real, &search);
-    return search.library;
+        note_if_real(&module, &search);
+
+    void *library = open_found(&search);
+    if (!library && !(library = dlopen(table->soname, RTLD_LAZY | RTLD_NOLOAD)) &&
+        loaded_each_while_running(note_if_real, &search))
+        library = open_found(&search);
+    return library;
 }
 
 COLD void hooks_find_library(const struct hook_table *table, void *wanted)
@@ -66,6 +74,26 @@ COLD void hooks_find_library(const struct hook_table *table, void *wanted)
     PUBLISH(table->real->found, library != NULL);
 }
 
+COLD void hooks_find_library_of(const struct hook_table *table, const void *caller)
+{
+    UNRECORDED();
+    struct loaded module;
+    bool is_private = !next_dlsym()(RTLD_NEXT, table->landmark) && loaded_find((uintptr_t)caller, &module) &&
+                      *module.link->l_name;
+    void *plugin = is_private ? dlopen(module.link->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+
+    hooks_find_library(table, plugin);
+    if (plugin)
+        next.dlclose(plugin);
+}
+
+static bool is_in_private_library(const struct hook_table *table, const char *name)
+{
+    void *library = open_library(table, NULL);
+
+    return library && next_dlsym()(library, name);
+}
+
 void *hooks_answer_lookup(const struct hook_table *table, void *library, const char *name, bool *hidden)
 {
     const struct hook *hook = hook_named(table, name);
@@ -74,7 +102,8 @@ void *hooks_answer_lookup(const struct hook_table *table, void *library, const c
         return NULL;
     /* Without us, such a lookup would find the real function, or none. */
     if (library == RTLD_DEFAULT || next_dlsym()(library, name) == hook->wrapper) {
-        *hidden = !next_dlsym()(RTLD_NEXT, name) && (library != RTLD_DEFAULT || !open_library(table, NULL));
+        *hidden = !next_dlsym()(RTLD_NEXT, name) &&
+                  (library != RTLD_DEFAULT || !is_in_private_library(table, name));
         return NULL;
     }
 

@@ -39,16 +39,19 @@ const struct hook *hook_named(const struct hook_table *table, const char *name);
 /* Fills table->real, from the library `wanted`, or from the one that is loaded if that is NULL. */
 void hooks_find_library(const struct hook_table *table, void *wanted);
 
-/* The struct of real functions, for an exported wrapper to call. */
-INLINE const void *hooks_real(const struct hook_table *table)
+/* The same, from the one that the module at `caller` was linked with. */
+void hooks_find_library_of(const struct hook_table *table, const void *caller);
+
+/* The struct of real functions, for an exported wrapper that was called from `caller`. */
+INLINE const void *hooks_real(const struct hook_table *table, const void *caller)
 {
     if (UNLIKELY(!ACQUIRE(table->real->found)))
-        hooks_find_library(table, NULL);
+        hooks_find_library_of(table, caller);
     return table->real->functions;
 }
 
 /* Our wrapper, if dlsym(library, name) would find the real function; else NULL. Sets `hidden` if it would
- * find our export although the process has no real library. */
+ * find our export although the process has no such function. */
 void *hooks_answer_lookup(const struct hook_table *table, void *library, const char *name, bool *hidden);
 
 #endif

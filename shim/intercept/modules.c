@@ -1,8 +1,8 @@
 #include "intercept/modules.h"
 
+#include "account/enter.h"
 #include "base/next.h"
 #include "base/text.h"
-#include "ledger/store.h"
 
 #include <gnu/libc-version.h>
 
@@ -27,7 +27,7 @@ static bool is_driver_of(const struct api *api, const struct loaded *module, con
     return api->driver_files && text_in_list(file, api->driver_files);
 }
 
-bool module_is_driver(const struct loaded *module)
+static bool is_driver(const struct loaded *module, bool watched_only)
 {
     const char *file = text_file_name(module->link->l_name);
 
@@ -35,40 +35,26 @@ bool module_is_driver(const struct loaded *module)
     if (!*file || loaded_symbol(module, "memprof_op_begin"))
         return false;
     EACH_API(api, intercepted_apis)
-        if (is_driver_of(api, module, file))
+        if (!(watched_only && api->unwatched) && is_driver_of(api, module, file))
             return true;
     return false;
 }
 
-static void list_unwatched(uint32_t title)
+bool module_is_driver(const struct loaded *module)
 {
-    uint32_t *list = store.header->process.unwatched_apis;
-    size_t i = 0;
-
-    ASSERT(lock_is_held(LOCK(STACKS)));
-    while (i < UNWATCHED_API_LIMIT - 1 && list[i] && list[i] != title)
-        i++;
-    STORE(list[i], title);
+    return is_driver(module, false);
 }
 
-static void note_if_unwatched(const struct loaded *module, void *unused)
+bool module_is_watched_driver(const struct loaded *module)
 {
-    (void)unused;
-    EACH_API(api, intercepted_apis)
-        if (api->unwatched && text_in_list(text_file_name(module->link->l_name), api->libraries))
-            list_unwatched(store_text(api->title));
+    return is_driver(module, true);
 }
 
-bool module_met(const struct loaded *module)
+bool caller_is_watched_driver(void)
 {
-    note_if_unwatched(module, NULL);
-    return module_is_driver(module);
-}
+    struct loaded module;
 
-void modules_note_unwatched(void)
-{
-    HOLD(LOCK(STACKS));
-    loaded_each(note_if_unwatched, NULL);
+    return guest.driver_call || (outermost_driver(&module) && module_is_watched_driver(&module));
 }
 
 bool module_is_allocator(const void *address)

@@ -14,11 +14,11 @@ void intercept_start(const struct api *const *apis);
 /* Whether the module is a loader, driver or layer of a GPU API. */
 bool module_is_driver(const struct loaded *module);
 
-/* The same for a module that is on a stack. If it serves an API that we do not watch, the ledger says so. */
-bool module_met(const struct loaded *module);
+/* The same for the APIs that we watch alone. */
+bool module_is_watched_driver(const struct loaded *module);
 
-/* Lists, in the ledger, the APIs that are loaded now and that we do not watch. */
-void modules_note_unwatched(void);
+/* Whether the running code is such a module's, or was called by one. */
+bool caller_is_watched_driver(void);
 
 /* Whether the allocator behind us is glibc's. */
 extern bool allocator_is_glibc;

@@ -15,5 +15,8 @@ void device_set_uuid(struct device_facts *facts, const uint8_t uuid[16])
 void device_set_pci(struct device_facts *facts, uint32_t domain, uint32_t bus, uint32_t slot,
                     uint32_t function)
 {
-    TEXT_SET(facts->pci, "%04x:%02x:%02x.%x", domain, bus, slot, function);
+    if (domain == UNKNOWN_PCI_DOMAIN)
+        TEXT_SET(facts->pci, "%02x:%02x.%x", bus, slot, function);
+    else
+        TEXT_SET(facts->pci, "%04x:%02x:%02x.%x", domain, bus, slot, function);
 }

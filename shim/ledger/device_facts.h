@@ -25,6 +25,9 @@ struct device_facts {
 
 /* All zeros means unknown. */
 void device_set_uuid(struct device_facts *facts, const uint8_t uuid[16]);
+
+/* An address with this domain is written without one. */
+#define UNKNOWN_PCI_DOMAIN UINT32_MAX
 void device_set_pci(struct device_facts *facts, uint32_t domain, uint32_t bus, uint32_t slot,
                     uint32_t function);
 

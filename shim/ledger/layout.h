@@ -15,7 +15,7 @@
 
 enum {
     PROFILE_FORMAT = 2,
-    LEDGER_VERSION = 2, /* changes with any struct in this file */
+    LEDGER_VERSION = 3, /* changes with any struct in this file */
     PLACEMENTS = 2,
     TEXT_LIMIT = 4096, /* bytes in one string, with its NUL */
     ARGV_LIMIT = 64,
@@ -75,11 +75,12 @@ struct ledger_device {
     uint64_t busy_nanos;
     uint64_t transfers[DIRECTIONS];
     uint64_t transfer_bytes[DIRECTIONS];
+    uint64_t moves;
 };
 
 struct ledger_space {
     uint32_t name, api, object, device;
-    uint8_t placement, role, long_lived;
+    uint8_t placement, role, long_lived, estimated;
     uint64_t capacity;
     struct ledger_gauge gauge;
 };
@@ -126,13 +127,19 @@ struct ledger_op {
     uint8_t in_operator;   /* it is one, or is under one */
     uint16_t module_calls; /* the interpreter's calls of modules that it and those above it stand for */
     uint64_t token;        /* by which its framework will end this execution */
+    uint32_t plain_name;
+    uint8_t only_moves; /* a kernel whose name says that it fills or copies */
 } CACHE_ALIGNED;
 
-/* The least that a site held at the step ends in each bucket of 2^shift steps. */
+/* The least and the most that a site held at the step ends in each bucket of 2^shift steps. */
+struct ledger_bucket {
+    uint64_t least_bytes, most_bytes;
+    uint32_t least_objects, most_objects;
+};
+
 struct ledger_series {
     uint32_t shift;
-    uint64_t bytes[SERIES_BUCKETS];
-    uint32_t objects[SERIES_BUCKETS];
+    struct ledger_bucket buckets[SERIES_BUCKETS];
 };
 
 /* In a run with fewer than two steps, a freed block is persistent if it lived through half of the
@@ -158,9 +165,18 @@ struct ledger_sums {
 
 /* What few sites need. */
 struct ledger_extra {
-    struct ledger_share device_share; /* for its device's peak */
+    struct ledger_share device_share;   /* for its device's peak */
+    struct ledger_share software_share; /* for host_and_software_peak, while that is above the host's */
+    uint32_t series;
     uint64_t scratch_bytes;
     struct ledger_sums first_step, latest_step; /* at their ends; the latest is the one before `step_seen` */
+};
+
+/* Who answers for a site's blocks. Only the program's can be leaks. */
+enum keeper {
+    KEPT_BY_PROGRAM,
+    KEPT_BY_RUNTIME, /* the dynamic linker or the allocator, where no scan looks */
+    KEPT_BY_THREAD,  /* thread-locals, which the linker frees some time after their thread has ended */
 };
 
 /* The counters of one stack, space, op, thread and name. The first line is written by its
@@ -179,8 +195,8 @@ struct ledger_site {
     uint64_t steady_bytes;
     uint32_t steady_objects, steady_from;
     uint32_t stack, name;
-    uint32_t history; /* a ledger_ages until steps decide tags, then a ledger_series */
-    uint32_t extra;   /* a ledger_extra, or 0 */
+    uint32_t ages;
+    uint32_t extra; /* a ledger_extra, or 0 */
     uint16_t thread, space;
     uint8_t placement;
     uint8_t driver;           /* its space has ROLE_DRIVER */
@@ -188,7 +204,7 @@ struct ledger_site {
     uint8_t by_framework : 1; /* as its op is; its blocks then remember their execution */
     uint8_t in_totals : 1;    /* its space has ROLE_OWNED */
     uint8_t in_ops : 1;       /* ROLE_OWNED or ROLE_POOLED: its op holds its bytes */
-    uint8_t linker : 1;       /* the dynamic linker's own memory, which is never a leak */
+    uint8_t keeper : 2;       /* an enum keeper */
 } CACHE_ALIGNED;
 
 struct ledger_queue {
@@ -234,6 +250,12 @@ struct ledger_span {
     uint32_t op, work;
 };
 
+struct ledger_child {
+    uint32_t pid, program;
+    uint8_t unwatched;
+    uint8_t withdrawn; /* its exec failed */
+};
+
 struct ledger_reading {
     uint32_t pci, driver, name, engine;
     uint64_t value, capacity;
@@ -260,6 +282,7 @@ struct ledger_reading {
     X(LEAK, leak, 1 << 22)           \
     X(LIFETIME, lifetime, 4097)      \
     X(SPAN, span, 4097)              \
+    X(CHILD, child, 1 << 22)         \
     X(READING, reading, 256)
 
 #define TABLE_ID(id, row, limit) TABLE_##id,
@@ -268,10 +291,13 @@ enum ledger_table { LEDGER_TABLES(TABLE_ID) TABLE_COUNT };
 
 enum { FIRST_CHUNK_SHIFT = 6, CHUNK_LIMIT = 20 };
 
+/* A third column, beside the placements: the software devices' part of the accelerator's. */
+enum { SOFTWARE_PART = PLACEMENTS };
+
 struct ledger_step_row {
     uint64_t end_nanos;
-    uint64_t bytes[PLACEMENTS];
-    uint64_t live[PLACEMENTS];
+    uint64_t bytes[PLACEMENTS + 1];
+    uint64_t live[PLACEMENTS + 1];
 };
 
 struct ledger_steps {
@@ -284,6 +310,7 @@ struct ledger_slice {
     int64_t high[PLACEMENTS];
     int64_t last[PLACEMENTS];
     uint64_t rss;
+    int64_t high_if_software_is_host[PLACEMENTS];
 };
 
 /* Freed bytes, added at the slice of their birth and taken off at that of their death. The
@@ -297,7 +324,9 @@ enum { FIRST_SLICE_NANOS = 1 << 18 };
 struct ledger_timeline {
     uint32_t shift; /* a slice lasts FIRST_SLICE_NANOS << shift */
     uint32_t current;
-    uint32_t top_class; /* the age_class of the run so far */
+    uint32_t top_class;                           /* the age_class of the run so far */
+    int64_t high_if_software_is_host[PLACEMENTS]; /* in the current slice; the host's leaves out times with
+                                                     none */
     struct ledger_slice slices[SLICES];
     struct ledger_changes temp;
     /* Blocks that may yet become temp, indexed like ledger_ages. With steps, only the first is used. */
@@ -328,6 +357,9 @@ struct ledger_process {
     uint32_t host_scanned, timing;
     uint32_t unwatched_apis[UNWATCHED_API_LIMIT], unwatched_child;
     uint64_t lifetimes_seen, spans_seen, launches;
+    uint32_t bypassing_library, unknown_allocator;
+    uint32_t allocating_threads;
+    int64_t most_pending; /* the sum of the most that each of those has kept out of the heap's gauge */
 };
 
 struct ledger_header {
@@ -340,7 +372,8 @@ struct ledger_header {
     struct ledger_totals totals;
     int64_t accelerator_live;
     struct ledger_gauge hardware;
-    uint32_t history_start; /* step_serial before the first boundary of the rule in force */
+    uint32_t history_start;      /* step_serial before the first boundary of the rule in force */
+    uint32_t steps_without_tags; /* see ledger_tag_serial */
     struct ledger_steps steps;
     struct ledger_timeline timeline;
 };

@@ -82,11 +82,28 @@ static inline uint64_t share_at_peak(const struct ledger_share *share, int64_t p
     return share->peak_seen == peak ? share->at_peak : live_bytes;
 }
 
-/* Whether steps decide tags, once there have been this many boundaries. No block lives through a whole step
- * before the second. */
-static inline bool steps_decide_tags(uint32_t step_serial)
+/* A program often waits for a few uploads before it starts its work, and may then have no steps at all. So
+ * this many steps of STEP_MOVE_WAIT count for no tag. */
+enum { MOVE_WAITS_WITHOUT_TAGS = 8 };
+
+/* The step boundaries that tags go by. */
+static inline uint32_t ledger_tag_serial(const struct ledger_header *header)
 {
-    return step_serial >= 2;
+    return (uint32_t)minus_or_zero(LOAD(header->totals.step_serial), LOAD(header->steps_without_tags));
+}
+
+/* No block lives through a whole step before the second boundary. */
+static inline bool steps_decide_tags(const struct ledger_header *header)
+{
+    return ledger_tag_serial(header) >= 2;
+}
+
+/* Whether a software device's memory has made a peak that the host's alone has not. */
+static inline bool software_has_own_peak(const struct ledger_totals *totals)
+{
+    int64_t together = ACQUIRE(totals->host_and_software_peak);
+
+    return together > LOAD(totals->peak[PLACEMENT_HOST]);
 }
 
 /* Steps ended under the rule in force. */

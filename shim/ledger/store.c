@@ -1,5 +1,6 @@
 #include "ledger/store.h"
 
+#include "base/arena.h"
 #include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
@@ -156,10 +157,16 @@ static uint32_t reserve_rows(enum ledger_table table, uint32_t rows)
     return 0;
 }
 
+static void note_no_memory(void)
+{
+    store_note_gap(GAP_NO_MEMORY);
+}
+
 bool store_open(int fd, const char *path)
 {
     for (unsigned i = 0; i < backing.extent_count; i++)
         sys_unmap(backing.extents[i].memory, backing.extents[i].size);
+    arena_failure_listener = NULL;
     store = (struct ledger){0};
     backing.extent_count = 0;
     backing.file_size = 0;
@@ -173,6 +180,7 @@ bool store_open(int fd, const char *path)
     store.header->version = LEDGER_VERSION;
     store.header->header_size = sizeof *store.header;
     backing.last_extent_used = sizeof *store.header;
+    arena_failure_listener = note_no_memory;
 
     for (enum ledger_table table = 0; table < TABLE_COUNT; table++) {
         if (!add_chunk(table, 0))
@@ -201,6 +209,7 @@ static bool caller_guards(enum ledger_table table)
     case TABLE_THREAD ... TABLE_SITE:
     case TABLE_FAILURE:
     case TABLE_SPAN:
+    case TABLE_CHILD:
         return lock_is_held(LOCK(ACCOUNT));
     case TABLE_READING: /* its one writer has a lock of its own */
         return true;

@@ -39,15 +39,28 @@ uint32_t space_index(struct space *space)
                                           .placement = (uint8_t)space->placement,
                                           .role = (uint8_t)space->role,
                                           .long_lived = space->long_lived,
+                                          .estimated = space->estimated,
                                           .capacity = space->capacity});
+}
+
+static uint32_t other_queues_of(struct device *device)
+{
+    if (ledger_ref_is_current(&device->other_queues))
+        return device->other_queues.row;
+    return add_row(
+        &device->other_queues, TABLE_QUEUE,
+        &(struct ledger_queue){.device = device_index(device), .name = store_text("(other queues)")});
 }
 
 uint32_t queue_index(struct queue *queue)
 {
     if (!queue || ledger_ref_is_current(&queue->ref))
         return queue ? queue->ref.row : 0;
-    if (!store_has_room(TABLE_QUEUE))
-        return 0;
+    if (store_count(TABLE_QUEUE) >= ledger_shapes[TABLE_QUEUE].limit - ledger_shapes[TABLE_DEVICE].limit) {
+        queue->ref =
+            (struct ledger_ref){account.fork_depth, queue->device ? other_queues_of(queue->device) : 0};
+        return queue->ref.row;
+    }
     return add_row(&queue->ref, TABLE_QUEUE,
                    &(struct ledger_queue){.device = device_index(queue->device),
                                           .kind = queue->kind,

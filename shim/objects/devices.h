@@ -4,6 +4,7 @@
 #define MEMPROF_OBJECTS_DEVICES_H
 
 #include "base/ranges.h"
+#include "base/tree.h"
 #include "base/vector.h"
 #include "ledger/device_facts.h"
 #include "ledger/layout.h"
@@ -26,6 +27,7 @@ struct device {
     struct busy_times busy;
     int64_t clock_offset;
     bool has_clock_offset;
+    struct ledger_ref other_queues; /* the row of those that get none of their own */
 };
 
 struct space {
@@ -38,6 +40,7 @@ struct space {
     uint64_t capacity;
     bool long_lived; /* no leak while the program still points to one */
     bool pooled;     /* never a leak: they go with their pool */
+    bool estimated;  /* the API does not give their sizes */
 
     struct ledger_ref ref;
 };
@@ -49,9 +52,9 @@ struct queue {
 
     struct ledger_ref ref;
     struct busy_times busy;
-    struct vector held; /* see holds.h */
-    size_t held_from;
-    uint64_t latest_ticket;
+    bool out_of_order;       /* a command's end says nothing of those before it */
+    struct tree_node *holds; /* see holds.h */
+    uint64_t latest_ticket, finished_ticket;
 };
 
 /* Lists a device that the program could have used; `opened` if it did open it. */

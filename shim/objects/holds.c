@@ -2,82 +2,148 @@
 
 #include "account/enter.h"
 #include "base/arena.h"
+#include "base/lock.h"
+#include "objects/storage.h"
 #include "objects/table.h"
 
+/* An object only remembers its latest command, which is nearly always the last to end. At its last release it
+ * gets a hold, in that queue's tree. The key is the ticket, above a number that sets holds of one ticket
+ * apart. */
+enum { TICKET_SHIFT = 20 };
+
 struct hold {
-    struct object_ref memory;
-    uint64_t ticket;
+    struct tree_node node;
+    struct queue *queue;
+    struct object_ref object;
 };
 
-static void let_go(struct thread *thread, const struct hold *hold)
+static void forget(struct hold *hold)
 {
-    struct object *memory = object_follow(hold->memory);
-
-    if (memory)
-        table_drop_holder(thread, memory);
+    hold->queue->holds = tree_remove(hold->queue->holds, hold->node.key, NULL);
+    ARENA_DELETE(hold);
 }
 
-uint64_t queue_holds(struct queue *queue, const uint64_t *ids, size_t count)
+static bool is_in_use(const struct object *object)
+{
+    return object->queue && object->ticket > object->queue->finished_ticket;
+}
+
+static void hold_for_latest_command(struct object *object)
+{
+    struct queue *queue = object->queue;
+    struct hold *hold = ARENA_NEW(struct hold);
+    uint64_t key = object->ticket << TICKET_SHIFT;
+    const struct tree_node *last = tree_at_or_below(queue->holds, key + (1 << TICKET_SHIFT) - 1);
+
+    if (!hold)
+        return;
+    *hold = (struct hold){{.key = last && last->key >= key ? last->key + 1 : key}, queue, object->self};
+    queue->holds = tree_insert(queue->holds, &hold->node, NULL);
+    object->holders++;
+    object->hold = hold;
+    object->queue = NULL;
+}
+
+void holds_note_use(struct object *object, struct queue *queue)
+{
+    object->queue = queue;
+    object->ticket = queue->latest_ticket;
+    if (!object->references)
+        hold_for_latest_command(object);
+}
+
+void event_follows(uint64_t id, struct queue *queue)
 {
     ENTER_LOCKED(thread, OBJECTS);
-    if (!thread)
-        return 0;
-    queue->latest_ticket++;
-    for (size_t i = 0; i < count; i++) {
-        struct object *memory = object_with_storage(ids[i]);
+    struct object *event = thread ? object_find(id) : NULL;
 
-        if (memory && VECTOR_PUSH(&queue->held, struct hold, memory->self, queue->latest_ticket))
-            memory->holders++;
-        else if (memory)
-            store_note_gap(GAP_NO_MEMORY);
+    if (event) {
+        event->queue = queue;
+        event->ticket = queue->latest_ticket;
     }
-    return queue->latest_ticket;
 }
 
-/* Only once they are half of the list, so that each hold is moved a constant number of times. */
-static void drop_finished(struct queue *queue)
+static void finish(struct thread *thread, struct queue *queue, uint64_t ticket)
 {
-    size_t left = queue->held.count - queue->held_from;
+    queue->finished_ticket = max_u64(queue->finished_ticket, ticket);
+    for (struct hold *hold; (hold = (struct hold *)tree_at_or_above(queue->holds, 0)) &&
+                            hold->node.key >> TICKET_SHIFT <= ticket;) {
+        struct object *object = object_follow(hold->object);
 
-    if (!queue->held_from || queue->held_from < left)
-        return;
-    memmove(queue->held.items, VECTOR_AT(&queue->held, struct hold, queue->held_from),
-            left * sizeof(struct hold));
-    queue->held.count = left;
-    queue->held_from = 0;
+        if (object && object->hold == hold)
+            object->hold = NULL;
+        forget(hold);
+        if (object)
+            table_drop_holder(thread, object);
+    }
+}
+
+void event_finished(uint64_t id)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    const struct object *event = thread ? object_find(id) : NULL;
+
+    if (event && event->queue && !event->queue->out_of_order)
+        finish(thread, event->queue, event->ticket);
+}
+
+uint64_t queue_ticket(struct queue *queue)
+{
+    return LOAD(queue->latest_ticket);
 }
 
 void queue_finished(struct queue *queue, uint64_t ticket)
 {
     ENTER_LOCKED(thread, OBJECTS);
-    if (!thread)
+
+    if (thread)
+        finish(thread, queue, ticket);
+}
+
+void object_mapped(uint64_t id)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    struct object *object = thread ? object_find(id) : NULL;
+
+    if (object) {
+        object->mappings++;
+        object->holders++;
+    }
+}
+
+void object_unmapped(uint64_t id)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    struct object *object = thread ? object_find(id) : NULL;
+
+    if (object && object->mappings) {
+        object->mappings--;
+        table_drop_holder(thread, object);
+    }
+}
+
+bool object_outlives_release(uint64_t id)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    struct object *object = thread ? object_find(id) : NULL;
+
+    if (!object || object->references != 1)
+        return false;
+    if (is_in_use(object))
+        hold_for_latest_command(object);
+    if (object->hold && object->holders == 1 && object->storage)
+        storage_given_up(object->storage);
+    return object->hold || object->mappings;
+}
+
+void object_deleted(uint64_t id)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    struct object *object = thread ? object_find(id) : NULL;
+
+    if (!object || object->references)
         return;
-    while (queue->held_from < queue->held.count &&
-           VECTOR_AT(&queue->held, struct hold, queue->held_from)->ticket <= ticket)
-        let_go(thread, VECTOR_AT(&queue->held, struct hold, queue->held_from++));
-    drop_finished(queue);
-}
-
-struct hold *mapping_holds(uint64_t id)
-{
-    ENTER_LOCKED(thread, OBJECTS);
-    struct object *memory = thread ? object_with_storage(id) : NULL;
-    struct hold *hold = memory ? ARENA_NEW(struct hold) : NULL;
-
-    if (hold) {
-        hold->memory = memory->self;
-        memory->holders++;
-    } else if (memory) {
-        store_note_gap(GAP_NO_MEMORY);
-    }
-    return hold;
-}
-
-void mapping_lets_go(struct hold *hold)
-{
-    ENTER_LOCKED(thread, OBJECTS);
-    if (thread && hold) {
-        let_go(thread, hold);
-        ARENA_DELETE(hold);
-    }
+    if (object->hold)
+        forget(object->hold);
+    table_destroy(thread, object);
 }

@@ -1,20 +1,37 @@
-/* Storage that outlives its last handle, because work that is queued or a host mapping still holds it.
+/* Objects that outlive their last handle, because a queued command or a host mapping still holds them.
  * Unknown ids are ignored. */
 #ifndef MEMPROF_OBJECTS_HOLDS_H
 #define MEMPROF_OBJECTS_HOLDS_H
 
 #include "objects/devices.h"
 
-/* Holds the storage under these objects for a piece of work. Returns the work's ticket; a queue's tickets
- * rise from 1. */
-uint64_t queue_holds(struct queue *queue, const uint64_t *ids, size_t count);
+#include <stdint.h>
 
-/* Says that all of a queue's work up to that ticket is over. UINT64_MAX stands for all. */
+/* Says that the event stands for the latest command that objects_used was told of on this queue. */
+void event_follows(uint64_t event, struct queue *queue);
+
+/* Says that the event's command is over, and on a queue that keeps its order those before it too. */
+void event_finished(uint64_t event);
+
+/* The ticket of the queue's latest command, for queue_finished. */
+uint64_t queue_ticket(struct queue *queue);
+
+/* Says that all of a queue's commands up to that ticket are over. */
 void queue_finished(struct queue *queue, uint64_t ticket);
 
-/* Holds the storage under an object for a host mapping. Returns what mapping_lets_go needs, which works after
- * the object's last release too; NULL if nothing is held. */
-struct hold *mapping_holds(uint64_t id);
-void mapping_lets_go(struct hold *hold);
+/* A host mapping of the object begins, or ends. That works after its last release too. */
+void object_mapped(uint64_t id);
+void object_unmapped(uint64_t id);
+
+/* Call before a release. If it is the last, and a command that has not been seen to end uses the object,
+ * makes that hold it. Returns whether a command or a mapping will keep the object alive. */
+bool object_outlives_release(uint64_t id);
+
+/* The driver says that it has freed a released object, whatever we took to hold it. */
+void object_deleted(uint64_t id);
+
+/* For the rest of objects/, with its lock: the queue's latest command uses the object. */
+struct object;
+void holds_note_use(struct object *object, struct queue *queue);
 
 #endif

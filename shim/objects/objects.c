@@ -187,7 +187,7 @@ void object_resized(uint64_t id, uint64_t bytes)
     ENTER_LOCKED(thread, OBJECTS);
     struct object *object = thread ? object_find(id) : NULL;
 
-    if (object && object->storage)
+    if (object && (object->storage || (object->space->role == ROLE_BOUND && !object->parent.id)))
         resize(thread, object, bytes);
 }
 
@@ -211,4 +211,12 @@ void allocation_failed(const struct failed_allocation *failure)
     HOLD(LOCK(OBJECTS));
     key.space = space_index(failure->space);
     failure_record(key, (struct failed_call){failure->call, failure->bytes, failure->error, failure->budget});
+}
+
+void allocator_is_unknown(const char *name)
+{
+    ENTER(thread);
+
+    if (thread)
+        STORE(store.header->process.unknown_allocator, store_text(name));
 }

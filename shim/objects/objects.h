@@ -47,7 +47,8 @@ uint64_t object_at(uintptr_t address);
 /* NULL or "" takes the name away. */
 void object_named(uint64_t id, const char *name);
 
-/* Makes it hold `bytes`. It stays one allocation: only the difference is counted as allocated or freed. */
+/* Makes memory, or a resource that lies in no one piece of it, hold `bytes`. It stays one allocation: only
+ * the difference is counted as allocated or freed. */
 void object_resized(uint64_t id, uint64_t bytes);
 
 /* For a reservation, which is made with no bytes: puts memory behind a range of it, or takes that away.
@@ -63,5 +64,8 @@ struct failed_allocation {
 };
 
 void allocation_failed(const struct failed_allocation *failure);
+
+/* Notes that the program has asked a driver for this allocator, which we cannot follow. */
+void allocator_is_unknown(const char *name);
 
 #endif

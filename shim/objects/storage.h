@@ -11,8 +11,16 @@ void storage_start(void);
 /* NULL if there is no memory. */
 struct storage *storage_new(bool unseen_use);
 
-void storage_used(struct storage *storage, enum access access);
+struct ledger_moment storage_now(void);
+
+/* See struct use. */
+void storage_used(struct storage *storage, enum access access, struct ledger_moment named);
+void storage_show_to_host(struct storage *storage, bool shown);
 void storage_expose(struct storage *storage);
+
+/* The program has let go of it, and only a command holds it. Its lifetime ends here, since advice is about
+ * the program. */
+void storage_given_up(struct storage *storage);
 
 void storage_bind(struct object *memory, const struct object *resource);
 void storage_unbind(struct object *memory, const struct object *resource);

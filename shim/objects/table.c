@@ -45,9 +45,8 @@ struct object *object_first_owned(uint64_t owner)
     return owner ? map_get_pointer(&table.by_owner, owner) : NULL;
 }
 
-struct object *object_with_storage(uint64_t id)
+struct object *object_storage_under(struct object *object)
 {
-    struct object *object = object_find(id);
 
     for (int step = 0; object && !object->storage && step < CHAIN_LIMIT; step++)
         object = object_follow(object->parent);
@@ -147,8 +146,11 @@ void table_drop_holder(struct thread *thread, struct object *object)
 
 void object_note_peaks(struct object *object)
 {
-    object->peaks_before[0] = LOAD(store.header->totals.peak[object->space->placement]);
-    object->peaks_before[1] = device_row(device_index(object->space->device))->memory.peak;
+    const struct ledger_totals *totals = &store.header->totals;
+
+    object->peaks_before = (struct peaks){LOAD(totals->peak[object->space->placement]),
+                                          device_row(device_index(object->space->device))->memory.peak,
+                                          LOAD(totals->host_and_software_peak)};
 }
 
 struct site_key object_site_key(const struct object *object)

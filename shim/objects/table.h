@@ -24,9 +24,13 @@ struct object {
     uintptr_t address;
     struct space *space;
     struct block block;
-    int64_t peaks_before[2];
+    struct peaks peaks_before;
     uint32_t references; /* the program's own */
     uint32_t holders;    /* views, work and mappings that keep its storage alive */
+    uint32_t mappings;   /* those of its holders that are mappings */
+    struct queue *queue; /* of the latest command that uses it, or that it is the event of; NULL if none */
+    uint64_t ticket;     /* of that command */
+    struct hold *hold;   /* its latest; see holds.c */
     bool keeps_parent, has_extent, mapped, bytes_reported;
     uint32_t retain_count; /* 0 until the first retain, when the creation becomes retain 0 */
     struct retain retains[RETAIN_LIMIT + 1];
@@ -41,8 +45,13 @@ struct object *object_find(uint64_t id);
 struct object *object_follow(struct object_ref ref);
 struct object *object_holding(uintptr_t address);
 struct object *object_first_owned(uint64_t owner);
-/* The object that has the storage under this one. */
-struct object *object_with_storage(uint64_t id);
+/* The object that has the storage under this one, which may be NULL. */
+struct object *object_storage_under(struct object *object);
+
+static inline struct object *object_with_storage(uint64_t id)
+{
+    return object_storage_under(object_find(id));
+}
 
 /* Adds an object with one reference and no bytes yet. NULL if there is no memory. */
 struct object *table_add(const struct object_spec *spec);

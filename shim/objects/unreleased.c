@@ -36,7 +36,7 @@ static void add_kept_storage(struct report *report, const struct object *view, s
     for (; view->keeps_parent && (parent = object_follow(view->parent)) && !parent->references;
          view = parent) {
         leak->held_site = parent->block.site;
-        leak->bytes += own_bytes(report, parent);
+        leak->bytes += view->block.size ? 0 : own_bytes(report, parent);
     }
 }
 
@@ -59,14 +59,16 @@ static void add_to_group(const struct ledger_leak *leak)
 
 static void report_object(struct report *report, struct object *object)
 {
-    if (!object->references || object->space->pooled)
+    if ((!object->references && !object->mappings) || object->space->pooled)
         return;
 
     const struct object *owner = object_find(object->owner);
     bool kept = object->space->long_lived && report->is_pointed_to && report->is_pointed_to(object->address);
     struct ledger_leak leak = {
         .site = object->block.site,
-        .kind = kept ? LEAK_KEPT : LEAK_UNRELEASED,
+        .kind = kept                 ? LEAK_KEPT
+                : object->references ? LEAK_UNRELEASED
+                                     : LEAK_MAPPED,
         .count = 1,
         .bytes = own_bytes(report, object),
         .owner_site = owner && owner->references ? owner->block.site : 0,

@@ -1,6 +1,8 @@
 #include "objects/uses.h"
 
 #include "account/enter.h"
+#include "objects/holds.h"
+#include "objects/kernels.h"
 #include "objects/storage.h"
 
 void object_bound(uint64_t id, uint64_t memory_id, uint64_t offset, uint64_t bytes)
@@ -25,33 +27,64 @@ void object_bound(uint64_t id, uint64_t memory_id, uint64_t offset, uint64_t byt
         storage_bind(memory, object);
 }
 
-void object_exposed(uint64_t id, bool mapped)
+void object_exposed(uint64_t id)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    struct object *memory = thread ? object_with_storage(id) : NULL;
+
+    if (memory)
+        storage_expose(memory->storage);
+}
+
+void object_shown_to_host(uint64_t id, bool shown)
 {
     ENTER_LOCKED(thread, OBJECTS);
     struct object *memory = thread ? object_with_storage(id) : NULL;
 
     if (memory) {
-        storage_expose(memory->storage);
-        memory->mapped |= mapped;
+        storage_show_to_host(memory->storage, shown);
+        memory->mapped |= shown;
     }
 }
 
-void objects_used(const uint64_t *ids, size_t count, enum access access, uint32_t op)
+static void offer_op(struct object *memory, uint32_t op)
+{
+    uint32_t owner = site_row(memory->block.site)->op;
+
+    if (op >= store_count(TABLE_OP) || op_row(op)->kind != OP_KERNEL ||
+        (owner && (!op_row(owner)->only_moves || op_row(op)->name == op_row(owner)->name)))
+        return;
+
+    struct site_key key = object_site_key(memory);
+    key.op = owner ? kernel_op_in_place_of(op, owner) : op;
+    object_move(memory, key);
+}
+
+void objects_used(const uint64_t *ids, size_t count, struct use use)
 {
     ENTER_LOCKED(thread, OBJECTS);
+
+    if (thread && use.queue && !use.continues)
+        ADD_OWN(use.queue->latest_ticket, 1);
     for (size_t i = 0; thread && i < count; i++) {
-        struct object *memory = object_with_storage(ids[i]);
+        struct object *object = object_find(ids[i]);
+        struct object *memory = object_storage_under(object);
 
         if (!memory)
             continue;
-        storage_used(memory->storage, access);
-
-        struct site_key key = object_site_key(memory);
-        if (op && !key.op && op < store_count(TABLE_OP) && op_row(op)->kind == OP_KERNEL) {
-            key.op = op;
-            object_move(memory, key);
-        }
+        storage_used(memory->storage, use.access, use.named);
+        if (use.queue)
+            holds_note_use(object, use.queue);
+        if (use.op)
+            offer_op(memory, use.op);
     }
+}
+
+struct ledger_moment objects_now(void)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+
+    return thread ? storage_now() : (struct ledger_moment){0};
 }
 
 bool object_is_host_side(uint64_t id)

@@ -6,29 +6,20 @@
 #include "account/spans.h"
 #include "ledger/store.h"
 #include "objects/drm.h"
+#include "objects/kernels.h"
 #include "objects/names.h"
 
 enum { BUSY_INTERVAL_LIMIT = 1024 };
 
 static struct {
-    struct map ops, rows;
-    uint64_t launches_at_last_wait;
+    struct map rows;
+    bool launched, moved; /* since the last wait */
 } work;
 
 void work_start(void)
 {
     memset(&work, 0, sizeof work);
-}
-
-static uint32_t find_op(uint32_t parent, uint32_t name)
-{
-    uint64_t key = (uint64_t)parent << 32 | name;
-    uint32_t op = (uint32_t)map_get(&work.ops, key);
-
-    if (!op &&
-        (op = op_add(parent, (struct op_name){OP_KERNEL, name ? store_text_at(name) : "(unnamed)"}, 0)))
-        map_put(&work.ops, key, op);
-    return op ? op : parent;
+    kernel_ops_start();
 }
 
 static void count_calls(uint32_t op, uint64_t calls)
@@ -43,7 +34,7 @@ static void count_calls(uint32_t op, uint64_t calls)
 uint32_t kernel_op(const char *kernel)
 {
     ENTER_LOCKED(thread, OBJECTS);
-    return thread ? find_op(0, limited_name(kernel)) : 0;
+    return thread ? kernel_op_find(0, limited_name(kernel), 0) : 0;
 }
 
 /* Numbers that a back end kept from before a fork may be past the end of the new tables. */
@@ -58,7 +49,7 @@ uint32_t label_op(uint32_t parent, const char *label)
     if (!thread)
         return 0;
 
-    uint32_t op = find_op(checked(TABLE_OP, parent) ? parent : thread->op, limited_name(label));
+    uint32_t op = kernel_op_find(checked(TABLE_OP, parent) ? parent : thread->op, limited_name(label), 0);
     count_calls(op, 1);
     return op;
 }
@@ -74,18 +65,18 @@ static uint32_t find_work(uint32_t op, uint32_t kernel, uint32_t queue)
     return row;
 }
 
-uint32_t work_launched(struct queue *queue, uint32_t label, const char *kernel, uint64_t count)
+uint32_t work_launched(struct queue *queue, uint32_t label, struct kernel_name kernel, uint64_t count)
 {
     ENTER_LOCKED(thread, OBJECTS);
     if (!thread)
         return 0;
 
-    uint32_t name = limited_name(kernel);
+    uint32_t name = limited_name(kernel.name);
     uint32_t op = checked(TABLE_OP, label) ? label : thread->op;
     uint32_t queue_number = queue_index(queue);
 
     if (!op) {
-        op = find_op(0, name);
+        op = kernel_op_find(0, name, limited_name(kernel.plain_name));
         count_calls(op, count);
     }
 
@@ -95,6 +86,7 @@ uint32_t work_launched(struct queue *queue, uint32_t label, const char *kernel, 
     if (queue_number)
         queue_row(queue_number)->launches += count;
     ADD_OWN(store.header->process.launches, count);
+    work.launched |= count > 0;
     return row;
 }
 
@@ -153,20 +145,33 @@ void work_transferred(struct device *device, enum direction direction, uint64_t 
     }
 }
 
-static bool launched_since_last_wait(void)
+void work_moved(struct device *device)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+
+    if (thread && device_index(device)) {
+        device_row(device->ref.row)->moves++;
+        work.moved = true;
+    }
+}
+
+/* The StepRule of a wait that ends now. */
+static unsigned take_wait(void)
 {
     HOLD(LOCK(OBJECTS));
-    uint64_t before = work.launches_at_last_wait;
+    unsigned rule = work.launched ? STEP_WAIT : work.moved ? STEP_MOVE_WAIT : STEP_NO_BOUNDARY;
 
-    work.launches_at_last_wait = store.header->process.launches;
-    return work.launches_at_last_wait != before;
+    work.launched = work.moved = false;
+    return rule;
 }
 
 void work_waited(void)
 {
     ENTER(thread);
-    if (thread && launched_since_last_wait()) {
-        progress_boundary(STEP_WAIT);
+    unsigned rule = thread ? take_wait() : STEP_NO_BOUNDARY;
+
+    if (rule != STEP_NO_BOUNDARY) {
+        progress_boundary(rule);
         drm_sample(false);
     }
 }

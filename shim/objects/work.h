@@ -13,10 +13,18 @@ uint32_t kernel_op(const char *kernel);
  * if that is 0. Returns its op. */
 uint32_t label_op(uint32_t parent, const char *label);
 
+/* A kernel's name, and the one that format 1 has for it if that is another. */
+struct kernel_name {
+    const char *name, *plain_name;
+};
+
 /* Counts `count` launches for the op `label`; if that is 0, for the calling thread's scope or
  * else the kernel's own op. With no launches, it only names where other device time belongs.
  * Returns the work, for work_timed. */
-uint32_t work_launched(struct queue *queue, uint32_t label, const char *kernel, uint64_t count);
+uint32_t work_launched(struct queue *queue, uint32_t label, struct kernel_name kernel, uint64_t count);
+
+/* Counts a command that copies or fills. */
+void work_moved(struct device *device);
 
 /* Adds device time, on the device's own clock. `submitted` is clock_nanos() at submission. */
 void work_timed(struct queue *queue, uint32_t work, uint64_t start, uint64_t end, uint64_t submitted);

@@ -9,6 +9,9 @@ enum { LABEL_DEPTH_LIMIT = 1024 };
 
 void work_list_add(struct work_list *list, struct work_item item)
 {
+    if (!list->items.count)
+        list->begun = objects_now();
+
     struct work_item *added = vector_insert(&list->items, list->items.count, sizeof item);
 
     if (!added) {
@@ -66,6 +69,11 @@ void work_labels_free(struct work_labels *labels)
     vector_clear(&labels->from_queue);
 }
 
+void work_run_use(const struct work_run *run, uint64_t id, enum access access, uint32_t op)
+{
+    objects_used(&id, 1, (struct use){access, op, .named = run->begun});
+}
+
 static void run_copy(struct work_run *run, const struct work_item *copy, uint32_t label)
 {
     bool from_host = !copy->id || object_is_host_side(copy->id);
@@ -73,13 +81,15 @@ static void run_copy(struct work_run *run, const struct work_item *copy, uint32_
     enum direction direction = from_host == to_host && copy->id ? DEVICE_COPY : from_host ? UPLOAD : DOWNLOAD;
 
     run->transferred = true;
-    objects_used(&copy->id, 1, ACCESS_READ, label);
-    objects_used(&copy->target, 1, copy->amount && direction == UPLOAD ? ACCESS_UPLOAD : ACCESS_WRITE, label);
+    work_moved(run->queue->device);
+    work_run_use(run, copy->id, ACCESS_READ, label);
+    work_run_use(run, copy->target, copy->amount && direction == UPLOAD ? ACCESS_UPLOAD : ACCESS_WRITE,
+                 label);
     if (copy->amount)
         work_transferred(run->queue->device, direction, copy->amount);
 }
 
-void work_run_launch(struct work_run *run, uint32_t label, const char *kernel, uint64_t count)
+void work_run_launch(struct work_run *run, uint32_t label, struct kernel_name kernel, uint64_t count)
 {
     uint32_t work = work_launched(run->queue, label, kernel, count);
 
@@ -92,15 +102,17 @@ void work_list_run(const struct work_list *list, struct work_run *run)
     EACH(struct work_item, item, &list->items) {
         uint32_t label = open_label(run->labels);
 
+        run->begun = list->begun;
+
         switch (item->kind) {
         case WORK_USE:
-            objects_used(&item->id, 1, ACCESS_READ, item->name && !label ? kernel_op(item->name) : label);
+            work_run_use(run, item->id, ACCESS_READ, item->name && !label ? kernel_op(item->name) : label);
             break;
         case WORK_COPY:
             run_copy(run, item, label);
             break;
         case WORK_LAUNCH:
-            work_run_launch(run, label, item->name, item->amount);
+            work_run_launch(run, label, (struct kernel_name){item->name}, item->amount);
             break;
         case WORK_LABEL:
             change_label(run->labels, &run->labels->from_lists, item->name);

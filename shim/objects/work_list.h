@@ -4,6 +4,8 @@
 #define MEMPROF_OBJECTS_WORK_LIST_H
 
 #include "objects/devices.h"
+#include "objects/uses.h"
+#include "objects/work.h"
 
 enum work_kind {
     WORK_USE,  /* of `id`; by the kernel `name` if there is one, which may then name its memory */
@@ -23,6 +25,7 @@ struct work_item {
 
 struct work_list {
     struct vector items;
+    struct ledger_moment begun; /* at its first item */
 };
 
 void work_list_add(struct work_list *list, struct work_item item);
@@ -52,12 +55,16 @@ struct work_run {
     /* What has run since the back end last cleared these. */
     uint32_t work; /* the latest launch's */
     bool mixed, transferred;
+    struct ledger_moment begun; /* of the list that is running */
 };
 
 /* Counts all that the list does. */
 void work_list_run(const struct work_list *list, struct work_run *run);
 
 /* For `run_own`: counts launches as a WORK_LAUNCH does. */
-void work_run_launch(struct work_run *run, uint32_t label, const char *kernel, uint64_t count);
+void work_run_launch(struct work_run *run, uint32_t label, struct kernel_name kernel, uint64_t count);
+
+/* For `run_own`: notes a use as a WORK_USE does. */
+void work_run_use(const struct work_run *run, uint64_t id, enum access access, uint32_t op);
 
 #endif

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "heap/mappings.h"
 #include "intercept/modules.h"
+#include "intercept/unwatched.h"
 #include "ledger/store.h"
 #include "objects/drm.h"
 #include "objects/unreleased.h"
@@ -29,7 +30,7 @@ static int quick_exit_status = -1;
 
 static uint64_t own_identity(void)
 {
-    return (uint64_t)account.pid << 32 | (uint32_t)gettid();
+    return (uint64_t)account.pid << 32 | (uint32_t)sys_tid();
 }
 
 /* Waits while another thread writes, lest the process end under it. False if there is then
@@ -82,7 +83,6 @@ static void take_last_readings(bool interrupted)
     if (interrupted)
         return;
     drm_sample(true);
-    modules_note_unwatched();
     ASSERT(account_is_valid() && mappings_are_valid() && objects_are_valid());
 }
 
@@ -110,6 +110,9 @@ static void finish(unsigned ending, int status)
     UNRECORDED();
     if (!become_writer())
         return;
+    /* First, since a thread that we hold may be in dlclose. */
+    if (!guest_paused.was_busy && locks_come_free_within(OTHERS_LOCK_MILLIS))
+        unwatched_note_loaded();
     account_hold_threads();
     if (!take_locks(guest_paused.was_busy ? OWN_LOCK_MILLIS : OTHERS_LOCK_MILLIS)) {
         stack = NULL;
@@ -159,9 +162,14 @@ __attribute__((used)) void ending_forward_exit(int status)
     NEXT(exit)(status);
 }
 
-EXPORT void _exit(int status)
+void ending_without_handlers(int status)
 {
     finish(ENDING_RAW_EXIT, status & 0xff);
+}
+
+EXPORT void _exit(int status)
+{
+    ending_without_handlers(status);
     NEXT(_exit)(status);
     __builtin_unreachable();
 }
@@ -186,6 +194,7 @@ void ending_before_exec(const char *program)
 
     struct ledger_process *process = &store.header->process;
     if (!guest_paused.was_busy && take_locks(OTHERS_LOCK_MILLIS)) {
+        unwatched_note_loaded();
         take_last_readings(false);
         process->successor = store_text(program);
         release_locks();

@@ -11,6 +11,9 @@ void ending_register(void);
 void ending_before_exec(const char *program);
 void ending_exec_failed(void);
 
+/* Call before a system call that ends the process at once. */
+void ending_without_handlers(int status);
+
 /* Where exit_entry.S goes on. */
 void ending_forward_exit(int status);
 

@@ -7,6 +7,7 @@
 #include "base/options.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "process/confinement.h"
 #include "process/files.h"
 
 #include <stdlib.h>
@@ -144,16 +145,24 @@ uint32_t environment_export(void)
     return gaps;
 }
 
+bool environment_has_preload(char *const *environment)
+{
+    const char *preload = environment_get(environment, "LD_PRELOAD");
+
+    return preload && strstr(preload, text_file_name(kept.library));
+}
+
 char *const *environment_for_child(char *const *environment, char **room, bool *watched)
 {
     static char off[] = RUN_VARIABLE "=" RUN_OFF;
     const char *preload = environment_get(environment, "LD_PRELOAD");
-    bool preloaded = preload && strstr(preload, text_file_name(kept.library));
+    bool preloaded = environment_has_preload(environment);
     /* A preload of the child's own, such as a sanitizer's, is left as it is. */
     bool restores = options.follow && !(preload && *preload) && kept.preload;
 
     *watched = preloaded || restores || guest.driver_call;
-    if (guest.driver_call) {
+    /* The next image would be under the same filter, and not know it. */
+    if (guest.driver_call || confinement_hinders_us()) {
         put(copy_entries(environment, room), off);
         return room;
     }

@@ -11,6 +11,9 @@
  * Returns the Gap bits for those that will not find us. */
 uint32_t environment_export(void);
 
+/* Whether a program that is given this environment is told to load the shim. */
+bool environment_has_preload(char *const *environment);
+
 /* The most entries that environment_for_child can write. */
 size_t environment_room(char *const *environment);
 

@@ -1,9 +1,11 @@
 /* The exec and spawn families. A vforked child may be the caller of an exec, so
  * these keep their memory on the stack. */
+#include "account/account.h"
 #include "account/enter.h"
 #include "base/next.h"
 #include "base/sys.h"
 #include "ledger/store.h"
+#include "process/children.h"
 #include "process/ending.h"
 #include "process/environment.h"
 
@@ -21,11 +23,13 @@ struct exec_call {
     int fd, flags;
 };
 
-static void note_unwatched(const char *path)
+/* Returns the row that it has in its parent's list, if this is a vforked child. */
+static uint32_t announce_exec(const char *path, bool watched)
 {
-    ENTER_LOCKED(thread, ACCOUNT);
-    if (thread && !store.header->process.unwatched_child)
-        store.header->process.unwatched_child = store_text(path);
+    /* This gives a ledger to the child of a system call that we do not wrap. */
+    if (!guest_attach())
+        return 0;
+    return account_belongs_to_caller() ? 0 : child_started(sys_pid(), path, watched);
 }
 
 static int call_next(const struct exec_call *call, char *const *environment)
@@ -52,11 +56,11 @@ static int exec(struct exec_call call)
     if (call.door == BY_PATH && SYS(faccessat, AT_FDCWD, call.path, F_OK) < 0)
         return call_next(&call, environment);
 
-    if (!watched)
-        note_unwatched(call.path);
+    uint32_t row = announce_exec(call.path, watched);
     ending_before_exec(call.path);
     int result = call_next(&call, environment);
     ending_exec_failed();
+    child_withdraw(row);
     return result;
 }
 
@@ -128,12 +132,14 @@ DEFINE_LIST_FORM(execlp, BY_SEARCH, false)
                     const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) \
     {                                                                                                        \
         char *room[environment_room(environment)];                                                           \
+        pid_t own_pid;                                                                                       \
+        pid_t *child = pid ? pid : &own_pid;                                                                 \
         bool watched;                                                                                        \
-        int error = NEXT(name)(pid, path, actions, attributes, arguments,                                    \
+        int error = NEXT(name)(child, path, actions, attributes, arguments,                                  \
                                environment_for_child(environment, room, &watched));                          \
                                                                                                              \
-        if (!error && !watched)                                                                              \
-            note_unwatched(path);                                                                            \
+        if (!error)                                                                                          \
+            child_started(*child, path, watched);                                                            \
         return error;                                                                                        \
     }
 

@@ -29,7 +29,7 @@ static struct {
 
 static uint64_t new_run_id(void)
 {
-    uint64_t id = hash_pair(clock_read(CLOCK_REALTIME), (uint64_t)getpid());
+    uint64_t id = hash_pair(clock_read(CLOCK_REALTIME), (uint64_t)sys_pid());
     const unsigned char *random = (const void *)getauxval(AT_RANDOM);
 
     /* The stack protector's secret is made of these bytes too, so only a few are used. */
@@ -50,7 +50,7 @@ bool files_join_run(char *const *environment, const char *program)
     run.id = new_run_id();
     run.started_pid = 0;
     run.out_hash = out_hash;
-    if (output_expand(run.path, options.out, environment, getpid(), program))
+    if (output_expand(run.path, options.out, environment, sys_pid(), program))
         return true;
     log_line("MEMPROF_OUT gives a path that is too long; nothing is recorded");
     return false;
@@ -141,7 +141,7 @@ static int claim_first_ledger(void)
     int fd = claim_started_ledger();
     if (fd != -EBUSY)
         return fd;
-    TEXT_SET(ending, ".%d.pb", getpid());
+    TEXT_SET(ending, ".%d.pb", sys_pid());
     output_variant(run.path, run.path, ending);
     log_line("another process is writing %s; this run writes %s", files.ledger, text_file_name(run.path));
     return claim_started_ledger();
@@ -161,7 +161,7 @@ static int claim_descendant_ledger(void)
         return fd;
     fd = -EBUSY;
     for (int n = 0; fd == -EBUSY && n < NAME_TRIES; n++)
-        fd = TEXT_SET(files.ledger, "%s/%d.%x.%d.pb" LEDGER_SUFFIX, files.folder, getpid(), (unsigned)run.id,
+        fd = TEXT_SET(files.ledger, "%s/%d.%x.%d.pb" LEDGER_SUFFIX, files.folder, sys_pid(), (unsigned)run.id,
                       n)
                  ? claim_ledger()
                  : -ENAMETOOLONG;
@@ -173,10 +173,10 @@ static int claim_any_ledger(bool forked)
 {
     files.started = !forked && !run.started_pid;
     if (files.started) {
-        run.started_pid = (uint32_t)getpid();
+        run.started_pid = (uint32_t)sys_pid();
         return claim_first_ledger();
     }
-    if (!forked && run.started_pid == (uint32_t)getpid() &&
+    if (!forked && run.started_pid == (uint32_t)sys_pid() &&
         TEXT_SET(files.ledger, "%s" LEDGER_SUFFIX, run.path) && sys_exists(files.ledger)) {
         int fd = claim_started_ledger();
 
@@ -221,7 +221,7 @@ static int name_descendant_profile(void)
     if (files.rank >= 0)
         TEXT_SET(rank, ".rank%d", files.rank);
     for (int n = 1; !error && n < NAME_TRIES; n++) {
-        if (!TEXT_SET(files.profile, "%s/%s%s.%d.%x.%d.pb", files.folder, files.program, rank, getpid(),
+        if (!TEXT_SET(files.profile, "%s/%s%s.%d.%x.%d.pb", files.folder, files.program, rank, sys_pid(),
                       (unsigned)run.id, n))
             return -ENAMETOOLONG;
         if (!sys_exists(files.profile))
@@ -233,7 +233,7 @@ static int name_descendant_profile(void)
 static int write_bytes(const uint8_t *bytes, size_t size, void *unused)
 {
     (void)unused;
-    if (!TEXT_SET(files.temporary, "%s.%d.tmp", files.profile, getpid()))
+    if (!TEXT_SET(files.temporary, "%s.%d.tmp", files.profile, sys_pid()))
         return -ENAMETOOLONG;
     return sys_replace_file(files.profile, files.temporary, bytes, size);
 }

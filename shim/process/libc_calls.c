@@ -3,15 +3,31 @@
 #include "base/log.h"
 #include "base/next.h"
 #include "base/sys.h"
+#include "intercept/unwatched.h"
 #include "process/files.h"
 #include "stack/unwind.h"
 
 #include <fcntl.h>
+#include <sys/single_threaded.h>
+
+static void note_what_is_loaded(void)
+{
+    ENTER(thread);
+
+    if (thread)
+        unwatched_note_loaded();
+}
 
 EXPORT int dlclose(void *library)
 {
+    /* A destructor that calls dlclose would wait for itself. */
+    if (__libc_single_threaded || !loaded_is_unloading())
+        note_what_is_loaded();
+    loaded_unloading_begins();
+
     int result = NEXT(dlclose)(library);
 
+    loaded_unloading_ended();
     account_modules_changed();
     return result;
 }

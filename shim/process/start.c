@@ -8,6 +8,7 @@
 #include "base/sys.h"
 #include "heap/heap.h"
 #include "intercept/modules.h"
+#include "intercept/unwatched.h"
 #include "ledger/store.h"
 #include "names/list.h"
 #include "objects/objects.h"
@@ -84,8 +85,8 @@ static void describe_process(struct ledger_process *process)
     const char *argument = image.arguments;
 
     process->run_id = run.id;
-    process->pid = (uint32_t)getpid();
-    process->parent_pid = (uint32_t)getppid();
+    process->pid = (uint32_t)sys_pid();
+    process->parent_pid = (uint32_t)SYS_ID(getppid);
     process->started = files_is_started_process();
     process->host_name = store_text(image.system.nodename);
     process->rank = image.rank;
@@ -105,6 +106,14 @@ static bool open_ledger(bool forked)
         return false;
     describe_process(&store.header->process);
     return true;
+}
+
+static uint32_t module_met(const struct loaded *module)
+{
+    unwatched_note_met(module);
+    if (module_is_allocator(module->link->l_ld))
+        return LOCATION_IN_ALLOCATOR;
+    return module_is_driver(module) ? LOCATION_IN_DRIVER : 0;
 }
 
 static bool start_parts(void)

@@ -3,6 +3,7 @@
 #include "account/sites.h"
 #include "heap/sampling.h"
 #include "objects/unreleased.h"
+#include "scan/kernel_roots.h"
 #include "scan/roots.h"
 
 struct lost {
@@ -41,14 +42,24 @@ static void add_object(struct object *object, void *unused)
         marking_add_pointer(&scan.marking, object->address);
 }
 
-/* The linker keeps its blocks where no scan looks, and a parent's may have been held by threads
- * that a forked child does not have. */
+/* Live threads have been read by now, so the thread-locals that are left are those of dead ones. */
+static void pass_over_if_threads(struct found_block found, void *unused)
+{
+    const struct ledger_site *site = site_numbered(slot_block(found.slot, found.level).site);
+
+    (void)unused;
+    if (site && site->keeper == KEPT_BY_THREAD)
+        slot_set_slice(found.slot, MARK_REACHABLE);
+}
+
+/* The linker and the allocator keep their blocks where no scan looks, and a parent's may have been held by
+ * threads that a forked child does not have. */
 static void add_if_kept_by_others(struct found_block found, void *unused)
 {
     const struct ledger_site *site = site_numbered(slot_block(found.slot, found.level).site);
 
     (void)unused;
-    if (!site || site->linker)
+    if (!site || site->keeper == KEPT_BY_RUNTIME)
         marking_add_pointer(&scan.marking, found.address);
 }
 
@@ -104,8 +115,9 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
     marking_run(marking);
 
     if (marking->wanted) {
-        /* The linker's blocks include the thread-locals of plugins. */
         marking->in_driver_memory = false;
+        marking_each_block(marking, pass_over_if_threads, NULL);
+        kernel_roots_add(marking);
         marking_each_block(marking, add_if_kept_by_others, NULL);
         marking_run(marking);
     }
@@ -159,7 +171,8 @@ void leaks_find(const struct stack *own_stack)
     uint64_t long_lived = 0;
 
     objects_each(count_long_lived, &long_lived);
-    if (!sampling.active && !(store.header->process.gaps & (1U << GAP_OWN_MALLOC | 1U << GAP_NO_MEMORY))) {
+    if (!sampling.active &&
+        !(store.header->process.gaps & (1U << GAP_OWN_MALLOC | 1U << GAP_NO_MEMORY | 1U << GAP_CONFINED))) {
         scan.finished = !long_lived && !count_losable_blocks();
         if (!scan.finished)
             scan_host(own_stack);

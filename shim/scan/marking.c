@@ -1,10 +1,16 @@
 #include "scan/marking.h"
 
 #include "account/sites.h"
+#include "base/next.h"
 #include "base/sys.h"
+#include "heap/heap.h"
+#include "ledger/store.h"
 
 /* An area is read a page at a time, so that a large array does not queue all its targets. */
-enum { STRIDE = 4096, SPARSE_FROM = 256 << 10 };
+enum { STRIDE = 4096 };
+
+/* A program may keep a tag in the bits above. */
+static const uintptr_t ADDRESS_MASK = ((uintptr_t)1 << ADDRESS_BITS) - 1;
 
 /* Listing the blocks of a modest heap takes as long as this many look-ups. */
 enum { LEAST_LOOK_UPS_TO_SPARE = 1 << 15 };
@@ -103,12 +109,26 @@ static struct found_block find_large(const struct marking *marking, uintptr_t ad
     return (struct found_block){0};
 }
 
+/* A block whose free we missed may be unmapped by now, or have anything in front of it. */
+static size_t usable_size(struct marking *marking, uintptr_t address, size_t size)
+{
+    const struct extent *extent = memory_map_from(&marking->map, address);
+
+    if (store.header->process.gaps & 1U << GAP_BYPASSED || !extent || extent->start > address)
+        return size;
+    return max_u64(size, next.malloc_usable_size((void *)address));
+}
+
 void marking_add_block(struct marking *marking, struct found_block found)
 {
     struct block block = slot_block(found.slot, found.level);
     const struct ledger_site *site = site_numbered(block.site);
 
-    marking_add_area(marking, (struct area){found.address, found.address + block.size, AREA_PLAIN},
+    size_t size = LOAD(heap_slack_is_used) && can_be_lost(site)
+                      ? usable_size(marking, found.address, block.size)
+                      : block.size;
+
+    marking_add_area(marking, (struct area){found.address, found.address + size, AREA_PLAIN},
                      site && site->driver);
 }
 
@@ -177,7 +197,7 @@ __attribute__((no_sanitize("address", "thread"))) static void read_words(struct 
     const uintptr_t handle_span = marking->handle_span;
 
     for (uintptr_t at = round_up(area.start, sizeof at); at + sizeof at <= area.end; at += sizeof at) {
-        uintptr_t word = *(const volatile uintptr_t *)at;
+        uintptr_t word = *(const volatile uintptr_t *)at & ADDRESS_MASK;
 
         if (unmarked ? unmarked_may_hold(unmarked, word) && word - lowest < span : word - lowest < span)
             follow(marking, word, area.kind);
@@ -195,14 +215,17 @@ static void read_some(struct marking *marking, struct area_stack *stack)
 
     if (extent)
         part.end = min_u64(part.end, extent->end);
-    if (part.start + SPARSE_FROM < part.end)
+    /* Only a whole page can be a guard, have a key, or wait for a thread that serves its faults. */
+    bool is_whole_page = part.start % STRIDE == 0 && part.start + STRIDE <= part.end;
+    if (is_whole_page)
         part.start = min_u64(memory_map_skip_untouched(&marking->map, part.start, part.end), part.end);
     part.end = min_u64(part.end, round_up(part.start + 1, STRIDE));
 
     top->start = max_u64(part.start, part.end);
     stack->count -= top->start >= top->end;
     /* A page past the end of its file is mapped, and faults all the same. */
-    if (extent && part.start < part.end && (!extent->from_file || sys_readable(part.start & ~(uintptr_t)7)))
+    if (extent && part.start < part.end &&
+        (!(extent->from_file || is_whole_page) || sys_readable(part.start & ~(uintptr_t)7)))
         read_words(marking, part);
 }
 

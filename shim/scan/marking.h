@@ -71,7 +71,7 @@ void marking_run(struct marking *marking);
 /* Whether a block of this site is the program's to lose. NULL stands for a parent process's site. */
 static inline bool can_be_lost(const struct ledger_site *site)
 {
-    return site && !site->driver && !site->linker;
+    return site && !site->driver && site->keeper == KEPT_BY_PROGRAM;
 }
 
 #endif

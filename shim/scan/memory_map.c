@@ -1,24 +1,23 @@
 #include "scan/memory_map.h"
 
 #include "base/sys.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 
-enum { FIRST_TEXT_BYTES = 128 << 10, PAGE_ENTRIES = 1024, PRESENT_OR_SWAPPED_SHIFT = 62 };
+enum { FIRST_TEXT_BYTES = 64 << 10, PAGE_ENTRIES = 1024, PRESENT_OR_SWAPPED_SHIFT = 62 };
 
-static char *read_maps(struct scratch *scratch, size_t *length)
+char *read_proc_file(struct scratch *scratch, const char *path)
 {
     for (size_t size = FIRST_TEXT_BYTES;; size *= 8) {
-        char *text = scratch_array(scratch, size, 1);
-        /* thread-self, because /proc/self is empty once the main thread has ended. */
-        long got = sys_read_file("/proc/thread-self/maps", text, size);
+        char *text = scratch_room(scratch, size);
+        long got = sys_read_file(path, text, size);
 
-        *length = (size_t)got;
         if (got < (long)size - 1)
-            return got > 0 ? text : NULL;
+            return got >= 0 ? text : NULL;
     }
 }
 
@@ -33,19 +32,19 @@ static void add_line(struct memory_map *map, char *line)
     for (int field = 0; field < 3 && line; field++)
         line = strchr(line + 1, ' ');
     extent.from_file = !line || line[1] != '0';
+    extent.is_segment = line && text_starts_with(line + strcspn(line, "/\n"), "/SYSV");
     map->extents[map->count++] = extent;
 }
 
 bool memory_map_read(struct memory_map *map, struct scratch *scratch)
 {
-    size_t length;
-
     *map = (struct memory_map){.pagemap = -1, .page_size = getauxval(AT_PAGESZ)};
-    char *text = read_maps(scratch, &length);
-    if (!text)
+    /* thread-self, because /proc/self is empty once the main thread has ended. */
+    char *text = read_proc_file(scratch, "/proc/thread-self/maps");
+    if (!text || !*text)
         return false;
 
-    map->extents = SCRATCH_ARRAY(scratch, struct extent, length / 32 + 1);
+    map->extents = SCRATCH_ARRAY(scratch, struct extent, strlen(text) / 32 + 1);
     map->page_entries = SCRATCH_ARRAY(scratch, uint64_t, PAGE_ENTRIES);
     for (char *end; (end = strchr(text, '\n')); text = end + 1)
         add_line(map, text);
@@ -78,23 +77,27 @@ const struct extent *memory_map_from(struct memory_map *map, uintptr_t address)
     return map->latest = low < map->count ? &map->extents[low] : NULL;
 }
 
-static bool is_touched(struct memory_map *map, uintptr_t address)
+/* Asks about no page from `end` on: most areas are small, and far apart. */
+static bool is_touched(struct memory_map *map, uintptr_t address, uintptr_t end)
 {
     uintptr_t page = address / map->page_size;
 
-    if (!map->entries_start || page - map->entries_start >= PAGE_ENTRIES) {
+    if (page - map->entries_start >= map->entry_count) {
+        size_t count = min_u64((end - 1) / map->page_size - page + 1, PAGE_ENTRIES);
+
         /* What the kernel does not report counts as touched. */
-        memset(map->page_entries, 0xff, PAGE_ENTRIES * sizeof *map->page_entries);
-        SYS(pread64, map->pagemap, map->page_entries, PAGE_ENTRIES * sizeof *map->page_entries,
+        memset(map->page_entries, 0xff, count * sizeof *map->page_entries);
+        SYS(pread64, map->pagemap, map->page_entries, count * sizeof *map->page_entries,
             page * sizeof *map->page_entries);
         map->entries_start = page;
+        map->entry_count = count;
     }
     return map->page_entries[page - map->entries_start] >> PRESENT_OR_SWAPPED_SHIFT != 0;
 }
 
 uintptr_t memory_map_skip_untouched(struct memory_map *map, uintptr_t start, uintptr_t end)
 {
-    while (map->pagemap >= 0 && start < end && !is_touched(map, start))
+    while (map->pagemap >= 0 && start < end && !is_touched(map, start, end))
         start = round_up(start + 1, map->page_size);
     return start;
 }

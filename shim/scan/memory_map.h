@@ -7,6 +7,7 @@
 struct extent {
     uintptr_t start, end;
     bool from_file;
+    bool is_segment; /* of System V */
 };
 
 /* The readable mappings, in address order. */
@@ -16,8 +17,11 @@ struct memory_map {
     const struct extent *latest;
     int pagemap; /* a descriptor, or -1 */
     uint64_t *page_entries;
-    uintptr_t entries_start, page_size;
+    uintptr_t entries_start, entry_count, page_size;
 };
+
+/* A whole file of /proc, or NULL. */
+char *read_proc_file(struct scratch *scratch, const char *path);
 
 /* False if the kernel will not say. Call memory_map_close either way. */
 bool memory_map_read(struct memory_map *map, struct scratch *scratch);

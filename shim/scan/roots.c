@@ -1,5 +1,6 @@
 #include "scan/roots.h"
 
+#include "account/side_stack.h"
 #include "account/thread.h"
 #include "base/loaded.h"
 #include "base/next.h"
@@ -8,7 +9,10 @@
 #include "heap/mappings.h"
 #include "intercept/modules.h"
 
-enum { RED_ZONE = 128 };
+#include <gnu/libc-version.h>
+
+/* The second is the most that lies between a thread's outermost frame and the top of its stack. */
+enum { RED_ZONE = 128, LARGEST_START_FRAMES = 192 };
 
 extern void *__libc_stack_end;
 
@@ -16,8 +20,9 @@ __attribute__((used)) uintptr_t exit_caller[12];
 
 struct roots {
     struct marking *marking;
-    size_t descriptor_size; /* of glibc's struct pthread */
-    size_t tls_size;        /* of the static TLS block, with the descriptor */
+    size_t descriptor_size;               /* of glibc's struct pthread */
+    size_t tls_size;                      /* of the static TLS block, with the descriptor */
+    struct scratch_index drivers_threads; /* a set of tids */
 };
 
 /* glibc publishes both sizes for debuggers and sanitizers. */
@@ -66,15 +71,26 @@ static void add_environment(struct marking *marking)
         marking_add_pointer(marking, (uintptr_t)*entry);
 }
 
+/* That is also the top of the stack of any thread but the first. */
+static uintptr_t start_of_tls(const struct roots *roots, uintptr_t descriptor)
+{
+#ifdef __x86_64__
+    return descriptor + roots->descriptor_size - roots->tls_size;
+#else
+    (void)roots;
+    return descriptor;
+#endif
+}
+
 static void add_tls(const struct roots *roots, uintptr_t descriptor, bool driver)
 {
 #ifdef __x86_64__
-    uintptr_t start = descriptor + roots->descriptor_size - roots->tls_size;
-    struct area area = {start, start + roots->tls_size, AREA_PLAIN};
+    uintptr_t end = descriptor + roots->descriptor_size;
 #else
-    struct area area = {descriptor, descriptor + roots->descriptor_size + roots->tls_size, AREA_PLAIN};
+    uintptr_t end = descriptor + roots->descriptor_size + roots->tls_size;
 #endif
-    marking_add_area(roots->marking, area, driver);
+
+    marking_add_area(roots->marking, (struct area){start_of_tls(roots, descriptor), end, AREA_PLAIN}, driver);
 }
 
 /* If `sp` is unknown, or on a coroutine's stack, all of the thread's own stack counts. */
@@ -95,25 +111,61 @@ static void add_thread(const struct roots *roots, uintptr_t descriptor, uintptr_
     marking_add_area(roots->marking, (struct area){sp, is_first ? extent->end : top, AREA_PLAIN}, driver);
 }
 
-static const struct thread *account_of(int tid)
+/* Every vector register is dead across a call, and what memcpy left there would hide a leak. */
+static bool has_live_vectors(const struct stopped_thread *thread)
 {
-    EACH_THREAD(thread)
-        if (thread->tid == tid)
-            return thread;
-    return NULL;
+    return !loaded_same_module((const void *)thread->calling_from, (const void *)gnu_get_libc_version);
 }
 
 static void add_stopped_thread(const struct roots *roots, const struct stopped_thread *thread)
 {
-    bool driver = account_of(thread->tid) && account_of(thread->tid)->is_driver;
+    bool driver = scratch_index_get(&roots->drivers_threads, (uint64_t)thread->tid);
+    uintptr_t end = has_live_vectors(thread) ? (uintptr_t)(thread + 1) : (uintptr_t)thread->vectors;
     uintptr_t descriptor =
         thread->thread_pointer - ((uintptr_t)__builtin_thread_pointer() - (uintptr_t)pthread_self());
 
-    marking_add_area(
-        roots->marking,
-        (struct area){(uintptr_t)&thread->registers, (uintptr_t)(&thread->registers + 1), AREA_PLAIN},
-        driver);
+    marking_add_area(roots->marking, (struct area){(uintptr_t)&thread->registers, end, AREA_PLAIN}, driver);
     add_thread(roots, descriptor, thread->sp - RED_ZONE, driver);
+}
+
+/* The kernel has a signal stack's address, and we have the argument of a thread that has yet to run. */
+static void add_what_threads_were_given(struct roots *roots)
+{
+    EACH_THREAD(thread) {
+        if (thread->tid && thread->is_driver)
+            *scratch_index_slot(&roots->marking->scratch, &roots->drivers_threads, (uint64_t)thread->tid) =
+                true;
+        if (thread->tid && !thread->ending && thread->signal_stack.start)
+            marking_add_pointer(roots->marking, thread->signal_stack.start);
+    }
+    for (const struct thread_start *start = thread_starts; start; start = start->next)
+        marking_add_pointer(roots->marking, (uintptr_t)start->argument);
+}
+
+/* The first thread's table of the thread-locals of plugins is in no heap block. It starts with its length. */
+static void add_first_tls_table(const struct roots *roots)
+{
+    enum { ENTRY_BYTES = 16 };
+#ifdef __x86_64__
+    uintptr_t table = ((const uintptr_t *)account.first_descriptor)[1];
+#else
+    uintptr_t table = *(const uintptr_t *)(account.first_descriptor + roots->descriptor_size);
+#endif
+
+    if (sys_readable(table - ENTRY_BYTES))
+        marking_add_area(roots->marking,
+                         (struct area){table,
+                                       table + (*(const size_t *)(table - ENTRY_BYTES) + 1) * ENTRY_BYTES,
+                                       AREA_PLAIN},
+                         false);
+}
+
+static void add_segments(struct marking *marking)
+{
+    for (const struct extent *extent = marking->map.extents;
+         extent < marking->map.extents + marking->map.count; extent++)
+        if (extent->is_segment)
+            add_mapping(extent->start, extent->end, false, marking);
 }
 
 static void add_other_threads(const struct roots *roots, const struct stopped_world *world)
@@ -126,6 +178,17 @@ static void add_other_threads(const struct roots *roots, const struct stopped_wo
     EACH_THREAD(thread)
         if (thread->tid && !thread->ending && thread != guest.thread)
             add_thread(roots, thread->descriptor, 0, thread->is_driver);
+}
+
+/* A coroutine's stack, or a signal stack, may be a local array. The frames that switched to it then lie
+ * below. */
+static bool is_on_borrowed_stack(const struct stack *stack, uintptr_t stack_top)
+{
+    if (guest.thread && thread_is_on_signal_stack(guest.thread, __builtin_frame_address(0)))
+        return true;
+    /* The walk ends in libc at the start of a thread, or of a context. */
+    return stack->depth && stack->frames[1].location & LOCATION_IN_LIBC &&
+           minus_or_zero(stack_top, stack->frames[1].sp) > LARGEST_START_FRAMES;
 }
 
 /* Frames below the program's last one lie over those of functions that have returned, and
@@ -164,16 +227,30 @@ static void add_modules(struct roots *roots)
     }
 }
 
+static void add_own_thread(const struct roots *roots, const struct stack *stack)
+{
+    uintptr_t descriptor = (uintptr_t)pthread_self();
+    uintptr_t top = descriptor == account.first_descriptor ? (uintptr_t)__libc_stack_end
+                                                           : start_of_tls(roots, descriptor);
+    uintptr_t sp = own_live_stack(roots->marking, stack);
+
+    marking_add_pointer(roots->marking, sp);
+    add_thread(roots, descriptor, is_on_borrowed_stack(stack, top) ? 0 : sp, false);
+}
+
 void roots_add(struct marking *marking, const struct stack *own_stack, const struct stopped_world *world)
 {
     struct roots roots = {.marking = marking};
 
     /* The last to be queued is read first, and the scan ends when all is found. */
     mappings_each(add_mapping, marking);
+    add_segments(marking);
     add_modules(&roots);
     add_environment(marking);
+    add_what_threads_were_given(&roots);
     add_other_threads(&roots, world);
-    add_thread(&roots, (uintptr_t)pthread_self(), own_live_stack(marking, own_stack), false);
+    add_own_thread(&roots, own_stack);
     /* The first thread's TLS outlives it. */
     add_tls(&roots, account.first_descriptor, false);
+    add_first_tls_table(&roots);
 }

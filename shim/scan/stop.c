@@ -5,6 +5,7 @@
 
 #include <elf.h>
 #include <errno.h>
+#include <limits.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <signal.h>
@@ -17,6 +18,7 @@
 
 enum {
     THREAD_LIMIT = 1 << 15,
+    TID_LIMIT = 1 << 22, /* the kernel's */
     HELPER_STACK_BYTES = 64 << 10,
     PATIENCE_SECONDS = 5,
     JOB_STOP_POLL_NANOS = 20000000,
@@ -40,7 +42,9 @@ static struct {
     bool found_more;
 } helper;
 
-#define MEMORY_BYTES (HELPER_STACK_BYTES + THREAD_LIMIT * sizeof(struct stopped_thread))
+/* Its stack, the threads, and a bit for each tid among them. */
+#define MEMORY_BYTES \
+    (HELPER_STACK_BYTES + THREAD_LIMIT * sizeof(struct stopped_thread) + TID_LIMIT / CHAR_BIT)
 
 static void enter_phase(enum phase from, enum phase to)
 {
@@ -59,12 +63,16 @@ static void wait_during(enum phase phase, const struct timespec *limit)
 static bool read_registers(struct stopped_thread *thread)
 {
     struct iovec all = {&thread->registers, sizeof thread->registers};
+    struct iovec vectors = {thread->vectors, sizeof thread->vectors};
 
     if (SYS(ptrace, PTRACE_GETREGSET, thread->tid, NT_PRSTATUS, &all) < 0)
         return false;
 #ifdef __x86_64__
     thread->sp = thread->registers.rsp;
     thread->thread_pointer = thread->registers.fs_base;
+    thread->calling_from = (long)thread->registers.orig_rax >= 0 ? thread->registers.rip : 0;
+    if (SYS(ptrace, PTRACE_GETREGSET, thread->tid, NT_X86_XSTATE, &vectors) < 0)
+        SYS(ptrace, PTRACE_GETREGSET, thread->tid, NT_PRFPREG, &vectors);
     /* Most calls restart by themselves after a stop. epoll_wait and a few others need telling. */
     if ((long)thread->registers.orig_rax >= 0 && (long)thread->registers.rax == -EINTR) {
         thread->registers.rax = (unsigned long long)-RESTART_UNLESS_HANDLED;
@@ -72,6 +80,7 @@ static bool read_registers(struct stopped_thread *thread)
     }
 #else
     thread->sp = thread->registers.sp;
+    SYS(ptrace, PTRACE_GETREGSET, thread->tid, NT_PRFPREG, &vectors);
     SYS(ptrace, PTRACE_GETREGSET, thread->tid, NT_ARM_TLS, (&(struct iovec){&thread->thread_pointer, 8}));
 #endif
     return true;
@@ -110,13 +119,16 @@ static bool await_stop(struct stopped_thread *thread)
 static void stop_thread(int tid, void *unused)
 {
     struct stopped_world *world = &helper.world;
+    uint8_t *listed = (uint8_t *)(world->threads + THREAD_LIMIT);
 
     (void)unused;
-    for (size_t i = 0; i < world->count; i++)
-        if (world->threads[i].tid == tid)
-            return;
-    if (tid == helper.caller || world->count == THREAD_LIMIT)
+    if (tid == helper.caller || (unsigned)tid >= TID_LIMIT || listed[tid / CHAR_BIT] & 1U << tid % CHAR_BIT)
         return;
+    if (world->count == THREAD_LIMIT) {
+        world->whole = false;
+        return;
+    }
+    listed[tid / CHAR_BIT] |= 1U << tid % CHAR_BIT;
 
     struct stopped_thread *thread = &world->threads[world->count++];
     thread->tid = tid;
@@ -179,18 +191,29 @@ static void count_thread(int tid, void *count)
     ++*(int *)count;
 }
 
+static bool filters_allow_helper(int flags)
+{
+    static const long calls[] = {SYS_clone, SYS_exit, SYS_wait4, SYS_kill, SYS_ptrace};
+
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        if (!seccomp_allows(calls[i], (long[SYSTEM_CALL_ARGUMENTS]){calls[i] == SYS_clone ? flags : 0}))
+            return false;
+    return true;
+}
+
 /* The helper has no exit signal, so the program's SIGCHLD handler and wait never see it. */
 static void start_helper(void)
 {
     uint64_t every_signal = UINT64_MAX;
     uint64_t previous;
+    int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_UNTRACED | CLONE_CHILD_CLEARTID;
 
-    if (SYS(rt_sigprocmask, SIG_SETMASK, &every_signal, &previous, sizeof previous) < 0)
+    if (!filters_allow_helper(flags) ||
+        SYS(rt_sigprocmask, SIG_SETMASK, &every_signal, &previous, sizeof previous) < 0)
         return;
     helper.phase = CREATED;
-    helper.pid = clone(run_helper, helper.memory + HELPER_STACK_BYTES,
-                       CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_UNTRACED | CLONE_CHILD_CLEARTID, NULL, NULL,
-                       NULL, &helper.phase);
+    helper.pid =
+        clone(run_helper, helper.memory + HELPER_STACK_BYTES, flags, NULL, NULL, NULL, &helper.phase);
     SYS(rt_sigprocmask, SIG_SETMASK, &previous, NULL, sizeof previous);
 }
 
@@ -203,8 +226,8 @@ struct stopped_world world_stop(void)
         (sys_each_number("/proc/self/task", count_thread, &count) == 0 && count == 1))
         return (struct stopped_world){.whole = true};
 
-    helper.caller = gettid();
-    TEXT_SET(helper.task_folder, "/proc/%d/task", getpid());
+    helper.caller = sys_tid();
+    TEXT_SET(helper.task_folder, "/proc/%d/task", sys_pid());
     helper.caller_stat = stat_path_of(helper.caller);
     helper.memory = sys_map(MEMORY_BYTES);
     if (helper.memory) {

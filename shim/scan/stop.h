@@ -9,12 +9,17 @@
 
 #include <sys/user.h>
 
+/* Up to the end of AVX-512's. */
+enum { VECTOR_STATE_BYTES = 2688 };
+
 struct stopped_thread {
     int tid;
     bool stopped; /* if not, the rest is unknown */
     int signal;   /* that it was about to take */
     uintptr_t sp, thread_pointer;
+    uintptr_t calling_from; /* the address of the system call that it is in; else 0 */
     struct user_regs_struct registers;
+    uint64_t vectors[VECTOR_STATE_BYTES / 8];
 };
 
 struct stopped_world {

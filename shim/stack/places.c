@@ -1,15 +1,17 @@
 #include "stack/places.h"
 
+#include "base/clock.h"
 #include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "base/vector.h"
+#include "encode/perf_map.h"
 #include "ledger/store.h"
 
 #include <fcntl.h>
 #include <sys/auxv.h>
 
-enum { FIRST_SLOTS = 1 << 10, LOCATION_GENERATED = 1 };
+enum { FIRST_SLOTS = 1 << 10, LOCATION_GENERATED = 1, PERF_MAP_INTERVAL_NANOS = 50000000 };
 
 struct known_module {
     struct loaded loaded;
@@ -21,10 +23,12 @@ struct known_module {
 struct place_table *places;
 
 static struct {
-    driver_test *is_driver;
+    module_test *flags_of;
     struct vector modules;
     /* So that a module which is loaded again gets the rows that it had. */
     struct map module_rows, location_rows;
+    bool has_perf_map;
+    uint64_t next_look_for_perf_map;
 } known;
 
 static struct place_table *new_table(size_t slots)
@@ -36,11 +40,11 @@ static struct place_table *new_table(size_t slots)
     return table;
 }
 
-bool places_start(driver_test *is_driver)
+bool places_start(module_test *flags_of)
 {
     HOLD(LOCK(STACKS));
     memset(&known, 0, sizeof known);
-    known.is_driver = is_driver;
+    known.flags_of = flags_of;
     places = new_table(FIRST_SLOTS);
     return places && store_add(TABLE_LOCATION, &(struct ledger_location){0}) == LOCATION_GENERATED;
 }
@@ -116,7 +120,7 @@ static uint32_t flags_of(const struct loaded *loaded)
         return LOCATION_IN_LINKER;
     if (text_starts_with(file, "libc.so"))
         return LOCATION_IN_LIBC;
-    return known.is_driver(loaded) ? LOCATION_IN_DRIVER : 0;
+    return known.flags_of(loaded);
 }
 
 static struct known_module module_for(const struct loaded *loaded)
@@ -156,13 +160,38 @@ static uint32_t location_for(const struct loaded *loaded, uintptr_t return_addre
     return (index ? index : LOCATION_GENERATED) | module.flags;
 }
 
+static bool has_perf_map(void)
+{
+    if (!LOAD(known.has_perf_map) && clock_nanos() >= LOAD(known.next_look_for_perf_map)) {
+        STORE(known.next_look_for_perf_map, clock_nanos() + PERF_MAP_INTERVAL_NANOS);
+        if (sys_exists(perf_map_path(store.header->process.pid).text))
+            STORE(known.has_perf_map, true);
+    }
+    return LOAD(known.has_perf_map);
+}
+
+/* Addresses that nothing will name would only multiply the sites. */
+static uint32_t generated_location(uintptr_t return_address)
+{
+    struct ledger_location row = {.address = return_address};
+
+    if (!has_perf_map())
+        return LOCATION_GENERATED;
+    HOLD(LOCK(STACKS));
+
+    uint32_t index = (uint32_t)map_get(&known.location_rows, location_key(&row));
+    if (!index && (index = store_add(TABLE_LOCATION, &row)))
+        map_put(&known.location_rows, location_key(&row), index);
+    return index ? index : LOCATION_GENERATED;
+}
+
 union place places_learn(uintptr_t return_address)
 {
     struct loaded loaded;
 
     /* Generated code comes and goes without notice, so it is never cached. */
     if (!loaded_find(return_address - 1, &loaded))
-        return (union place){.location = LOCATION_GENERATED, .rule.kind = RULE_GUESS};
+        return (union place){.location = generated_location(return_address), .rule.kind = RULE_GUESS};
 
     HOLD(LOCK(STACKS));
     union place place = places_peek(places, return_address);

@@ -13,6 +13,7 @@ enum {
     LOCATION_IN_LINKER = 1 << 25,
     LOCATION_IN_LIBC = 1 << 26,
     LOCATION_IN_SHIM = 1 << 27, /* has no row, and is left out of stacks */
+    LOCATION_IN_ALLOCATOR = 1 << 28,
 };
 
 union place {
@@ -36,11 +37,12 @@ struct place_table {
 
 extern struct place_table *places;
 
-/* Called once for each module that a stack passes through, with the lock of stacks held. */
-typedef bool driver_test(const struct loaded *module);
+/* Gives LOCATION_IN_DRIVER, LOCATION_IN_ALLOCATOR or 0. Called once for each module that a stack passes
+ * through, with the lock of stacks held. */
+typedef uint32_t module_test(const struct loaded *module);
 
 /* Forgets everything, for a new ledger. False if there is no memory. */
-bool places_start(driver_test *is_driver);
+bool places_start(module_test *flags_of);
 
 /* Takes the lock of stacks. */
 union place places_learn(uintptr_t return_address);

@@ -29,16 +29,31 @@ bool stack_is_valid(const struct stack *stack)
     return true;
 }
 
-void stack_attach(struct stack *stack)
+void stack_attach(struct stack *stack, uintptr_t floor)
 {
     /* glibc keeps a thread's descriptor at the top of its stack, except for the main thread. */
     uintptr_t descriptor = (uintptr_t)pthread_self();
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
 
-    stack->high = here < descriptor ? descriptor : (uintptr_t)__libc_stack_end;
+    stack->high = floor || here < descriptor ? descriptor : (uintptr_t)__libc_stack_end;
     stack->low = stack->high;
-    stack->foreign = 0;
+    stack->foreign = floor;
     stack_forget(stack);
+}
+
+/* Every page up to the top must be readable. */
+COLD bool stack_extend_own(struct stack *stack, uintptr_t sp)
+{
+    if (sp >= stack->high || sp < stack->foreign || stack->low - sp > LARGEST_STACK_GROWTH)
+        return false;
+    for (uintptr_t page = round_up(sp, PAGE); page < stack->low; page += PAGE) {
+        if (!sys_readable(page)) {
+            stack->foreign = page;
+            return false;
+        }
+    }
+    stack->low = max_u64(sp & ~(uintptr_t)(PAGE - 1), stack->foreign);
+    return true;
 }
 
 /* It reads the frames of other functions, and of those that have returned. */
@@ -154,21 +169,6 @@ static COLD uint64_t capture_slowly(struct stack *stack, uintptr_t first_return_
 
 #ifdef __x86_64__
 
-/* Whether `sp` is on the thread's own stack: every page up to its top can be read. */
-static COLD bool extend_own_stack(struct stack *stack, uintptr_t sp)
-{
-    if (sp >= stack->high || sp < stack->foreign || stack->low - sp > LARGEST_STACK_GROWTH)
-        return false;
-    for (uintptr_t page = round_up(sp, PAGE); page < stack->low; page += PAGE) {
-        if (!sys_readable(page)) {
-            stack->foreign = page;
-            return false;
-        }
-    }
-    stack->low = sp & ~(uintptr_t)(PAGE - 1);
-    return true;
-}
-
 /* The end of the readable range once it is extended to `end`, or 0. */
 static COLD uintptr_t extend_readable(uintptr_t limit, uintptr_t end)
 {
@@ -238,7 +238,7 @@ INLINE bool step_by_sp(struct cursor *at, struct frame_rule rule)
 NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
 {
     struct cursor at = {(uintptr_t)frame + 16, word_at((uintptr_t)frame), stack->high};
-    bool on_own_stack = (at.sp >= stack->low && at.sp < stack->high) || extend_own_stack(stack, at.sp);
+    bool on_own_stack = stack_is_own(stack, at.sp);
     const struct stack_frame *kept =
         stack->frames + (on_own_stack && stack->reusable ? unchanged_depth(stack, at.sp) : 0);
     const struct place_table *table = ACQUIRE(places);

@@ -53,8 +53,17 @@ struct stack {
 /* Whether the captured frames are within the limit, and each hash follows from the locations outside it. */
 bool stack_is_valid(const struct stack *stack);
 
-/* Prepares `stack` for the calling thread. */
-void stack_attach(struct stack *stack);
+/* Prepares `stack` for the calling thread, whose own stack goes no lower than `floor`. That is 0 if unknown.
+ */
+void stack_attach(struct stack *stack, uintptr_t floor);
+
+bool stack_extend_own(struct stack *stack, uintptr_t sp);
+
+/* Whether `sp` is on the stack that the thread started with. */
+INLINE bool stack_is_own(struct stack *stack, uintptr_t sp)
+{
+    return (sp >= stack->low && sp < stack->high) || stack_extend_own(stack, sp);
+}
 
 /* Forgets the previous stack, whose addresses may now mean other code. */
 void stack_forget(struct stack *stack);

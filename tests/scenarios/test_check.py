@@ -117,7 +117,8 @@ def test_a_context_that_is_pointed_to_is_a_note_and_a_lost_one_a_leak(here):
 
 @pytest.mark.parametrize("steps", [12, 60, 5000])
 def test_only_what_keeps_rising_grows(here, steps):
-    (finding,) = here.check("--growth", "--", "host", "growth", steps, 1, status=23)["findings"]
+    floor = ["--growth-floor", "0"] if steps == 12 else []
+    (finding,) = here.check("--growth", *floor, "--", "host", "growth", steps, 1, status=23)["findings"]
     assert (finding["op"], finding["bytes"]) == ("unbounded", 100 * steps) and finding[
         "bytes_per_step"
     ] == pytest.approx(100, rel=0.06)

@@ -3,6 +3,8 @@
 import shutil
 import time
 
+import re
+
 import pytest
 from driver_logs import POCL_LOG, VULKAN_CAPTURE, sizes_in_pocl_log, sizes_in_vulkan_capture
 from harness import BUILD, MIB, PROGRAMS, PYTHON, ROOT, SHIM, columns, ffmpeg, functions, op, total
@@ -222,7 +224,7 @@ REAL = {
     "opencv on the host": (UMAT, 0, {}),
     "clblast": (["sdot"], 8, {"Xdot": 5, "XdotEpilogue": 5}),
     "vkcube": (["xvfb-run", "-a", "vkcube", "--c", "20"], 5, {"(draw)": 20}),
-    "ffmpeg vulkan": (ffmpeg("vulkan=d:0", "hflip_vulkan"), 72, {"(dispatch)": 10}),
+    "ffmpeg vulkan": (ffmpeg("vulkan=d:0", "hflip_vulkan"), 72, {"(dispatch HASH)": 10}),
 }
 
 
@@ -235,10 +237,10 @@ def test_real_programs(here, name):
     sizes = sizes_in_vulkan_capture(here) if is_vulkan else sizes_in_pocl_log(watched.stderr)
     assert name == "clpeak" or watched.stdout == native.stdout
     view = here.view(".")
-    spaces = [s for s in view["spaces"] if s["api"] != "host"]
+    spaces = [s for s in view["spaces"] if s["api"] != "host" and not s["estimated"]]
     assert total(spaces, "allocs") == len(sizes) == allocs
     assert total(spaces, "bytes") == sum(sizes)
-    assert {k["name"]: k["launches"] for k in view["kernels"]} == launches
+    assert {re.sub(r" [0-9a-f]{8}\)", " HASH)", k["name"]): k["launches"] for k in view["kernels"]} == launches
     assert view["verdict"]["kind"] in (["software", "unknown"] if launches else ["none", "unknown"])
     assert ("Ran on a software device" in view["verdict"]["text"]) == bool(launches)
 

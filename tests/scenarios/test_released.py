@@ -18,4 +18,5 @@ def test_a_released_profile_gives_the_same_json(here, sample):
     answers = json.loads(gzip.decompress(sample.with_suffix(".json.gz").read_bytes()))
     assert answers
     for words, status, expected in answers:
-        assert json.loads(here.tool(*words, status=status).stdout) == expected
+        # Release 1 had this key in `view` alone.
+        assert json.loads(here.tool(*words, status=status).stdout) == {"format": 1, **expected}

@@ -1,5 +1,6 @@
 #include "analysis/check.h"
 
+#include "analysis/coverage.h"
 #include "analysis/limits.h"
 #include "analysis/notes.h"
 #include "analysis/runtimes.h"
@@ -16,6 +17,7 @@ void check_start(struct check *check, const struct rules *rules, struct summary 
         check->plain = summary_new();
         check->plain->grouping = OPS_PLAIN;
         check->plain->with_sites = true;
+        check->plain->without_estimates = rules->baseline && rules->baseline->format == 1;
     }
 }
 
@@ -25,47 +27,6 @@ void check_clear(struct check *check)
     g_ptr_array_unref(check->notes);
     g_hash_table_unref(check->programs);
     g_clear_pointer(&check->plain, summary_free);
-}
-
-static bool limits_placement(const struct rules *rules, unsigned placement)
-{
-    for (guint i = 0; i < rules->op_limits->len; i++) {
-        unsigned limited = g_array_index(rules->op_limits, struct op_limit, i).placement;
-
-        if (limited == placement || limited == BOTH_PLACEMENTS)
-            return true;
-    }
-    return rules->max_peak[placement] >= 0 || rules->baseline;
-}
-
-static void require_records(struct check *check, const struct profile *profile)
-{
-    const struct rules *rules = check->rules;
-    bool needs_host = rules->host_leaks || rules->growth || limits_placement(rules, PLACEMENT_HOST);
-    bool needs_device =
-        rules->device_leaks || rules->growth || limits_placement(rules, PLACEMENT_ACCELERATOR);
-    /* Someone who turned the host off, and gave a rule for both, means the device. */
-    bool insists_on_host =
-        rules->host_leaks || rules->max_peak[PLACEMENT_HOST] >= 0 || !profile_used_device_api(profile);
-
-    if (profile_has_gap(profile, GAP_NO_MEMORY))
-        check_lacks(check, gap_text(GAP_NO_MEMORY));
-    if (needs_host && profile_has_gap(profile, GAP_OWN_MALLOC))
-        check_lacks(check,
-                    text_printf("%s: %s Rules about the device alone, such as --leaks device, still work.",
-                                profile->label, gap_text(GAP_OWN_MALLOC)));
-    if (needs_host && insists_on_host && profile_has_gap(profile, GAP_HOST_OFF))
-        check_lacks(check, "A rule needs host memory, which was not recorded (MEMPROF_HOST=off). Use --leaks "
-                           "device, or record it.");
-    if (rules->host_leaks && profile->process.sample_interval)
-        check_lacks(
-            check, "Host leaks cannot be found in a sampled run. Use --leaks device, or MEMPROF_HOST=exact.");
-    if (needs_device && profile->missed_vulkan)
-        check_lacks(check, gap_text(GAP_NO_VULKAN_LAYER));
-    if (!profile_is_complete(profile) &&
-        (profile->process.started || profile_used_device_api(profile) || check->rules->names_processes))
-        check_lacks(
-            check, text_printf("%s %s, so its profile is incomplete.", profile->label, ending_text(profile)));
 }
 
 static void check_leaks(struct check *check, const struct profile *profile)
@@ -81,7 +42,8 @@ static void check_leaks(struct check *check, const struct profile *profile)
     }
     check->leak_verdicts++;
     if (check->rules->host_leaks && !process->host_scanned && !process->sample_interval &&
-        !profile_has_gap(profile, GAP_HOST_OFF) && !profile_has_gap(profile, GAP_OWN_MALLOC))
+        !profile_has_gap(profile, GAP_HOST_OFF) && !profile_has_gap(profile, GAP_OWN_MALLOC) &&
+        !profile_has_gap(profile, GAP_CONFINED))
         check_lacks(
             check,
             text_printf(
@@ -110,7 +72,7 @@ static void check_growth(struct check *check, const struct profile *profile)
     check->most_steps = MAX(check->most_steps, steps->count);
     if (steps->count >= growth_steps_needed(check->rules->warmup)) {
         check->growth_verdicts++;
-        find_growth(profile, check->rules->warmup, check->findings);
+        find_growth(profile, check->rules, check->findings);
     } else if (profile->process.launches || (steps->count && steps->rule != STEP_TIME)) {
         check_lacks(check, too_few_steps(check, profile->label, steps->count));
     }
@@ -264,7 +226,7 @@ static void require_some_verdict(struct check *check)
 void check_finish(struct check *check)
 {
     summary_finish(check->summary);
-    if (!summary_has_names(check->summary))
+    if (check->plain && !summary_has_names(check->summary) && !check->plain->without_estimates)
         g_clear_pointer(&check->plain, summary_free);
     if (check->plain)
         summary_finish(check->plain);

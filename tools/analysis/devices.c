@@ -43,28 +43,47 @@ static const struct device_api *api_entry(const struct device_row *device, const
     return NULL;
 }
 
-/* Nothing promises that a UUID is unique, so an address outranks it. With neither, a device is
- * only known again as the same entry of the same API. */
+/* One of them may lack the domain. */
+static bool is_same_address(const char *a, const char *b)
+{
+    return g_str_has_suffix(a, b) || g_str_has_suffix(b, a);
+}
+
+/* Nothing promises that a UUID is unique, so an address outranks it. But the tiles of a card share that, and
+ * one API lists them alike but for their UUIDs. With neither, a device is only known again as the same entry
+ * of the same API. */
 static bool is_same_device(const struct device_row *device, const struct device_facts *facts,
                            const char *name)
 {
     const struct device_api *entry = api_entry(device, facts->api);
+    bool have_uuids = *device->uuid && *facts->uuid;
 
     if (*device->pci && *facts->pci)
-        return strcmp(device->pci, facts->pci) == 0;
-    if (*device->uuid && *facts->uuid)
+        return is_same_address(device->pci, facts->pci) &&
+               !(entry && entry->name == name && entry->uuid != text_intern(facts->uuid) && *entry->uuid &&
+                 *facts->uuid);
+    if (have_uuids)
         return strcmp(device->uuid, facts->uuid) == 0;
     return entry && entry->index == facts->index && entry->name == name;
+}
+
+static struct device_row *find_device(const struct device_list *list, const struct device_facts *facts,
+                                      const char *name)
+{
+    struct device_row *found = NULL;
+
+    EACH_POINTER(struct device_row, known, list->all)
+        if (is_same_device(known, facts, name) &&
+            (!found || (*facts->uuid && strcmp(known->uuid, facts->uuid) == 0)))
+            found = known;
+    return found;
 }
 
 struct device_row *device_list_place(struct device_list *list, const struct device_facts *facts)
 {
     struct device_api entry = {text_intern(facts->api), text_from_bytes(facts->name, strlen(facts->name)),
-                               facts->index};
-    struct device_row *device = NULL;
-
-    EACH_POINTER(struct device_row, known, list->all)
-        device = !device && is_same_device(known, facts, entry.name) ? known : device;
+                               facts->index, text_intern(facts->uuid)};
+    struct device_row *device = find_device(list, facts, entry.name);
     if (!device) {
         g_ptr_array_add(list->all, device = g_new(struct device_row, 1));
         *device = (struct device_row){
@@ -78,7 +97,8 @@ struct device_row *device_list_place(struct device_list *list, const struct devi
         };
     }
     device->uuid = *device->uuid ? device->uuid : text_from_bytes(facts->uuid, strlen(facts->uuid));
-    device->pci = *device->pci ? device->pci : text_from_bytes(facts->pci, strlen(facts->pci));
+    device->pci = strlen(device->pci) >= strlen(facts->pci) ? device->pci
+                                                            : text_from_bytes(facts->pci, strlen(facts->pci));
     if (!api_entry(device, facts->api))
         g_array_append_val(device->apis, entry);
     /* OpenCL knows of one heap and no budget, so another API's list is the better one. */
@@ -101,6 +121,7 @@ static struct device_row *add_device(struct device_list *list, const struct prof
     device->opened |= data->opened;
     device->peak = MAX(device->peak, data->peak);
     device->busy_nanos += data->busy_nanos;
+    device->moves += data->moves;
     if (data->opened && profile->process.timing && device->timed_process != profile->label)
         device->wall_nanos += profile->process.wall_nanos;
     device->timed_process = data->opened ? profile->label : device->timed_process;
@@ -141,6 +162,7 @@ static void add_failure(struct device_list *list, const struct profile *profile,
 
     *failure = (struct failure){
         .call = data->call,
+        .error_name = profile->format > 1 ? api_error_name(space->api, data->error) : NULL,
         .process = profile->label,
         .device = space_device_name(space),
         .op = site_op(data->site),

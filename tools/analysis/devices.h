@@ -14,6 +14,7 @@ struct queue_row {
 struct device_api {
     const char *api, *name;
     uint32_t index;
+    const char *uuid;
 };
 
 struct device_row {
@@ -23,7 +24,7 @@ struct device_row {
     GArray *heaps; /* struct heap_facts */
     GPtrArray *queues;
     bool opened;
-    int64_t launches, peak, busy_nanos;
+    int64_t launches, moves, peak, busy_nanos;
     int64_t wall_nanos;        /* of the timed processes that opened it */
     const char *timed_process; /* the last of those */
     int64_t transfers[DIRECTIONS], transfer_bytes[DIRECTIONS];
@@ -32,6 +33,7 @@ struct device_row {
 /* A failed allocation. */
 struct failure {
     const char *call, *process, *device, *op;
+    const char *error_name; /* may be NULL */
     const struct stack *stack;
     unsigned placement;
     bool of_device_api, work_stopped;
@@ -73,7 +75,7 @@ const char *queue_kind_text(unsigned kind);
 bool device_matches(const struct device_row *device, const char *pattern);
 
 struct verdict {
-    const char *kind; /* gpu, integrated, software, idle, none, stopped or unknown */
+    const char *kind; /* gpu, integrated, software, copies, idle, none, stopped or unknown */
     const char *text;
 };
 

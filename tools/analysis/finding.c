@@ -49,6 +49,8 @@ const char *finding_kind_text(enum finding_kind kind)
         [FINDING_DEVICE] = "device",
         [FINDING_KEPT] = "kept",
         [FINDING_DRIVER_GROWTH] = "driver_growth",
+        [FINDING_SMALL_GROWTH] = "small_growth",
+        [FINDING_DOUBTFUL_LEAK] = "doubtful_leak",
         [FINDING_HELPER_LEAK] = "helper_leak",
         [FINDING_RUNTIME_LEAK] = "runtime_leak",
         [FINDING_NO_VERDICT] = "no_verdict",

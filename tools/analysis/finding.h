@@ -13,6 +13,8 @@ enum finding_kind {
     /* These never fail a rule. */
     FINDING_KEPT,
     FINDING_DRIVER_GROWTH,
+    FINDING_SMALL_GROWTH,
+    FINDING_DOUBTFUL_LEAK,
     FINDING_HELPER_LEAK,
     FINDING_RUNTIME_LEAK,
     FINDING_NO_VERDICT,
@@ -34,7 +36,7 @@ struct finding {
     int32_t rank;
 
     /* A leak. */
-    bool indirect, long_lived;
+    bool indirect, long_lived, mapped;
     bool is_users;             /* some of it is not a runtime's own */
     const struct stack *held;  /* where the storage that it keeps alive was made */
     const struct stack *owner; /* where its unreleased owner was */
@@ -70,6 +72,7 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
 
 /* The steps that a growth verdict needs. A `warmup` below 0 is the first quarter. */
 uint64_t growth_steps_needed(int64_t warmup);
-void find_growth(const struct profile *profile, int64_t warmup, GPtrArray *found);
+struct rules;
+void find_growth(const struct profile *profile, const struct rules *rules, GPtrArray *found);
 
 #endif

@@ -66,8 +66,8 @@ static struct placed_op place_plainly(struct summary *summary, const struct op *
 {
     if (op->by_framework || op->kind == OP_POOL)
         return (struct placed_op){parent};
-    return (struct placed_op){
-        rows_place_op(&summary->ops, parent, op->name, op->plain_path ? op->plain_path : op->path), true};
+    const char *path = op->plain_path ? op->plain_path : op->path;
+    return (struct placed_op){rows_place_op(&summary->ops, parent, op->parent ? op->name : path, path), true};
 }
 
 struct placed_op place_op(struct summary *summary, const struct profile *profile, const struct op *op,

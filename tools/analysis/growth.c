@@ -1,9 +1,11 @@
-/* A site grows if, after warm-up, the least that it holds at a step end rises from each third
- * of the run to the next. A cache that levels off, a bounded pool and a sawtooth do not. */
+/* The sites that keep growing from step to step. */
 #include "analysis/finding.h"
+#include "analysis/rules.h"
 #include "analysis/sampling.h"
+#include "analysis/trend.h"
+#include "base/text.h"
 
-enum { DEFAULT_STEPS_NEEDED = 12, STEPS_NEEDED_AFTER_WARMUP = 6, THIRDS = 3 };
+enum { DEFAULT_GROWTH_FLOOR = 1 << 10, DEFAULT_STEPS_NEEDED = 12, STEPS_NEEDED_AFTER_WARMUP = 6 };
 enum { BYTES, OBJECTS, QUANTITIES };
 
 /* One site's rows are merged over threads, ops and names, as changes from step to step. */
@@ -13,12 +15,7 @@ struct change {
     guint space;
     const struct site *site;
     uint64_t step;
-    int64_t by[QUANTITIES];
-};
-
-struct trend {
-    int64_t least[THIRDS][QUANTITIES];
-    int64_t last[QUANTITIES];
+    int64_t by[QUANTITIES], above_by[QUANTITIES];
 };
 
 uint64_t growth_steps_needed(int64_t warmup)
@@ -65,12 +62,14 @@ static GArray *list_changes(const struct profile *profile)
             i && rows[i - 1].site == site ? &rows[i - 1] : &(struct growth_row){0};
         const char *op = site_op(site);
         struct change change = {
-            .stack = site->space->role == ROLE_DRIVER ? (const void *)op : site_stack(site),
+            .stack = site->space->role == ROLE_DRIVER ? (const void *)op : site_source(profile, site),
             .op = op,
             .space = site->space->index,
             .site = site,
             .step = rows[i].first_step,
             .by = {rows[i].bytes - before->bytes, rows[i].objects - before->objects},
+            .above_by = {rows[i].bytes_above - before->bytes_above,
+                         rows[i].objects_above - before->objects_above},
         };
 
         g_array_append_val(changes, change);
@@ -78,41 +77,57 @@ static GArray *list_changes(const struct profile *profile)
     return changes;
 }
 
-/* `bounds` are the first steps of the thirds, and the end. */
-static struct trend trend_of(const struct change *change, const struct change *end,
-                             const uint64_t bounds[THIRDS + 1])
+static GArray *stretches_of(const struct change *change, const struct change *end, int quantity)
 {
-    struct trend trend = {0};
+    GArray *stretches = g_array_sized_new(false, false, sizeof(struct stretch), (guint)(end - change));
+    struct stretch level = {0};
 
-    for (int third = 0; third < THIRDS; third++) {
-        for (uint64_t step = bounds[third]; step < bounds[third + 1];
-             step = change < end ? change->step : UINT64_MAX) {
-            for (; change < end && change->step <= step; change++)
-                for (int q = 0; q < QUANTITIES; q++)
-                    trend.last[q] += change->by[q];
-            for (int q = 0; q < QUANTITIES; q++)
-                trend.least[third][q] =
-                    step == bounds[third] ? trend.last[q] : MIN(trend.least[third][q], trend.last[q]);
-        }
+    for (; change < end; change++) {
+        level = (struct stretch){change->step, level.least + change->by[quantity],
+                                 level.most + change->by[quantity] + change->above_by[quantity]};
+        g_array_append_val(stretches, level);
     }
-    return trend;
+    return stretches;
 }
 
-static bool rises(const struct trend *trend, int quantity)
-{
-    return trend->least[0][quantity] < trend->least[1][quantity] &&
-           trend->least[1][quantity] < trend->least[2][quantity];
-}
+struct search {
+    const struct profile *profile;
+    struct trend_rule rule;
+    GPtrArray *found;
+};
 
-static bool grows(const struct profile *profile, const struct site *site, const struct trend *trend)
+/* What sampling cannot explain. */
+static int64_t sampling_floor(const struct profile *profile, const struct site *site,
+                              const struct trend trends[QUANTITIES])
 {
     uint64_t interval = strcmp(site->space->object, "block") == 0 ? profile->process.sample_interval : 0;
-    int64_t typical = trend->last[BYTES] / MAX(trend->last[OBJECTS], 1);
+    int64_t typical = trends[BYTES].last / MAX(trends[OBJECTS].last, 1);
 
-    if (!interval || (uint64_t)typical >= interval)
-        return rises(trend, BYTES) || rises(trend, OBJECTS);
-    return rises(trend, BYTES) && trend->least[2][BYTES] - trend->least[0][BYTES] >
-                                      sampling_margin(interval, trend->least[2][BYTES]);
+    return interval && (uint64_t)typical < interval ? sampling_margin(interval, trends[BYTES].last) : 0;
+}
+
+static bool grows_above(const struct search *search, const GArray *bytes, int64_t floor)
+{
+    struct trend_rule rule = search->rule;
+
+    rule.floor = floor;
+    return trend_of(bytes, rule).grows;
+}
+
+/* FINDING_GROWTH, FINDING_SMALL_GROWTH, or FINDING_KINDS for none. `trends` are those with no floor. */
+static enum finding_kind kind_of(const struct search *search, const struct site *site, const GArray *bytes,
+                                 const struct trend trends[QUANTITIES])
+{
+    int64_t floor = search->rule.floor;
+    int64_t noise = sampling_floor(search->profile, site, trends);
+    bool counts_handles = !text_in_list(site->space->object, TEXTS("block", "piece"));
+
+    if (noise)
+        return grows_above(search, bytes, MAX(floor, noise)) ? FINDING_GROWTH : FINDING_KINDS;
+    if (grows_above(search, bytes, floor) ||
+        (trends[OBJECTS].grows && (counts_handles || !floor || trends[BYTES].rise > 2 * floor)))
+        return FINDING_GROWTH;
+    return trends[BYTES].grows || trends[OBJECTS].grows ? FINDING_SMALL_GROWTH : FINDING_KINDS;
 }
 
 /* A damaged file can give a rate that no integer holds. */
@@ -127,41 +142,44 @@ static const char *rate_text(double rate)
     return fabs(rate) < 100 ? text_printf("%.3g", rate) : count_text(whole(round(rate)));
 }
 
-static struct finding *report(const struct profile *profile, const struct site *site,
-                              const struct trend *trend, uint64_t steps)
+static struct finding *report(const struct search *search, const struct site *site,
+                              const struct trend trends[QUANTITIES], enum finding_kind kind)
 {
     bool is_drivers = site->space->role == ROLE_DRIVER;
     struct finding *finding =
-        finding_at_site(is_drivers ? FINDING_DRIVER_GROWTH : FINDING_GROWTH, profile, site);
+        finding_at_site(is_drivers ? FINDING_DRIVER_GROWTH : kind, search->profile, site);
 
-    finding->bytes = trend->last[BYTES];
-    finding->count = trend->last[OBJECTS];
-    finding->bytes_per_step = (double)(trend->least[2][BYTES] - trend->least[0][BYTES]) / (double)steps;
-    finding->objects_per_step = (double)(trend->least[2][OBJECTS] - trend->least[0][OBJECTS]) / (double)steps;
+    finding->bytes = trends[BYTES].last;
+    finding->count = trends[OBJECTS].last;
+    finding->bytes_per_step = trends[BYTES].per_step;
+    finding->objects_per_step = trends[OBJECTS].per_step;
     finding->message = text_printf(
-        "%s%s grows by %s%s object%s a step, to %s%s.", is_drivers ? "The driver's own memory in " : "",
+        "%s%s grows by %s%s object%s a step, to %s%s.%s", is_drivers ? "The driver's own memory in " : "",
         finding_source(finding),
         finding->bytes ? text_printf("%s and ", size_text(whole(finding->bytes_per_step))) : "",
         rate_text(finding->objects_per_step), strcmp(rate_text(finding->objects_per_step), "1") ? "s" : "",
-        finding->bytes ? text_printf("%s in ", size_text(finding->bytes)) : "", finding_subject(finding));
+        finding->bytes ? text_printf("%s in ", size_text(finding->bytes)) : "", finding_subject(finding),
+        kind == FINDING_SMALL_GROWTH ? text_printf(" That is too little to tell from the floor of %s: run it "
+                                                   "for longer, or lower --growth-floor.",
+                                                   size_text(search->rule.floor))
+                                     : "");
     return finding;
 }
-
-struct search {
-    const struct profile *profile;
-    uint64_t bounds[THIRDS + 1];
-    GPtrArray *found;
-};
 
 /* The finding for these changes, which are in order of step, or NULL if they are no growth. */
 static struct finding *judge(const struct search *search, const struct change *first,
                              const struct change *end)
 {
-    struct trend trend = trend_of(first, end, search->bounds);
+    g_autoptr(GArray) bytes = stretches_of(first, end, BYTES);
+    g_autoptr(GArray) objects = stretches_of(first, end, OBJECTS);
+    struct trend_rule no_floor = {search->rule.steps, search->rule.warmup, 0, search->rule.of_format_1};
+    struct trend trends[QUANTITIES] = {trend_of(bytes, no_floor), trend_of(objects, no_floor)};
+    const struct site *site = end[-1].site;
+    enum finding_kind kind = kind_of(search, site, bytes, trends);
 
-    return grows(search->profile, end[-1].site, &trend)
-               ? report(search->profile, end[-1].site, &trend, search->bounds[2] - search->bounds[0])
-               : NULL;
+    if (kind == FINDING_KINDS || (kind == FINDING_SMALL_GROWTH && site->space->role == ROLE_DRIVER))
+        return NULL;
+    return report(search, site, trends, kind);
 }
 
 static int by_op_and_step(const void *first, const void *second)
@@ -181,14 +199,18 @@ static bool judge_site(const struct search *search, struct change *first, struct
 
     if (!whole_site)
         return false;
+    if (whole_site->kind == FINDING_SMALL_GROWTH) {
+        g_ptr_array_add(search->found, g_steal_pointer(&whole_site));
+        return false;
+    }
     qsort(first, (size_t)(end - first), sizeof *first, by_op_and_step);
     for (struct change *next = first; first < end; first = next) {
         while (next < end && next->op == first->op)
             next++;
 
-        struct finding *of_op = judge(search, first, next);
-        if (of_op)
-            g_ptr_array_add(search->found, of_op);
+        g_autofree struct finding *of_op = judge(search, first, next);
+        if (of_op && of_op->kind == whole_site->kind)
+            g_ptr_array_add(search->found, g_steal_pointer(&of_op));
     }
     if (search->found->len == before)
         g_ptr_array_add(search->found, g_steal_pointer(&whole_site));
@@ -229,8 +251,13 @@ static void judge_across_lines(const struct search *search, GArray *changes)
             change->stack = is_arena ? NULL : stack;
     }
     judge_sites(search, changes);
-    for (guint i = before; i < search->found->len; i++) {
+    for (guint i = search->found->len; i-- > before;) {
         struct finding *finding = search->found->pdata[i];
+
+        if (finding->kind == FINDING_SMALL_GROWTH) {
+            g_ptr_array_remove_index(search->found, i);
+            continue;
+        }
 
         finding->message = text_printf("%s That is the sum over several Python lines, of which this is the "
                                        "latest; PYTHONMALLOC=malloc may tell them apart.",
@@ -238,13 +265,12 @@ static void judge_across_lines(const struct search *search, GArray *changes)
     }
 }
 
-void find_growth(const struct profile *profile, int64_t warmup, GPtrArray *found)
+void find_growth(const struct profile *profile, const struct rules *rules, GPtrArray *found)
 {
     g_autoptr(GArray) changes = list_changes(profile);
-    uint64_t steps = profile->steps.count;
-    uint64_t start = warmup < 0 ? steps / 4 : (uint64_t)warmup;
-    struct search search = {
-        profile, {start, start + (steps - start) / 3, start + (steps - start) * 2 / 3, steps}, found};
+    bool of_format_1 = profile->format == 1;
+    int64_t floor = rules->growth_floor >= 0 ? rules->growth_floor : of_format_1 ? 0 : DEFAULT_GROWTH_FLOOR;
+    struct search search = {profile, {profile->steps.count, rules->warmup, floor, of_format_1}, found};
 
     judge_sites(&search, changes);
     if (profile->has_calls)

@@ -35,8 +35,7 @@ static void merge_leak(struct finding *finding, const struct leak *leak)
     finding->count += leak->count;
     finding->bytes += leak->bytes;
     finding->indirect = leak->kind == LEAK_INDIRECT;
-    if (!*finding->name)
-        finding->name = leak->site->name;
+    finding->mapped = leak->kind == LEAK_MAPPED;
     if (leak->held)
         finding->held = site_stack(leak->held);
     if (leak->owner) {
@@ -63,12 +62,38 @@ static const char *describe(const struct finding *finding)
         "%s%s from %s %s %s.", subject,
         finding->bytes ? text_printf(" (%s %s)", finding->held ? "keeping alive" : "holding", bytes) : "",
         finding_source(finding), was,
-        finding->retains[0] ? "retained more often than released" : "never released");
+        finding->mapped       ? "released while mapped, and never unmapped"
+        : finding->retains[0] ? "retained more often than released"
+                              : "never released");
+}
+
+/* Objects that differ in name are findings of their own, but only so many from one place. */
+static const char *name_apart(GHashTable *counts, const char *group, const char *name)
+{
+    enum { NAMES_APART = 8 };
+    const char *named = text_printf("%s %s", group, name);
+    gsize count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, group));
+
+    if (!*name || g_hash_table_contains(counts, named))
+        return name;
+    if (count == NAMES_APART)
+        return "";
+    g_hash_table_insert(counts, (void *)group, GSIZE_TO_POINTER(count + 1));
+    g_hash_table_insert(counts, (void *)named, NULL);
+    return name;
+}
+
+static enum finding_kind kind_of(const struct profile *profile, const struct leak *leak)
+{
+    if (leak->kind <= LEAK_INDIRECT && profile_has_gap(profile, GAP_BYPASSED))
+        return FINDING_DOUBTFUL_LEAK;
+    return leak->kind == LEAK_KEPT ? FINDING_KEPT : FINDING_LEAK;
 }
 
 void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray *found)
 {
-    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     bool is_subject = profile_is_subject(profile);
     bool is_wrapper = !is_subject && text_in_list(profile_program(profile), wrappers);
     guint first = found->len;
@@ -82,16 +107,20 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
             continue;
 
         /* With the op, or a suppression of one op would hide another's leak from the same stack. */
-        char *key = g_strdup_printf("%p %s %s %u %s", (const void *)site_stack(leak->site), space->api,
-                                    space->object, leak->kind, site_op(leak->site));
+        const char *group = text_printf("%p %s %s %u %s %s", (const void *)site_source(profile, leak->site),
+                                        space->api, space->object, leak->kind, site_op(leak->site),
+                                        leak->site->op ? site_plain_op(leak->site) : "");
+        const char *name = profile->format > 1 ? name_apart(names, group, leak->site->name) : "";
+        const char *key = text_printf("%s %s", group, name);
         struct finding *finding = g_hash_table_lookup(groups, key);
-        if (!finding)
-            g_ptr_array_add(found,
-                            finding = finding_at_site(leak->kind == LEAK_KEPT ? FINDING_KEPT : FINDING_LEAK,
-                                                      profile, leak->site));
-        g_hash_table_insert(groups, key, finding);
+
+        if (!finding) {
+            g_ptr_array_add(found, finding = finding_at_site(kind_of(profile, leak), profile, leak->site));
+            g_hash_table_insert(groups, (void *)key, finding);
+        }
         finding->whose = is_subject ? IN_SUBJECT : is_wrapper ? IN_WRAPPER : IN_SYSTEM_PROGRAM;
         finding->is_users |= !leak_is_runtimes(profile, leak);
+        finding->name = profile->format > 1 ? name : *finding->name ? finding->name : leak->site->name;
         merge_leak(finding, leak);
     }
     for (guint i = first; i < found->len; i++)

@@ -82,6 +82,13 @@ static void check_peak(struct check *check, unsigned placement, int64_t limit)
     EACH_POINTER(struct process_row, process, summary->processes) {
         const char *what = text_printf("The %s peak of %s", placement_text(placement), process->label);
 
+        int64_t error = placement == PLACEMENT_HOST ? process->host_peak_error : 0;
+
+        if (process->peak[placement] <= limit && process->peak[placement] + error > limit)
+            check_lacks(check, text_printf("%s is between %s and %s, since its threads count apart, and the "
+                                           "budget lies between. Raise it above that.",
+                                           what, size_text(process->peak[placement]),
+                                           size_text(process->peak[placement] + error)));
         if (!is_over(check, what, placement, process->peak[placement], limit))
             continue;
 

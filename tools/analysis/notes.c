@@ -1,5 +1,7 @@
 #include "analysis/notes.h"
 
+#include "ledger/ledger.h"
+
 #define TAGGED_BY_AGE "a block is temp if it lived through under half of the run"
 
 enum { NOTE_LIMIT = 40, UNEXPLAINED_RSS = 256 << 20, OUR_BYTES_PER_SITE = 256 };
@@ -11,7 +13,7 @@ void note_once(GPtrArray *notes, const char *text)
         g_ptr_array_add(notes, (void *)text);
 }
 
-const char *gap_text(unsigned gap)
+const char *gap_text(const struct profile *profile, unsigned gap)
 {
     static const char *const texts[] = {
         [GAP_OWN_MALLOC] = "The program has its own malloc, or the shim was not preloaded first, so its heap "
@@ -34,8 +36,8 @@ const char *gap_text(unsigned gap)
             "Some device work could not be timed, or its time counts for the label around it.",
         [GAP_FAILURES_DROPPED] = "Allocations failed at too many places; the later places are not listed.",
         [GAP_BAD_SETTING] = "A MEMPROF_ setting was not understood, and its default applied.",
-        [GAP_MAPPING_MISSED] =
-            "Some mmap calls are missing: the program had suspended a thread that was inside memprof.",
+        [GAP_MAPPING_MISSED] = "Some mmap calls or child processes are missing: the program had suspended a "
+                               "thread that was inside memprof.",
         [GAP_PYTHON_UNKNOWN] =
             "This Python is of a version or build that memprof does not know, so stacks have only its C "
             "frames, and PyTorch's modules have no names. CPython 3.10 to 3.14 are known.",
@@ -46,7 +48,16 @@ const char *gap_text(unsigned gap)
                              "tensors appear by operator type; what a run does not return counts as scratch.",
         [GAP_GGML] = "ggml's tensors are listed by name under --by space. It lets them overlap and never "
                      "frees them, so they have sizes but no lifetimes, and do not add up to their buffers.",
+        [GAP_CONFINED] = "It confined itself with a seccomp filter that refuses system calls which memprof "
+                         "needs, so the rest of its run may be missing.",
+        [GAP_UNKNOWN_ALLOCATOR] =
+            "It called a vendor's allocator that memprof does not know, so that memory is missing.",
     };
+
+    if (gap == GAP_BYPASSED)
+        return text_printf("It opened %s with RTLD_DEEPBIND or dlmopen, so what that allocates and frees on "
+                           "the host is not seen.",
+                           profile->process.bypassing_library);
 
     return gap < G_N_ELEMENTS(texts)
                ? texts[gap]
@@ -75,17 +86,17 @@ const char *ending_text(const struct profile *profile)
         return signal ? text_printf("was killed by SIG%s", signal)
                       : text_printf("was killed by signal %d", process->end_code);
     default:
-        return "was killed or crashed";
+        return profile->format == 1 ? "was killed or crashed"
+                                    : "ended unseen, by a signal or by a system call of its own";
     }
 }
 
 const char *steps_text(const struct profile *profile)
 {
-    static const char *const rules[] = {[STEP_WAIT] = "a wait for the device",
-                                        [STEP_PRESENT] = "a present",
-                                        [STEP_MARKER] = "memprof_step()",
-                                        [STEP_CALL] = "the return of the model's outermost call",
-                                        [STEP_OPTIMIZER] = "the optimizer's step"};
+    static const char *const rules[] = {
+        [STEP_WAIT] = "a wait for the device",     [STEP_PRESENT] = "a present",
+        [STEP_MARKER] = "memprof_step()",          [STEP_CALL] = "the return of the model's outermost call",
+        [STEP_OPTIMIZER] = "the optimizer's step", [STEP_MOVE_WAIT] = "a wait for copies or fills"};
     const struct steps *steps = &profile->steps;
     bool is_setting = steps->rule >= STEP_OP && steps->rule <= STEP_DISABLED;
     const char *rule = is_setting ? text_printf("MEMPROF_STEP=%s", steps->setting) : rules[steps->rule];
@@ -93,7 +104,10 @@ const char *steps_text(const struct profile *profile)
     if (!steps->count || !rule)
         return text_printf("no steps%s, so " TAGGED_BY_AGE, rule ? text_printf(" (%s)", rule) : "");
     return text_printf("%s, ended by %s%s", counted_text((int64_t)steps->count, "step"), rule,
-                       steps->count == 1 && profile->format > 1 ? "; with so few, " TAGGED_BY_AGE : "");
+                       steps->count < 2 + (steps->rule == STEP_MOVE_WAIT ? MOVE_WAITS_WITHOUT_TAGS : 0) &&
+                               profile->format > 1
+                           ? "; with so few, " TAGGED_BY_AGE
+                           : "");
 }
 
 static bool is_worth_saying(const struct profile *profile, unsigned gap)
@@ -103,10 +117,14 @@ static bool is_worth_saying(const struct profile *profile, unsigned gap)
     return profile_has_gap(profile, gap) && (gap != GAP_LEDGER_DETACHED || profile->from_ledger);
 }
 
-static void note_aliases(GPtrArray *notes, const struct profile *profile)
+static void note_spaces(GPtrArray *notes, const struct profile *profile)
 {
     EACH_POINTER(struct space, space, profile->spaces) {
-        if (space->role == ROLE_ALIAS && space->device && space->device->type == DEVICE_DISCRETE)
+        if (space->estimated && space->peak)
+            note_once(notes,
+                      text_printf("The sizes of %s are estimates: the API does not give them.", space->name));
+        if (profile->format == 1 && space->role == ROLE_ALIAS && space->device &&
+            space->device->type == DEVICE_DISCRETE)
             note_once(notes, "Host memory that a discrete GPU wraps is not in the totals, but the driver may "
                              "keep a copy of it on the device.");
     }
@@ -128,7 +146,11 @@ void notes_add(GPtrArray *notes, const struct profile *profile)
                                      profile->label, ending_text(profile)));
     for (unsigned gap = 0; gap < 32; gap++)
         if (is_worth_saying(profile, gap))
-            note_once(notes, gap_text(gap));
+            note_once(notes, gap_text(profile, gap));
+    if (*process->unknown_allocator)
+        note_once(notes,
+                  text_printf("The program asked its driver for %s, whose memory memprof cannot count.",
+                              process->unknown_allocator));
     if (process->sample_interval)
         note_once(notes, text_printf("Host figures are estimates, from one sample in each %s allocated. "
                                      "Blocks of that size and more, and device memory, are exact.",
@@ -139,7 +161,7 @@ void notes_add(GPtrArray *notes, const struct profile *profile)
             text_printf("%s ran without memprof: it is static or setuid, or its environment lacks LD_PRELOAD "
                         "(--follow puts that back).",
                         *process->unwatched_child ? process->unwatched_child : process->successor));
-    note_aliases(notes, profile);
+    note_spaces(notes, profile);
 }
 
 void notes_add_about_memory(GPtrArray *notes, const struct profile *profile)

@@ -14,7 +14,7 @@ void notes_add(GPtrArray *notes, const struct profile *profile);
 void notes_add_about_memory(GPtrArray *notes, const struct profile *profile);
 
 /* `gap` is a Gap, or one from a later memprof. */
-const char *gap_text(unsigned gap);
+const char *gap_text(const struct profile *profile, unsigned gap);
 
 /* How the process ended, as the rest of a sentence about it: "was killed by SIGKILL". */
 const char *ending_text(const struct profile *profile);

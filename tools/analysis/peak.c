@@ -44,7 +44,8 @@ static void add_holder(struct peak *peak, struct holder holder)
 }
 
 /* Returns the bytes that these sites held. */
-static int64_t add_holders(struct peak *peak, const GPtrArray *sites, const struct device *device)
+static int64_t add_holders(struct peak *peak, const struct profile *profile, const GPtrArray *sites,
+                           const struct device *device)
 {
     int64_t held = 0;
 
@@ -52,13 +53,25 @@ static int64_t add_holders(struct peak *peak, const GPtrArray *sites, const stru
         const struct space *space = site->space;
         int64_t bytes = device ? site->at_device_peak : site->at_peak;
 
-        if (bytes && site_is_summed(site) && space->placement == peak->placement &&
+        if (bytes && site_is_summed(site) &&
+            space_placement(space, profile->software_is_host) == peak->placement &&
             (!device || space->device == device)) {
             add_holder(peak, holder_at(site, bytes));
             held += bytes;
         }
     }
     return held;
+}
+
+/* Resources are not kept by device, so this is known only for one that held all of the accelerator's peak. */
+static int64_t bound_at_peak(const struct profile *profile, const struct device *device)
+{
+    int64_t bound = -1;
+
+    EACH_POINTER(struct site, site, profile->sites)
+        if (site->space->role == ROLE_BOUND && strcmp(site->space->api, device->api) == 0)
+            bound = MAX(bound, 0) + site->at_peak;
+    return device->peak == profile->process.peak[PLACEMENT_ACCELERATOR] ? bound : -1;
 }
 
 /* With no device, the host's. */
@@ -70,12 +83,16 @@ static struct peak *peak_of(const struct profile *profile, const struct device *
         .name = device ? device->name : "host",
         .process = profile->label,
         .placement = device ? PLACEMENT_ACCELERATOR : PLACEMENT_HOST,
-        .bytes = device ? device->peak : profile->process.peak[PLACEMENT_HOST],
+        .bytes = device ? device->peak
+                        : (profile->software_is_host ? profile->process.peak_if_software_is_host
+                                                     : profile->process.peak)[PLACEMENT_HOST],
+        .bound_bytes = device ? bound_at_peak(profile, device) : -1,
         .holders = g_array_new(false, false, sizeof(struct holder)),
         .ops = g_array_new(false, false, sizeof(struct holder)),
     };
 
-    int64_t held = add_holders(peak, profile->sites, device) + add_holders(peak, profile->cached, device);
+    int64_t held = add_holders(peak, profile, profile->sites, device) +
+                   add_holders(peak, profile, profile->cached, device);
 
     /* Each other thread keeps up to 64 KiB out of the shared figure, though not out of its sites. */
     if (held != peak->bytes)
@@ -94,7 +111,7 @@ GPtrArray *peaks_of(const struct summary *summary)
         return peaks;
     g_ptr_array_add(peaks, peak_of(summary->at_highest[PLACEMENT_HOST], NULL));
     EACH_POINTER(struct device, device, on_device->devices)
-        if (device->peak)
+        if (device->peak && !(on_device->software_is_host && device->type == DEVICE_SOFTWARE))
             g_ptr_array_add(peaks, peak_of(on_device, device));
     return peaks;
 }

@@ -9,8 +9,9 @@ struct peak {
     const char *process;
     unsigned placement;
     int64_t bytes;
-    GArray *holders; /* struct holder, by op, stack and name, largest first; they sum to `bytes` */
-    GArray *ops;     /* the same by op alone */
+    int64_t bound_bytes; /* of the resources that were bound into them; below 0 if the device has none */
+    GArray *holders;     /* struct holder, by op, stack and name, largest first; they sum to `bytes` */
+    GArray *ops;         /* the same by op alone */
 };
 
 /* The host's peak, and each device's. With several processes, those of the highest. */

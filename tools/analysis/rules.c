@@ -6,6 +6,7 @@ struct rules rules_none(void)
 {
     return (struct rules){
         .warmup = -1,
+        .growth_floor = -1,
         .max_peak = {-1, -1},
         .op_limits = g_array_new(false, false, sizeof(struct op_limit)),
         .tolerance = DEFAULT_TOLERANCE_PERCENT / 100.0,

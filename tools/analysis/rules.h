@@ -15,7 +15,7 @@ struct rules {
     bool host_leaks, device_leaks, strict;
     bool names_processes; /* --only was given, so none of them is a mere helper */
     bool growth;
-    int64_t warmup;               /* below 0 for the default */
+    int64_t warmup, growth_floor; /* below 0 for the default */
     int64_t max_peak[PLACEMENTS]; /* below 0 for no limit */
     GArray *op_limits;
     bool require_gpu;

@@ -15,6 +15,7 @@ struct process_row {
     bool started, complete;
     int64_t wall_nanos;
     int64_t peak[PLACEMENTS], bytes[PLACEMENTS], live[PLACEMENTS];
+    int64_t host_peak_error; /* the true peak may be this much higher */
 };
 
 /* How ops are made into rows. */
@@ -32,7 +33,8 @@ struct summary {
     /* Set these before adding anything. */
     bool software_is_host;
     bool with_sites;
-    bool per_step; /* sums are the mean of the steps after the first */
+    bool without_estimates; /* format 1 has none */
+    bool per_step;          /* sums are the mean of the steps after the first */
     enum op_grouping grouping;
 
     struct op_row root; /* the parent of the top ops; its inclusive figures are the totals */
@@ -53,7 +55,7 @@ struct summary {
     uint64_t sample_interval;
     uint32_t format;
     bool complete, any_running, has_traces, has_scopes, has_timing, host_unseen;
-    bool has_calls, has_framework_ops, has_later_steps;
+    bool has_calls, has_framework_ops, has_renamed_kernels, has_later_steps;
 };
 
 struct summary *summary_new(void);
@@ -73,10 +75,10 @@ void summary_finish(struct summary *summary);
 /* The peak of one placement: that of the process where it was highest. */
 int64_t summary_peak(const struct summary *summary, unsigned placement);
 
-/* Whether an interpreter or a framework named anything, so that OPS_PLAIN would give other rows. */
+/* Whether anything has a name that format 1 lacks, so that OPS_PLAIN would give other rows. */
 static inline bool summary_has_names(const struct summary *summary)
 {
-    return summary->has_calls || summary->has_framework_ops;
+    return summary->has_calls || summary->has_framework_ops || summary->has_renamed_kernels;
 }
 
 enum { MANY_STACKS = 50000 };

@@ -110,6 +110,7 @@ static void add_spaces(struct adding *adding)
         row->object = space->object;
         row->device = space_device_name(space);
         row->role = space->role;
+        row->estimated = space->estimated;
         row->placement = space_placement(space, summary->software_is_host);
         row->peak = MAX(row->peak, space->peak);
         driver_peak += space->role == ROLE_DRIVER ? space->peak : 0;
@@ -193,7 +194,8 @@ static void add_site(const struct adding *adding, const struct site *whole)
     const struct site *site = &shown;
     unsigned role = site->space->role;
     bool is_plain = summary->grouping == OPS_PLAIN;
-    bool is_summed = is_plain ? role == ROLE_OWNED : site_is_summed(site);
+    bool is_summed = (is_plain ? role == ROLE_OWNED : site_is_summed(site)) &&
+                     !(summary->without_estimates && site->space->estimated);
     const char *op = is_plain ? site_plain_op(site) : site_op(site);
 
     add_to_row(adding, adding->spaces[site->space->index], site);
@@ -217,7 +219,7 @@ static void add_leak(const struct adding *adding, const struct leak *leak)
         summary->with_sites ? rows_find(&summary->sites, site_stack(site), adding->spaces[site->space->index])
                             : NULL;
 
-    if (leak->kind == LEAK_UNRELEASED) {
+    if (leak->kind == LEAK_UNRELEASED || leak->kind == LEAK_MAPPED) {
         summary->unreleased_objects += leak->count;
     } else if (leak->kind != LEAK_KEPT && !leak_is_runtimes(adding->profile, leak)) {
         summary->lost_blocks += leak->count;
@@ -241,6 +243,25 @@ static bool outranks(const struct profile *a, const struct profile *b)
     return both(a->process.peak) > both(b->process.peak);
 }
 
+/* No peak is above the sum of its sites' own. */
+static int64_t host_peak_error(const struct profile *profile)
+{
+    int64_t most = 0;
+
+    EACH_POINTER(struct site, site, profile->sites)
+        most += site->space->role == ROLE_OWNED && site->space->placement == PLACEMENT_HOST ? site->peak_bytes
+                                                                                            : 0;
+    return CLAMP(most - profile->process.peak[PLACEMENT_HOST], 0, profile->process.host_peak_error);
+}
+
+static void leave_out_estimates(struct process_row *process, const struct profile *profile,
+                                bool software_is_host)
+{
+    EACH_POINTER(struct site, site, profile->sites)
+        process->peak[space_placement(site->space, software_is_host)] -=
+            site->space->estimated ? site->at_peak : 0;
+}
+
 static struct process_row *process_row_new(const struct profile *profile, bool software_is_host)
 {
     const struct process *data = &profile->process;
@@ -257,6 +278,7 @@ static struct process_row *process_row_new(const struct profile *profile, bool s
         .complete = profile_is_complete(profile),
         .wall_nanos = data->wall_nanos,
         .peak = {peak[PLACEMENT_HOST], peak[PLACEMENT_ACCELERATOR]},
+        .host_peak_error = data->host_peak_error ? host_peak_error(profile) : 0,
     };
     return process;
 }
@@ -265,6 +287,8 @@ static struct process_row *add_process(struct summary *summary, struct profile *
 {
     struct process_row *process = process_row_new(profile, summary->software_is_host);
 
+    if (summary->without_estimates)
+        leave_out_estimates(process, profile, summary->software_is_host);
     if (!summary->started || outranks(profile, summary->main))
         keep_profile(&summary->main, profile);
     if (!summary->started || (process->started && !summary->started->started))
@@ -281,6 +305,7 @@ static struct process_row *add_process(struct summary *summary, struct profile *
     summary->format = MAX(summary->format, profile->format);
     summary->sample_interval = MAX(summary->sample_interval, profile->process.sample_interval);
     summary->has_calls |= profile->has_calls;
+    summary->has_renamed_kernels |= profile->has_renamed_kernels;
     summary->has_framework_ops |= profile->has_framework_ops;
     summary->has_later_steps |= profile->format > 1 && profile->steps.count > 1;
     summary->has_timing |= profile->process.timing;
@@ -292,6 +317,9 @@ static struct process_row *add_process(struct summary *summary, struct profile *
 void summary_add(struct profile *profile, void *context)
 {
     struct summary *summary = context;
+
+    if (summary->software_is_host)
+        profile_count_software_as_host(profile);
     g_autofree struct op_row **ops = g_new(struct op_row *, profile->ops->len);
     g_autofree struct space_row **spaces = g_new(struct space_row *, profile->spaces->len);
     g_autofree struct row **threads = g_new(struct row *, profile->threads->len);

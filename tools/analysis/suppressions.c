@@ -7,6 +7,7 @@
 static void free_rule(void *rule)
 {
     g_hash_table_unref(((struct suppression *)rule)->frames);
+    g_hash_table_unref(((struct suppression *)rule)->leaks);
     g_free(rule);
 }
 
@@ -99,6 +100,7 @@ bool suppressions_parse(GPtrArray *rules, const char *file, const char *bytes, s
             return FAIL(error, "%s:%u: cannot read \"%.80s\" on line %u: %s", file, number, rule.text, number,
                         problem);
         rule.frames = g_hash_table_new(NULL, NULL);
+        rule.leaks = g_hash_table_new(NULL, NULL);
         g_ptr_array_add(rules, g_memdup2(&rule, sizeof rule));
     }
     return true;
@@ -145,12 +147,25 @@ static bool can_be_suppressed(const struct finding *finding)
     return finding->kind == FINDING_LEAK || finding->kind == FINDING_GROWTH;
 }
 
+/* A leak in every step is growth too, of the same objects. Leaks come first. */
+static void count_once(struct suppression *rule, const struct finding *finding)
+{
+    const char *place = text_printf("%p %s %s", (const void *)stack_by_line(finding->stack), finding->object,
+                                    finding->process);
+
+    if (finding->kind == FINDING_LEAK)
+        g_hash_table_add(rule->leaks, (void *)place);
+    else if (g_hash_table_contains(rule->leaks, place))
+        return;
+    rule->count += finding->count;
+    rule->bytes += finding->bytes;
+}
+
 bool suppressions_apply(GPtrArray *rules, const struct finding *finding)
 {
     EACH_POINTER(struct suppression, rule, rules) {
         if (can_be_suppressed(finding) && matches(rule, finding)) {
-            rule->count += finding->count;
-            rule->bytes += finding->bytes;
+            count_once(rule, finding);
             return true;
         }
     }

@@ -14,6 +14,7 @@ struct suppression {
     const char *file;
     unsigned line;
     int64_t count, bytes; /* that it has suppressed */
+    GHashTable *leaks;    /* the places whose leaks it has counted */
     GHashTable *frames;   /* whether it matches each frame that it has met */
 };
 

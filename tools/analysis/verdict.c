@@ -3,11 +3,11 @@
 #include "model/apis.h"
 
 enum { ANY_TYPE = -1, ANY_GPU = -2 };
-enum use { LISTED_ONLY, OPENED, LAUNCHED };
+enum use { LISTED_ONLY, OPENED, COPIED, LAUNCHED };
 
 static enum use use_of(const struct device_row *device)
 {
-    return device->launches ? LAUNCHED : device->opened ? OPENED : LISTED_ONLY;
+    return device->launches ? LAUNCHED : device->moves ? COPIED : device->opened ? OPENED : LISTED_ONLY;
 }
 
 /* The devices of a type whose use is in a range, as text; NULL if there are none. */
@@ -32,12 +32,13 @@ static const char *names_of(const struct device_list *list, int type, enum use l
 const char *failure_text(const struct failure *failure)
 {
     return text_printf(
-        "%s failed%s%s%s, with %s live%s", failure->call,
+        "%s failed%s%s%s, with %s live%s%s", failure->call,
         failure->bytes ? text_printf(" for %s", size_text(failure->bytes)) : "",
         failure->of_device_api && failure->error ? text_printf(" (error %d)", failure->error) : "",
         failure->count > 1 ? text_printf(" %s times", count_text(failure->count)) : "",
         size_text(failure->live_bytes),
-        failure->placement == PLACEMENT_HOST ? " on the host" : text_printf(" on %s", failure->device));
+        failure->placement == PLACEMENT_HOST ? " on the host" : text_printf(" on %s", failure->device),
+        failure->error_name ? text_printf(" (%s)", failure->error_name) : "");
 }
 
 static struct verdict judge_launches(const struct device_list *list)
@@ -45,8 +46,9 @@ static struct verdict judge_launches(const struct device_list *list)
     const char *gpus = names_of(list, ANY_GPU, LAUNCHED, LAUNCHED);
     const char *software = names_of(list, DEVICE_SOFTWARE, LAUNCHED, LAUNCHED);
     const char *integrated = names_of(list, DEVICE_INTEGRATED, LAUNCHED, LAUNCHED);
-    const char *idle_discrete = names_of(list, DEVICE_DISCRETE, LISTED_ONLY, OPENED);
-    const char *idle_gpus = names_of(list, ANY_GPU, LISTED_ONLY, OPENED);
+    const char *idle_discrete = names_of(list, DEVICE_DISCRETE, LISTED_ONLY, COPIED);
+    const char *idle_gpus = names_of(list, ANY_GPU, LISTED_ONLY, COPIED);
+    const char *copied = names_of(list, ANY_TYPE, COPIED, COPIED);
     const char *opened = names_of(list, ANY_TYPE, OPENED, OPENED);
 
     if (integrated && idle_discrete && !names_of(list, DEVICE_DISCRETE, LAUNCHED, LAUNCHED))
@@ -61,6 +63,9 @@ static struct verdict judge_launches(const struct device_list *list)
         return (struct verdict){
             "software", text_printf("Ran on a software device, on the CPU: %s.%s", software,
                                     idle_gpus ? text_printf(" The GPU %s was idle.", idle_gpus) : "")};
+    if (copied)
+        return (struct verdict){
+            "copies", text_printf("Only copied or filled memory on %s, and launched nothing.", copied)};
     if (opened)
         return (struct verdict){"idle", text_printf("Opened %s and launched nothing.", opened)};
     return (struct verdict){

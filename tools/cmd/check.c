@@ -1,3 +1,4 @@
+#include "analysis/coverage.h"
 #include "cmd/launch.h"
 #include "cmd/obstacle.h"
 #include "cmd/settings.h"
@@ -6,8 +7,10 @@
 
 #include <sys/stat.h>
 
+enum { DEFAULT_WAIT_SECONDS = 5 };
+
 static struct {
-    char *leaks, *max_peak[PLACEMENTS], *warmup, *baseline, *tolerance, *floor, *junit;
+    char *leaks, *max_peak[PLACEMENTS], *warmup, *growth_floor, *wait, *baseline, *tolerance, *floor, *junit;
     char **max_op[BOTH_PLACEMENTS + 1], **require_device, **suppressions;
     gboolean strict, growth, require_gpu, print_suppressions, json;
 } flags;
@@ -31,6 +34,8 @@ static const GOptionEntry check_flags[] = {
            "Also fail on a context or device kept until exit, and on leaks in helper processes"),
     SWITCH("growth", growth, "Fail if a site keeps growing from step to step"),
     TEXT("warmup", warmup, "Steps that --growth ignores (default: the first quarter)", "STEPS"),
+    TEXT("growth-floor", growth_floor, "A rise in a site's bytes up to this is a note (default: 1 KiB)",
+         "SIZE"),
     TEXT("max-host-peak", max_peak[PLACEMENT_HOST], "Fail if a process's host peak is higher", "SIZE"),
     TEXT("max-accelerator-peak", max_peak[PLACEMENT_ACCELERATOR], "The same for its accelerator peak",
          "SIZE"),
@@ -48,6 +53,7 @@ static const GOptionEntry check_flags[] = {
     LIST("suppressions", suppressions, "Ignore what these leak:PATTERN rules match", "FILE"),
     SWITCH("print-suppressions", print_suppressions,
            "Print rules for today's findings, and the report on standard error"),
+    TEXT("wait", wait, "How long to wait for processes that outlive the program (default: 5)", "SECONDS"),
     SWITCH("json", json, "Print JSON"),
     TEXT("junit", junit, "Also write a JUnit XML report", "FILE"),
     {0},
@@ -95,13 +101,13 @@ static double parse_tolerance(const char *text)
     return percent / 100;
 }
 
-static int64_t parse_warmup(const char *text)
+static int64_t parse_count(const char *flag, const char *text, const char *unit, int64_t fallback)
 {
-    gint64 steps;
+    gint64 count = fallback;
 
-    if (!g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &steps, NULL))
-        die("--warmup \"%s\" is not a number of steps", text);
-    return steps;
+    if (text && !g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &count, NULL))
+        die("%s \"%s\" is not a number of %s", flag, text, unit);
+    return count;
 }
 
 static void parse_limits(struct rules *rules)
@@ -134,9 +140,9 @@ static void parse_leaks(struct rules *rules)
 static void parse_rules(struct rules *rules)
 {
     rules->strict = flags.strict;
-    rules->growth = flags.growth || flags.warmup;
-    if (flags.warmup)
-        rules->warmup = parse_warmup(flags.warmup);
+    rules->growth = flags.growth || flags.warmup || flags.growth_floor;
+    rules->warmup = parse_count("--warmup", flags.warmup, "steps", rules->warmup);
+    rules->growth_floor = parse_size("--growth-floor", flags.growth_floor, rules->growth_floor);
     rules->require_gpu = flags.require_gpu;
     rules->required_devices = flags.require_device;
     parse_limits(rules);
@@ -147,7 +153,7 @@ static void parse_rules(struct rules *rules)
 
 static void check_and_store(struct profile *profile, void *check)
 {
-    store_lines(profile);
+    store_profile(profile);
     check_add(profile, check);
 }
 
@@ -157,6 +163,7 @@ static void read_into(struct check *check, struct rules *rules, struct inputs in
 
     rules->names_processes = inputs.only != NULL;
     inputs.visit = inputs.run_id ? check_and_store : check_add;
+    inputs.miss = check_miss;
     inputs.context = check;
     if (inputs_read(&inputs, &error))
         return;
@@ -176,7 +183,8 @@ static int run_and_read(struct check *check, struct rules *rules, char **program
     }
 
     struct launched launched =
-        launch((struct launch_request){program, true, flags.json || flags.print_suppressions});
+        launch((struct launch_request){program, true, flags.json || flags.print_suppressions,
+                                       parse_count("--wait", flags.wait, "seconds", DEFAULT_WAIT_SECONDS)});
     read_into(check, rules, launched_inputs(&launched, check->summary));
     if (launched.status)
         check_lacks(check, text_printf("%s failed with status %d, which is this command's too.", *program,

@@ -37,8 +37,9 @@ static int list_devices(const struct command *command, char **arguments)
             survey_api(api, summary);
 
     if (json) {
-        json_print(stdout, json_pack("{so so}", "devices", json_of_devices(&summary->devices), "notes",
-                                     json_of_texts(summary->notes)));
+        json_print(stdout,
+                   json_pack("{si so so}", "format", PROFILE_FORMAT, "devices",
+                             json_of_devices(&summary->devices), "notes", json_of_texts(summary->notes)));
         return STATUS_OK;
     }
     if (summary->devices.all->len)

@@ -8,6 +8,7 @@ struct launch_request {
     char **program;
     bool follow;           /* unless the user says otherwise */
     bool output_to_stderr; /* the program's, because ours is for a machine */
+    int64_t wait_seconds;  /* for the processes that outlive it */
 };
 
 struct launched {
@@ -23,7 +24,8 @@ struct launched launch(struct launch_request request);
 /* Inputs for all of the run's processes, and no other run's. */
 struct inputs launched_inputs(struct launched *launched, struct summary *summary);
 
-/* Writes a finished profile back with its source lines, so that it can be read without the binaries. */
-void store_lines(const struct profile *profile);
+/* Writes a finished profile back with its source lines, so that it can be read without the binaries. The
+ * ledger of a program that exited unseen becomes its profile. */
+void store_profile(struct profile *profile);
 
 #endif

@@ -1,14 +1,28 @@
+#include "analysis/finding.h"
+#include "analysis/rules.h"
 #include "analysis/sorting.h"
+#include "base/options.h"
 #include "cmd/launch.h"
 #include "cmd/obstacle.h"
 #include "render/text.h"
 
 enum { SUMMARY_ROWS = 10 };
 
-static void add_and_store(struct profile *profile, void *summary)
+struct results {
+    struct summary *summary;
+    GPtrArray *growth;
+};
+
+static void add_and_store(struct profile *profile, void *context)
 {
-    store_lines(profile);
-    summary_add(profile, summary);
+    const struct results *results = context;
+    struct rules rules = rules_none();
+
+    store_profile(profile);
+    summary_add(profile, results->summary);
+    if (!options.quiet && profile->steps.count >= growth_steps_needed(rules.warmup))
+        find_growth(profile, &rules, results->growth);
+    rules_clear(&rules);
 }
 
 static int run(const struct command *command, char **arguments)
@@ -29,7 +43,10 @@ static int run(const struct command *command, char **arguments)
 
     struct launched launched = launch((struct launch_request){.program = program});
     struct inputs inputs = launched_inputs(&launched, summary);
+    g_autoptr(GPtrArray) growth = g_ptr_array_new_with_free_func(g_free);
+
     inputs.visit = add_and_store;
+    inputs.context = &(struct results){summary, growth};
     summary->grouping = OPS_AT_A_GLANCE;
     if (!inputs_read(&inputs, &error)) {
         warn("%s", error->message);
@@ -44,6 +61,7 @@ static int run(const struct command *command, char **arguments)
     summary_sort(summary, DEFAULT_SORT);
     fputc('\n', stderr);
     print_summary(&terminal, summary, first_screen_rows(summary, SUMMARY_ROWS));
+    print_growth(&terminal, growth);
     print_notes(&terminal, summary->notes);
     fputc('\n', stderr);
     say(&terminal, DIM, 0, "Wrote %s%s.", summary->started->path,

@@ -36,3 +36,11 @@ bool is_watched_loader(const char *path)
             return true;
     return false;
 }
+
+const char *api_error_name(const char *name, int error)
+{
+    EACH_API(api, apis)
+        if (api->error_name && strcmp(api->name, name) == 0)
+            return api->error_name(error);
+    return NULL;
+}

@@ -13,4 +13,7 @@ const char *watched_apis_text(void);
 /* Whether a module is the loader of one of those. */
 bool is_watched_loader(const char *path);
 
+/* The name of an API's code for a failed allocation, or NULL. */
+const char *api_error_name(const char *api, int error);
+
 #endif

@@ -19,6 +19,12 @@ static int64_t clamped(uint64_t value)
     return (int64_t)MIN(value, INT64_MAX);
 }
 
+/* For a column that an earlier format lacks. */
+static uint64_t cell(const uint64_t *column, size_t rows, size_t row)
+{
+    return row < rows ? column[row] : 0;
+}
+
 static void add_texts(const struct converter *in, GPtrArray *texts, const uint32_t *indices, size_t count)
 {
     for (size_t i = 0; i < count; i++)
@@ -32,6 +38,7 @@ static void convert_process(const struct converter *in, const Memprof__Process *
     *process = (struct process){
         .run_id = data->run_id,
         .pid = data->pid,
+        .parent_pid = data->parent_pid,
         .rank = data->rank,
         .started = data->started,
         .argv = process->argv,
@@ -52,6 +59,9 @@ static void convert_process(const struct converter *in, const Memprof__Process *
         .lifetimes_dropped = (int64_t)data->lifetimes_dropped,
         .spans_dropped = (int64_t)data->spans_dropped,
         .launches = (int64_t)data->launches,
+        .host_peak_error = clamped(data->host_peak_error),
+        .bypassing_library = in->strings[data->bypassing_library],
+        .unknown_allocator = in->strings[data->unknown_allocator],
     };
     add_texts(in, process->argv, data->argv, data->n_argv);
     add_texts(in, process->unwatched_apis, data->unwatched_apis, data->n_unwatched_apis);
@@ -70,7 +80,7 @@ static void convert_device(const struct converter *in, const Memprof__Device *da
         in->profile->devices, struct device, .name = in->strings[data->name], .api = in->strings[data->api],
         .uuid = in->strings[data->uuid], .pci = in->strings[data->pci], .api_index = data->index,
         .type = data->type, .opened = data->opened, .peak = (int64_t)data->peak,
-        .busy_nanos = (int64_t)data->busy_nanos,
+        .busy_nanos = (int64_t)data->busy_nanos, .moves = clamped(data->moves),
         .transfers = {(int64_t)data->upload_count, (int64_t)data->download_count, (int64_t)data->copy_count},
         .transfer_bytes = {(int64_t)data->upload_bytes, (int64_t)data->download_bytes,
                            (int64_t)data->copy_bytes});
@@ -78,11 +88,11 @@ static void convert_device(const struct converter *in, const Memprof__Device *da
 
 static void convert_space(const struct converter *in, const Memprof__Space *data)
 {
-    PROFILE_ADD_INDEXED(in->profile->spaces, struct space, .name = in->strings[data->name],
-                        .api = in->strings[data->api], .object = in->strings[data->object],
-                        .placement = data->placement, .role = data->role,
-                        .device = item_at(in->profile->devices, data->device), .peak = (int64_t)data->peak,
-                        .capacity = clamped(data->capacity), .long_lived = data->long_lived);
+    PROFILE_ADD_INDEXED(
+        in->profile->spaces, struct space, .name = in->strings[data->name], .api = in->strings[data->api],
+        .object = in->strings[data->object], .placement = data->placement, .role = data->role,
+        .device = item_at(in->profile->devices, data->device), .peak = (int64_t)data->peak,
+        .capacity = clamped(data->capacity), .long_lived = data->long_lived, .estimated = data->estimated);
 }
 
 static void convert_thread(const struct converter *in, const Memprof__Thread *data)
@@ -117,11 +127,13 @@ static void convert_op(const struct converter *in, const Memprof__Op *data)
     bool by_framework =
         op_kind_is_frameworks(data->kind) || (data->kind == OP_BORROWED && parent && parent->by_framework);
 
+    in->profile->has_renamed_kernels |= data->plain_name != 0;
     in->profile->has_framework_ops |= by_framework || data->kind == OP_POOL;
     PROFILE_ADD_INDEXED(in->profile->ops, struct op, .parent = parent, .name = name,
                         .path = path_of(parent, name, data->kind),
-                        .plain_path = plain_path_of(parent, name, data->kind), .by_framework = by_framework,
-                        .type = in->strings[data->type], .kind = data->kind,
+                        .plain_path = plain_path_of(
+                            parent, data->plain_name ? in->strings[data->plain_name] : name, data->kind),
+                        .by_framework = by_framework, .type = in->strings[data->type], .kind = data->kind,
                         .thread = item_at(in->profile->threads, data->thread), .calls = (int64_t)data->calls,
                         .host_nanos = (int64_t)data->host_nanos,
                         .peak = {(int64_t)data->host_peak, (int64_t)data->accelerator_peak});
@@ -148,6 +160,7 @@ static void convert_details(const struct converter *in, const Memprof__SiteDetai
         struct site *site = item_at(in->profile->sites, data->site[i]);
 
         site->output_bytes = (int64_t)data->output_bytes[i];
+        site->at_software_peak = clamped(cell(data->at_software_peak, data->n_at_software_peak, i));
         site->later = (struct later_sums){(int64_t)data->later_allocs[i], (int64_t)data->later_bytes[i],
                                           (int64_t)data->later_scratch_bytes[i]};
     }
@@ -228,11 +241,20 @@ static void convert_reading(const struct converter *in, const Memprof__Reading *
                 .value = (int64_t)data->value, .capacity = (int64_t)data->capacity);
 }
 
+static void convert_child(const struct converter *in, const Memprof__Child *data)
+{
+    PROFILE_ADD(in->profile->children, struct child, data->pid, in->strings[data->program], data->unwatched);
+}
+
 static void convert_growth(const struct converter *in, const Memprof__Growth *data)
 {
     for (size_t i = 0; i < data->n_site; i++) {
-        struct growth_row row = {item_at(in->profile->sites, data->site[i]), data->first_step[i],
-                                 (int64_t)data->bytes[i], (int64_t)data->objects[i]};
+        struct growth_row row = {item_at(in->profile->sites, data->site[i]),
+                                 data->first_step[i],
+                                 (int64_t)data->bytes[i],
+                                 (int64_t)data->objects[i],
+                                 (int64_t)cell(data->bytes_above, data->n_bytes_above, i),
+                                 (int64_t)cell(data->objects_above, data->n_objects_above, i)};
 
         if (row.site)
             g_array_append_val(in->profile->growth, row);
@@ -256,8 +278,10 @@ static void convert_steps(const struct converter *in, const Memprof__Steps *data
                     .last = (int64_t)MIN((row + 1) * data->per_row, data->count),
                     .start_nanos = row ? clamped(data->end_nanos[row - 1]) : 0,
                     .end_nanos = clamped(data->end_nanos[row]),
-                    .allocated = {rise_at(data->host_bytes, row), rise_at(data->accelerator_bytes, row)},
-                    .live = {(int64_t)data->host_live[row], (int64_t)data->accelerator_live[row]});
+                    .allocated = {rise_at(data->host_bytes, row), rise_at(data->accelerator_bytes, row),
+                                  data->n_software_bytes ? rise_at(data->software_bytes, row) : 0},
+                    .live = {(int64_t)data->host_live[row], (int64_t)data->accelerator_live[row],
+                             (int64_t)cell(data->software_live, data->n_software_live, row)});
 }
 
 static void convert_timeline(struct timeline *timeline, const Memprof__Timeline *data)
@@ -269,6 +293,10 @@ static void convert_timeline(struct timeline *timeline, const Memprof__Timeline 
         timeline->persistent[PLACEMENT_HOST][i] = data->host_persistent[i];
         timeline->persistent[PLACEMENT_ACCELERATOR][i] = data->accelerator_persistent[i];
         timeline->rss[i] = data->rss[i];
+        timeline->high_if_software_is_host[PLACEMENT_HOST][i] =
+            data->n_host_and_software ? data->host_and_software[i] : data->host[i];
+        timeline->high_if_software_is_host[PLACEMENT_ACCELERATOR][i] =
+            data->n_hardware ? data->hardware[i] : data->accelerator[i];
     }
 }
 
@@ -321,6 +349,7 @@ void profile_convert(struct profile *profile, const Memprof__Profile *data, cons
     CONVERT_ROWS(lifetimes, lifetime, 0);
     CONVERT_ROWS(spans, span, 0);
     CONVERT_ROWS(readings, reading, 0);
+    CONVERT_ROWS(children, child, 0);
     convert_growth(&in, data->growth);
     convert_steps(&in, data->steps);
     convert_timeline(&profile->timeline, data->timeline);

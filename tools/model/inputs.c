@@ -24,6 +24,8 @@ struct reader {
     GPtrArray *sources;
     GHashTable *runs; /* the id of the run that each run_file holds */
     GHashTable *seen; /* processes */
+    struct census *census;
+    bool has_folders;
     size_t of_other_runs;
     size_t runs_found; /* in folders, leaving out ranks, which belong together */
 };
@@ -123,6 +125,7 @@ static void add_path(struct reader *reader, const char *path)
 {
     g_autofree char *folder = folder_of_run(path);
 
+    reader->has_folders |= reader->inputs->with_descendants || g_file_test(path, G_FILE_TEST_IS_DIR);
     if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
         add_folder(reader, path, true);
         return;
@@ -208,15 +211,27 @@ static uint64_t run_in(struct reader *reader, const char *path)
     return GPOINTER_TO_SIZE(id);
 }
 
-static bool matches_any(const struct profile *profile, const char *const *patterns)
+/* What --only and --skip can name a process by. */
+struct identity {
+    const char *program, *command;
+    uint32_t pid;
+    int32_t rank;
+};
+
+static bool matches_any(struct identity process, const char *const *patterns)
 {
     for (; patterns && *patterns; patterns++)
-        if (pattern_matches(*patterns, profile_program(profile)) ||
-            strcmp(*patterns, text_printf("%u", profile->process.pid)) == 0 ||
-            strcmp(*patterns, text_printf("rank%d", profile->process.rank)) == 0 ||
-            (strpbrk(*patterns, " /.") && pattern_matches(*patterns, profile_command(profile))))
+        if (pattern_matches(*patterns, process.program) ||
+            strcmp(*patterns, text_printf("%u", process.pid)) == 0 ||
+            strcmp(*patterns, text_printf("rank%d", process.rank)) == 0 ||
+            (strpbrk(*patterns, " /.") && pattern_matches(*patterns, process.command)))
             return true;
     return false;
+}
+
+static bool is_chosen(const struct inputs *inputs, struct identity process)
+{
+    return (!inputs->only || matches_any(process, inputs->only)) && !matches_any(process, inputs->skip);
 }
 
 static bool is_of_another_run(struct reader *reader, const struct source *source,
@@ -251,8 +266,16 @@ static bool is_wanted(struct reader *reader, const struct source *source, const 
         reader->of_other_runs++;
         return false;
     }
-    return is_new_process(reader, source, profile) && (!inputs->only || matches_any(profile, inputs->only)) &&
-           !matches_any(profile, inputs->skip);
+    if (!is_new_process(reader, source, profile))
+        return false;
+    census_add(reader->census, profile);
+
+    bool has_become_another = profile->process.ending == ENDING_EXEC_UNSEEN;
+    const char *successor = profile->process.successor;
+    return is_chosen(inputs, (struct identity){profile_program(profile), profile_command(profile),
+                                               profile->process.pid, profile->process.rank}) &&
+           !(has_become_another && !profile->process.started &&
+             matches_any((struct identity){text_file_name(successor), successor, 0, -1}, inputs->skip));
 }
 
 static void note_descendants(struct reader *reader, const char *path, uint64_t run_id)
@@ -322,12 +345,32 @@ static bool read_source(struct reader *reader, struct source *source, GError **e
     return true;
 }
 
+static void report_absentees(const struct reader *reader)
+{
+    enum { NOTED = 8 };
+    const struct inputs *inputs = reader->inputs;
+    g_autoptr(GArray) absentees = census_absentees(reader->census);
+
+    for (guint i = 0; i < absentees->len; i++) {
+        const struct absentee *absentee = &g_array_index(absentees, struct absentee, i);
+        const char *program = absentee->pid ? text_file_name(absentee->program) : absentee->program;
+
+        if (!is_chosen(inputs, (struct identity){program, absentee->program, absentee->pid, -1}))
+            continue;
+        if (inputs->miss)
+            inputs->miss(absentee, inputs->context);
+        else if (i < NOTED && !absentee->unwatched)
+            g_ptr_array_add(inputs->notes, (void *)absentee_text(absentee));
+    }
+}
+
 bool inputs_read(struct inputs *inputs, GError **error)
 {
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(free_source);
     g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    struct reader reader = {inputs, sources, runs, seen, 0, 0};
+    g_autoptr(Census) census = census_new();
+    struct reader reader = {inputs, sources, runs, seen, census};
 
     inputs->visited = 0;
     for (const char *const *path = inputs->paths; *path; path++)
@@ -340,6 +383,8 @@ bool inputs_read(struct inputs *inputs, GError **error)
         if (is_new && !read_source(&reader, source, error))
             return false;
     }
+    if (reader.has_folders)
+        report_absentees(&reader);
     if (reader.of_other_runs)
         g_ptr_array_add(inputs->notes,
                         (void *)text_printf("Skipped %s that another run left.",

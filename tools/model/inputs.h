@@ -2,6 +2,7 @@
 #ifndef MEMPROF_MODEL_INPUTS_H
 #define MEMPROF_MODEL_INPUTS_H
 
+#include "model/census.h"
 #include "model/reader.h"
 
 struct inputs {
@@ -13,6 +14,9 @@ struct inputs {
     /* Both may be NULL. The profile is freed after the call, unless that takes a reference. */
     void (*visit)(struct profile *profile, void *context);
     void (*progress)(size_t done, size_t total);
+    /* Told of each process of a run that left no profile, unless only files were named. If NULL, that is a
+     * note. */
+    void (*miss)(const struct absentee *absentee, void *context);
     void *context;
 
     /* Results. */

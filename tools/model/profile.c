@@ -7,7 +7,7 @@
         &(profile)->devices, &(profile)->spaces, &(profile)->threads, &(profile)->ops, &(profile)->sites, \
             &(profile)->queues, &(profile)->work, &(profile)->failures, &(profile)->leaks,                \
             &(profile)->lifetimes, &(profile)->spans, &(profile)->readings, &(profile)->steps.rows,       \
-            &(profile)->cached                                                                            \
+            &(profile)->cached, &(profile)->children                                                      \
     }
 
 struct profile *profile_new(const char *path)
@@ -23,6 +23,8 @@ struct profile *profile_new(const char *path)
                                         .ending = ENDING_EXIT,
                                         .successor = "",
                                         .unwatched_child = "",
+                                        .bypassing_library = "",
+                                        .unknown_allocator = "",
                                         .argv = g_ptr_array_new(),
                                         .unwatched_apis = g_ptr_array_new()};
     profile->modules = g_ptr_array_new();
@@ -115,6 +117,11 @@ static const struct stack *without_operator_new(const struct stack *stack)
 const struct stack *site_stack(const struct site *site)
 {
     return without_operator_new(stack_resolve(site->stack));
+}
+
+const struct stack *site_source(const struct profile *profile, const struct site *site)
+{
+    return profile->format > 1 ? stack_by_line(site_stack(site)) : site_stack(site);
 }
 
 const struct stack *site_calls(const struct site *site)

@@ -7,7 +7,7 @@
 
 struct process {
     uint64_t run_id;
-    uint32_t pid;
+    uint32_t pid, parent_pid;
     int32_t rank; /* -1 outside a job */
     bool started; /* by the user, and not by another process of the run */
     GPtrArray *argv;
@@ -23,6 +23,15 @@ struct process {
     GPtrArray *unwatched_apis;
     const char *unwatched_child;
     int64_t lifetimes_dropped, spans_dropped, launches;
+    int64_t host_peak_error;
+    const char *bypassing_library, *unknown_allocator;
+};
+
+/* A process that this one started. */
+struct child {
+    uint32_t pid;        /* 0 if unknown */
+    const char *program; /* empty for a fork */
+    bool unwatched;
 };
 
 /* Where a struct has an `index`, that is its place in the profile's list. */
@@ -32,7 +41,7 @@ struct device {
     uint32_t api_index;
     unsigned type;
     bool opened;
-    int64_t peak, busy_nanos;
+    int64_t peak, busy_nanos, moves;
     int64_t transfers[DIRECTIONS], transfer_bytes[DIRECTIONS];
 };
 
@@ -42,7 +51,7 @@ struct space {
     unsigned placement, role;
     const struct device *device; /* may be NULL */
     int64_t peak, capacity;
-    bool long_lived;
+    bool long_lived, estimated;
 };
 
 struct thread {
@@ -60,7 +69,7 @@ struct op {
     guint index;
     const struct op *parent; /* earlier in the list; NULL at the top */
     const char *name, *path, *type;
-    const char *plain_path; /* without what frameworks named; NULL if that leaves nothing */
+    const char *plain_path; /* as in format 1, without what frameworks named; NULL if that leaves nothing */
     bool by_framework;      /* a framework named it, or the op that it continues */
     unsigned kind;
     const struct thread *thread; /* NULL unless it is a scope */
@@ -84,7 +93,7 @@ struct site {
     const struct thread *thread;
     const char *name; /* the object's; for driver memory, the API call */
     int64_t allocs, bytes, persistent_bytes, live_allocs, live_bytes;
-    int64_t peak_bytes, at_peak, at_device_peak;
+    int64_t peak_bytes, at_peak, at_device_peak, at_software_peak;
     int64_t output_bytes; /* the temp bytes that outlived their framework op */
     struct later_sums later;
 };
@@ -94,18 +103,20 @@ struct holding {
     int64_t bytes;
 };
 
-/* The least that a site held at each step end from `first_step`, counted from 0, until its next row. */
+/* The least that a site held at the step ends from `first_step`, counted from 0, until its next row, and how
+ * far the most lay above that. */
 struct growth_row {
     const struct site *site;
     uint64_t first_step;
     int64_t bytes, objects;
+    int64_t bytes_above, objects_above;
 };
 
 struct step_row {
     int64_t first, last; /* counted from 1 */
     int64_t start_nanos, end_nanos;
-    int64_t allocated[PLACEMENTS]; /* in these steps */
-    int64_t live[PLACEMENTS];      /* at their end */
+    int64_t allocated[PLACEMENTS + 1]; /* in these steps; see SOFTWARE_PART */
+    int64_t live[PLACEMENTS + 1];      /* at their end */
 };
 
 struct steps {
@@ -119,6 +130,7 @@ struct steps {
 struct timeline {
     size_t count;
     uint64_t high[PLACEMENTS][SLICES], persistent[PLACEMENTS][SLICES], rss[SLICES];
+    uint64_t high_if_software_is_host[PLACEMENTS][SLICES];
 };
 
 struct queue {
@@ -188,14 +200,16 @@ struct profile {
     /* Whether it is the record of a process. If not, it is a trace: it has only ops with their sites, spaces
      * and work. */
     bool is_run;
-    bool has_calls;         /* an interpreter supplied frames */
-    bool has_framework_ops; /* or a framework's pool */
-    bool missed_vulkan;     /* it made a Vulkan device that our layer did not see */
+    bool has_calls;           /* an interpreter supplied frames */
+    bool has_framework_ops;   /* or a framework's pool */
+    bool has_renamed_kernels; /* some have other names in format 1 */
+    bool software_is_host;    /* profile_count_software_as_host has moved it */
+    bool missed_vulkan;       /* it made a Vulkan device that our layer did not see */
 
     struct process process;
     GPtrArray *modules; /* their paths */
     GPtrArray *devices, *spaces, *threads, *ops, *sites, *queues, *work, *failures, *leaks, *lifetimes,
-        *spans, *readings;
+        *spans, *readings, *children;
     GPtrArray *cached; /* sites that stand for what pools held and had not handed out; they have no sums */
     GArray *growth;    /* each site's rows are together, in order of step */
     struct steps steps;
@@ -227,6 +241,10 @@ static inline bool profile_has_gap(const struct profile *profile, unsigned gap)
 
 /* Whether the process was recorded to its end. */
 bool profile_is_complete(const struct profile *profile);
+/* Moves the memory of software devices to the host in the steps, the timeline and each site's bytes at the
+ * peak. Format 1 lacks the figures for that. */
+void profile_count_software_as_host(struct profile *profile);
+
 bool profile_used_device_api(const struct profile *profile);
 
 /* The file name of the program, and its whole command line. */
@@ -241,6 +259,9 @@ const char *space_device_name(const struct space *space);
 
 /* NULL if none was recorded. */
 const struct stack *site_stack(const struct site *site);
+
+/* What sites must share for their findings to be one: see stack_by_line. */
+const struct stack *site_source(const struct profile *profile, const struct site *site);
 
 /* Only the frames that an interpreter supplied, or only the others. These cost far less than the whole. */
 const struct stack *site_calls(const struct site *site);

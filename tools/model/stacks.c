@@ -14,7 +14,7 @@ struct frame_entry {
 
 struct stack_entry {
     struct stack stack;
-    const struct stack *by_name, *users_part, *folded; /* once asked for */
+    const struct stack *by_name, *by_line, *users_part, *folded; /* once asked for */
     enum { UNKNOWN_OWNER, USERS, LIBRARYS } owner;
     bool has_calls, is_importing;
 };
@@ -323,4 +323,17 @@ const struct stack *stack_by_name(const struct stack *stack)
         named = entry->by_name = stack_push(named, frame_by_name(entry->stack.frame));
     }
     return named;
+}
+
+const struct stack *stack_by_line(const struct stack *stack)
+{
+    struct stack_entry *entry = (struct stack_entry *)stack;
+
+    if (entry && !entry->by_line) {
+        struct frame frame = *stack->frame;
+
+        frame.address = frame.line ? 0 : frame.address;
+        entry->by_line = stack_push(stack_by_line(stack->caller), frame_intern(frame));
+    }
+    return entry ? entry->by_line : NULL;
 }

@@ -70,6 +70,10 @@ const struct stack *stack_folded(const struct stack *stack);
 /* The stack by function and module names alone, so that it survives a rebuild. */
 const struct stack *stack_by_name(const struct stack *stack);
 
+/* The stack without the addresses of the frames that have a line, so that the copies which a compiler makes
+ * of one call are equal. */
+const struct stack *stack_by_line(const struct stack *stack);
+
 /* As in a sanitizer's suppressions: matches anywhere, `*` is any text, `^` and `$` anchor. */
 bool pattern_matches(const char *pattern, const char *text);
 

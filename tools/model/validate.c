@@ -30,8 +30,9 @@ static void all_below(struct checker *checker, const uint32_t *indices, size_t c
             #table "." #field)
 #define STRINGS(table, field) ROWS(table, field, data->n_strings)
 
-/* Every repeated field of these messages is a column. */
-static void check_columns(struct checker *checker, const void *table, size_t least_rows, const char *name)
+/* Every repeated field of these messages is a column. Those from the number `first_new` on may be absent. */
+static void check_old_and_new_columns(struct checker *checker, const void *table, size_t least_rows,
+                                      uint32_t first_new, const char *name)
 {
     const ProtobufCMessage *message = table;
     size_t rows = SIZE_MAX;
@@ -45,8 +46,14 @@ static void check_columns(struct checker *checker, const void *table, size_t lea
 
         size_t count = G_STRUCT_MEMBER(size_t, message, field->quantifier_offset);
         rows = rows == SIZE_MAX ? count : rows;
-        require(checker, count == rows && count >= least_rows, "its columns differ in length", name);
+        require(checker, (count == rows && count >= least_rows) || (!count && field->id >= first_new),
+                "its columns differ in length", name);
     }
+}
+
+static void check_columns(struct checker *checker, const void *table, size_t least_rows, const char *name)
+{
+    check_old_and_new_columns(checker, table, least_rows, UINT32_MAX, name);
 }
 
 static void check_shape(struct checker *checker, const Memprof__Profile *data)
@@ -66,15 +73,15 @@ static void check_shape(struct checker *checker, const Memprof__Profile *data)
                               !data->frames->n_parent_distance),
             "its columns differ in length", "frames");
     check_columns(checker, data->sites, 1, "sites");
-    check_columns(checker, data->growth, 0, "growth");
-    check_columns(checker, data->steps, 0, "steps");
-    check_columns(checker, data->timeline, 0, "timeline");
+    check_old_and_new_columns(checker, data->growth, 0, 5, "growth");
+    check_old_and_new_columns(checker, data->steps, 0, 10, "steps");
+    check_old_and_new_columns(checker, data->timeline, 0, 6, "timeline");
     if (data->lines)
         check_columns(checker, data->lines, 0, "lines");
     if (data->calls)
         check_columns(checker, data->calls, 1, "calls");
     if (data->site_details)
-        check_columns(checker, data->site_details, 0, "site_details");
+        check_old_and_new_columns(checker, data->site_details, 0, 6, "site_details");
     for (size_t i = 0; i < data->n_failures; i++)
         check_columns(checker, data->failures[i], 0, "failures");
     for (size_t i = 0; i < data->n_strings; i++)
@@ -141,13 +148,13 @@ static void check_stacks(struct checker *checker, const Memprof__Profile *data)
 static void check_descriptions(struct checker *checker, const Memprof__Profile *data)
 {
     const Memprof__Process *process = data->process;
-    uint32_t texts[] = {process->host_name, process->successor, process->unwatched_child,
-                        data->steps->setting};
+    uint32_t texts[] = {process->host_name,   process->successor,         process->unwatched_child,
+                        data->steps->setting, process->bypassing_library, process->unknown_allocator};
     g_autofree uint32_t *parents = g_new(uint32_t, data->n_ops);
 
     all_below(checker, texts, G_N_ELEMENTS(texts), data->n_strings, "process");
     require(checker,
-            (unsigned)process->ending <= ENDING_EXEC_UNSEEN && (unsigned)data->steps->rule <= STEP_OPTIMIZER,
+            (unsigned)process->ending <= ENDING_EXEC_UNSEEN && (unsigned)data->steps->rule <= STEP_MOVE_WAIT,
             "a value is unknown", "process");
     require(checker,
             process->n_argv <= ARGV_LIMIT && process->n_unwatched_apis <= UNWATCHED_API_LIMIT &&
@@ -170,6 +177,8 @@ static void check_descriptions(struct checker *checker, const Memprof__Profile *
     STRINGS(threads, name);
     STRINGS(ops, name);
     STRINGS(ops, type);
+    STRINGS(ops, plain_name);
+    STRINGS(children, program);
     ROWS(ops, kind, OP_MODULE + 1);
     ROWS(ops, thread, data->n_threads);
     for (size_t i = 0; i < data->n_ops; i++)
@@ -228,7 +237,7 @@ static void check_counters(struct checker *checker, const Memprof__Profile *data
     for (size_t i = 0; i < data->n_failures; i++)
         COLUMN(data->failures[i], holder_site, site_count);
     ROWS(leaks, site, site_count);
-    ROWS(leaks, kind, LEAK_KEPT + 1);
+    ROWS(leaks, kind, LEAK_MAPPED + 1);
     ROWS(leaks, held_site, site_count);
     ROWS(leaks, owner_site, site_count);
     for (size_t i = 0; i < data->n_leaks; i++)

@@ -14,7 +14,8 @@ static void add_leak_details(json_t *entry, const struct finding *finding)
 
 static void add_details(json_t *entry, const struct finding *finding)
 {
-    if (finding->kind == FINDING_GROWTH || finding->kind == FINDING_DRIVER_GROWTH) {
+    if (finding->kind == FINDING_GROWTH || finding->kind == FINDING_DRIVER_GROWTH ||
+        finding->kind == FINDING_SMALL_GROWTH) {
         set_value(entry, "bytes_per_step", json_real(finding->bytes_per_step));
         set_value(entry, "objects_per_step", json_real(finding->objects_per_step));
     } else if (finding->kind == FINDING_BUDGET || finding->kind == FINDING_REGRESSION) {
@@ -65,7 +66,9 @@ json_t *json_of_check(const struct check *check)
                                                text_from_bytes(rule->file, strlen(rule->file)), "line",
                                                (int)rule->line, "used", rule->count > 0, "count",
                                                NUMBER(rule->count), "bytes", NUMBER(rule->bytes)));
-    return json_pack("{ss so so so sI}", "verdict", outcome_text(check->outcome), "findings",
-                     json_of_findings(check->findings), "notes", json_of_findings(check->notes),
-                     "suppressions", rules, "profiles", NUMBER(check->summary->processes->len));
+    return json_pack("{si ss so so so sI}", "format",
+                     check->summary->processes->len ? check->summary->format : PROFILE_FORMAT, "verdict",
+                     outcome_text(check->outcome), "findings", json_of_findings(check->findings), "notes",
+                     json_of_findings(check->notes), "suppressions", rules, "profiles",
+                     NUMBER(check->summary->processes->len));
 }

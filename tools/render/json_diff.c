@@ -34,6 +34,7 @@ json_t *json_of_diff(const struct diff *diff, size_t top)
 {
     json_t *result = json_object();
 
+    set_number(result, "format", MAX(diff->old->format, diff->new->format));
     set_value(result, "totals", json_of_change(&diff->old->root.inclusive, &diff->new->root.inclusive));
     set_value(
         result, "peak",

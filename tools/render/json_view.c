@@ -48,6 +48,8 @@ static json_t *json_in_space(const struct summary *summary, const char *name, co
                               "placement", placement_text(space->placement), "alias",
                               space->role == ROLE_ALIAS, "device", space->device);
 
+    if (summary->format > 1)
+        set_flag(entry, "estimated", space->estimated);
     if (row != &space->row)
         json_object_update_new(entry, json_pack("{ss ss}", "space", space->row.title, "op", row->title));
     json_set_columns(
@@ -174,7 +176,8 @@ static json_t *json_of_steps(const struct profile *profile)
     static const char *const rules[] = {
         [STEP_NO_BOUNDARY] = "none", [STEP_WAIT] = "wait", [STEP_PRESENT] = "present",
         [STEP_MARKER] = "marker",    [STEP_OP] = "op",     [STEP_TIME] = "time",
-        [STEP_DISABLED] = "none",    [STEP_CALL] = "call", [STEP_OPTIMIZER] = "optimizer"};
+        [STEP_DISABLED] = "none",    [STEP_CALL] = "call", [STEP_OPTIMIZER] = "optimizer",
+        [STEP_MOVE_WAIT] = "wait"};
     const struct steps *steps = &profile->steps;
     json_t *rows = json_array();
 

@@ -44,6 +44,9 @@ void print_device_list(const struct terminal *terminal, const struct device_list
 
 void print_diff(const struct terminal *terminal, const struct diff *diff, size_t top);
 
+/* The worst of the findings of growth, in a line each; nothing if there are none. Reorders them. */
+void print_growth(const struct terminal *terminal, GPtrArray *findings);
+
 /* These take a finished check, or one of its findings. */
 void print_check(const struct terminal *terminal, const struct check *check);
 void print_finding(const struct terminal *terminal, const struct finding *finding, bool with_process);

@@ -8,6 +8,8 @@ static const char *advice_for(const struct finding *finding)
         return "Free these as each step ends, or put a bound on what keeps them.";
     if (finding->kind != FINDING_LEAK)
         return NULL;
+    if (finding->mapped)
+        return "Unmap it before the last release.";
     if (finding->indirect)
         return "Fix the direct leaks first; this may go with them.";
     if (strcmp(finding->object, "block") == 0)
@@ -63,7 +65,7 @@ static void print_root_cause(const struct terminal *terminal, const struct check
 
 static bool is_only_counted(enum finding_kind kind)
 {
-    return kind == FINDING_HELPER_LEAK || kind == FINDING_RUNTIME_LEAK;
+    return kind == FINDING_HELPER_LEAK || kind == FINDING_RUNTIME_LEAK || kind == FINDING_DOUBTFUL_LEAK;
 }
 
 static void print_check_notes(const struct terminal *terminal, const struct check *check)
@@ -88,11 +90,43 @@ static void print_check_notes(const struct terminal *terminal, const struct chec
             "Note: %s that an interpreter or a framework made once, at import or first use, did not count; "
             "--strict counts them, and --json lists them.",
             counted_text(counts[FINDING_RUNTIME_LEAK], "host leak"));
+    if (counts[FINDING_DOUBTFUL_LEAK])
+        say(terminal, PLAIN, 6,
+            "Note: %s did not count, since code that memprof cannot see may have freed them; --json lists "
+            "them.",
+            counted_text(counts[FINDING_DOUBTFUL_LEAK], "host leak"));
     EACH_POINTER(struct suppression, rule, check->rules->suppressions)
         say(terminal, DIM, 6, "Suppression %s (%s:%u): %s", rule->text, rule->file, rule->line,
             rule->count
                 ? text_printf("used for %s, %s", counted_text(rule->count, "object"), size_text(rule->bytes))
                 : "unused");
+}
+
+static int by_kind_and_rate(gconstpointer first, gconstpointer second)
+{
+    const struct finding *a = *(struct finding *const *)first;
+    const struct finding *b = *(struct finding *const *)second;
+
+    return a->kind != b->kind
+               ? (int)a->kind - (int)b->kind
+               : (a->bytes_per_step < b->bytes_per_step) - (a->bytes_per_step > b->bytes_per_step);
+}
+
+void print_growth(const struct terminal *terminal, GPtrArray *findings)
+{
+    enum { SHOWN = 3 };
+    size_t count = 0;
+
+    g_ptr_array_sort(findings, by_kind_and_rate);
+    EACH_POINTER(struct finding, finding, findings) {
+        if (finding->kind != FINDING_GROWTH || count++ >= SHOWN)
+            continue;
+        if (count == 1)
+            heading(terminal, "Growth", "`memprof check --growth` has the stacks.");
+        say(terminal, YELLOW, 2, "%s", finding->message);
+    }
+    if (count > SHOWN)
+        say(terminal, DIM, 0, "… and %s.", counted_text((int64_t)count - SHOWN, "more site"));
 }
 
 void print_check(const struct terminal *terminal, const struct check *check)

@@ -82,8 +82,10 @@ static const char *transfers_text(const struct device_row *device, enum directio
 
 void print_device_use(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
-    if (!summary->devices.all->len)
-        say(terminal, PLAIN, 0, "\nThe program saw no device.");
+    if (!summary->devices.all->len) {
+        fputc('\n', terminal->out);
+        say(terminal, PLAIN, 0, "The program saw no device.");
+    }
     EACH_POINTER(struct device_row, device, summary->devices.all) {
         heading(terminal, device->name, identity_of(device));
         if (!device->opened) {

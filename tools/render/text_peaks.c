@@ -50,6 +50,9 @@ void print_peaks(const struct terminal *terminal, const struct summary *summary,
                             summary->processes->len > 1 ? text_printf(", in %s", peak->process) : ""),
                 "Live at that moment, by op:");
         print_holders(terminal, peak->ops, peak->bytes, top, 0);
+        if (peak->bound_bytes >= 0)
+            say(terminal, PLAIN, 0, "The buffers and images that were bound then, in any memory, came to %s.",
+                size_text(peak->bound_bytes));
         say(terminal, DIM, 0, "By site and name:");
         print_holders(terminal, peak->holders, peak->bytes, top, HOLDER_FRAMES);
     }

@@ -169,6 +169,13 @@ EXPORT void *reallocarray(void *old, size_t count, size_t size)
     return realloc(old, product_or_most(count, size));
 }
 
+EXPORT size_t malloc_usable_size(void *block)
+{
+    if (UNLIKELY(!LOAD(heap_slack_is_used)))
+        STORE(heap_slack_is_used, true);
+    return NEXT(malloc_usable_size)(block);
+}
+
 void host_expect_rounded(size_t size)
 {
     size_before_rounding = size;

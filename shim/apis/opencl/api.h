@@ -20,6 +20,9 @@ extern const struct hook_table opencl_exports;
 extern const struct layer_offer opencl_layer;
 const char *opencl_survey(device_visitor *visit, void *context);
 
+/* NULL unless the code says that an allocation was too large. */
+const char *opencl_error_name(int error);
+
 typedef void device_id_visitor(cl_device_id id, const struct device_facts *facts, void *context);
 
 /* Visits every device of every platform. Their index runs on across the platforms. */

@@ -1,4 +1,5 @@
 #include "apis/opencl/api.h"
+#include "base/text.h"
 
 #include "ledger/layout.h"
 
@@ -6,6 +7,14 @@ enum { PLATFORM_LIMIT = 16, DEVICE_LIMIT = 64 };
 
 /* From cl_khr_device_uuid and cl_khr_pci_bus_info. A device without them refuses the query. */
 enum { QUERY_UUID = 0x106A, QUERY_PCI_BUS_INFO = 0x410F };
+
+/* From cl_amd_device_attribute_query. */
+enum { QUERY_AMD_TOPOLOGY = 0x4037, QUERY_AMD_BOARD_NAME = 0x4038, TOPOLOGY_IS_PCI = 1 };
+
+struct amd_topology {
+    cl_uint type;
+    uint8_t unused[17], bus, slot, function;
+};
 
 #define ASK(query, answer) (api->clGetDeviceInfo(id, (query), sizeof(answer), &(answer), NULL) == CL_SUCCESS)
 
@@ -21,6 +30,33 @@ static unsigned type_of(const cl_icd_dispatch *api, cl_device_id id)
     return ASK(CL_DEVICE_HOST_UNIFIED_MEMORY, unified) && unified ? DEVICE_INTEGRATED : DEVICE_DISCRETE;
 }
 
+/* ROCm names a device by its architecture alone, as in gfx1030. */
+static void describe_as_amd(const cl_icd_dispatch *api, cl_device_id id, struct device_facts *facts)
+{
+    struct amd_topology topology = {0};
+    char board[128] = "";
+    char architecture[64];
+
+    if (!*facts->pci && ASK(QUERY_AMD_TOPOLOGY, topology) && topology.type == TOPOLOGY_IS_PCI)
+        device_set_pci(facts, UNKNOWN_PCI_DOMAIN, topology.bus, topology.slot, topology.function);
+    if (ASK(QUERY_AMD_BOARD_NAME, board) && *board && !strstr(facts->name, board) &&
+        TEXT_SET(architecture, "%s", facts->name))
+        TEXT_SET(facts->name, "%s (%s)", board, architecture);
+}
+
+const char *opencl_error_name(int error)
+{
+    switch (error) {
+        CASE_OF_NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE);
+        CASE_OF_NAME(CL_OUT_OF_RESOURCES);
+        CASE_OF_NAME(CL_OUT_OF_HOST_MEMORY);
+        CASE_OF_NAME(CL_INVALID_BUFFER_SIZE);
+        CASE_OF_NAME(CL_INVALID_IMAGE_SIZE);
+    default:
+        return NULL;
+    }
+}
+
 void opencl_describe(const cl_icd_dispatch *api, cl_device_id id, struct device_facts *facts)
 {
     uint8_t uuid[16] = {0};
@@ -33,6 +69,7 @@ void opencl_describe(const cl_icd_dispatch *api, cl_device_id id, struct device_
         device_set_uuid(facts, uuid);
     if (ASK(QUERY_PCI_BUS_INFO, pci))
         device_set_pci(facts, pci[0], pci[1], pci[2], pci[3]);
+    describe_as_amd(api, id, facts);
     if (ASK(CL_DEVICE_GLOBAL_MEM_SIZE, memory))
         facts->heaps[facts->heap_count++] = (struct heap_facts){.size = memory, .on_device = true};
 }

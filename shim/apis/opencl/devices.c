@@ -17,6 +17,9 @@ static void describe_spaces(struct opencl_device *device)
         [MEMORY_ALIAS] = {.name = "OpenCL host pointers and imports",
                           .placement = PLACEMENT_HOST,
                           .role = ROLE_ALIAS},
+        [MEMORY_CACHE] = {.name = "OpenCL copies of host pointers",
+                          .placement = PLACEMENT_ACCELERATOR,
+                          .estimated = true},
     };
 
     for (unsigned kind = 0; kind < MEMORY_KINDS; kind++) {

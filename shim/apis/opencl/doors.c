@@ -13,44 +13,68 @@ enum { LAYER_API_VERSION_QUERY = 0x4240, LAYER_API_VERSION = 100 };
 static cl_icd_dispatch loader, below_layer;
 static struct real_library real_loader = {&loader};
 
-#define DOORS(type, name, parameters, arguments)                                               \
-    static type through_layer_##name parameters                                                \
-    {                                                                                          \
-        return (guest.driver_call ? below_layer.name arguments                                 \
-                                  : hook_##name(&below_layer, UNPACK arguments));              \
-    }                                                                                          \
-    type name parameters                                                                       \
-    {                                                                                          \
-        api_table api = hooks_real(&opencl_exports);                                           \
-        return (guest.driver_call ? api->name arguments : hook_##name(api, UNPACK arguments)); \
+/* Stands for a function that the loader lacks. */
+static cl_int missing(void)
+{
+    return CL_INVALID_OPERATION;
+}
+
+static void report_missing(cl_int *error)
+{
+    if (error)
+        *error = missing();
+}
+
+/* A weak reference finds our export all the same. The call then fails: a function that returns no error code
+ * takes a pointer to one last, if at all. */
+#pragma GCC diagnostic ignored "-Wunused-value"
+#define REFUSE(type, arguments)                   \
+    (report_missing(_Generic(arguments, cl_int *  \
+                             : arguments, default \
+                             : NULL)),            \
+     (type) _Generic((type *)NULL, cl_int *       \
+                     : missing(), default : 0))
+
+#define DOORS(type, name, parameters, arguments)                                         \
+    static type through_layer_##name parameters                                          \
+    {                                                                                    \
+        return (guest.driver_call ? below_layer.name arguments                           \
+                                  : hook_##name(&below_layer, UNPACK arguments));        \
+    }                                                                                    \
+    type name parameters                                                                 \
+    {                                                                                    \
+        api_table api = hooks_real(&opencl_exports, __builtin_return_address(0));        \
+                                                                                         \
+        return (UNLIKELY((void *)api->name == (void *)missing) ? REFUSE(type, arguments) \
+                : guest.driver_call                            ? api->name arguments     \
+                                                               : hook_##name(api, UNPACK arguments));               \
     }
-
-#define HOOK(type, name, parameters, arguments, before, after) \
-    static type hook_##name(api_table api, UNPACK parameters)  \
-    {                                                          \
-        IN_DRIVER(#name);                                      \
-        before;                                                \
-        type result = api->name arguments;                     \
-        after;                                                 \
-        return result;                                         \
-    }                                                          \
+#define HOOK(type, name, parameters, arguments, before, after)         \
+    static NOINLINE type hook_##name(api_table api, UNPACK parameters) \
+    {                                                                  \
+        IN_DRIVER(#name);                                              \
+        before;                                                        \
+        type result = api->name arguments;                             \
+        after;                                                         \
+        return result;                                                 \
+    }                                                                  \
     DOORS(type, name, parameters, arguments)
 
-#define ANSWER(type, name, parameters, arguments, answer)     \
-    static type hook_##name(api_table api, UNPACK parameters) \
-    {                                                         \
-        IN_DRIVER(#name);                                     \
-        return answer;                                        \
-    }                                                         \
+#define ANSWER(type, name, parameters, arguments, answer)              \
+    static NOINLINE type hook_##name(api_table api, UNPACK parameters) \
+    {                                                                  \
+        IN_DRIVER(#name);                                              \
+        return answer;                                                 \
+    }                                                                  \
     DOORS(type, name, parameters, arguments)
 
-#define VOID_HOOK(name, parameters, arguments, before)        \
-    static void hook_##name(api_table api, UNPACK parameters) \
-    {                                                         \
-        IN_DRIVER(#name);                                     \
-        before;                                               \
-        api->name arguments;                                  \
-    }                                                         \
+#define VOID_HOOK(name, parameters, arguments, before)                 \
+    static NOINLINE void hook_##name(api_table api, UNPACK parameters) \
+    {                                                                  \
+        IN_DRIVER(#name);                                              \
+        before;                                                        \
+        api->name arguments;                                           \
+    }                                                                  \
     DOORS(void, name, parameters, arguments)
 
 #include "apis/opencl/hooks.def"
@@ -76,12 +100,6 @@ static const struct hook exported_hooks[] = {
 static const struct hook layer_hooks[] = {
 #include "apis/opencl/hooks.def"
 };
-
-/* As a handle, its result is no use either, but the program could not have linked against that function. */
-static intptr_t missing(void)
-{
-    return CL_INVALID_OPERATION;
-}
 
 const struct hook_table opencl_exports = {
     .hooks = exported_hooks,
@@ -139,6 +157,9 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uint *count_
     for (const struct hook *hook = layer_hooks; hook < layer_hooks + COUNT_OF(layer_hooks); hook++)
         if (*hook_slot(hook, &below_layer))
             *hook_slot(hook, &table) = hook->wrapper;
+    for (const struct hook *hook = exported_hooks; hook < exported_hooks + COUNT_OF(exported_hooks); hook++)
+        if (!*hook_slot(hook, &below_layer))
+            *hook_slot(hook, &below_layer) = (void *)missing;
     *table_out = &table;
     return CL_SUCCESS;
 }

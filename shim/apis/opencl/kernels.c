@@ -130,12 +130,13 @@ cl_event *launch_begin(struct launch *launch, cl_event *event)
 
 static uint32_t count_launch(struct opencl_queue *queue, const struct kernel *kernel)
 {
-    uint32_t op = kernel_op(kernel->name);
+    struct use use = {ACCESS_READ, kernel_op(kernel->name), &queue->queue};
 
-    objects_used(kernel->arguments.items, kernel->arguments.count, ACCESS_READ, op);
+    objects_used(kernel->arguments.items, kernel->arguments.count, use);
+    use.continues = true;
     if (kernel->indirect.count)
-        objects_used(kernel->indirect.items, kernel->indirect.count, ACCESS_READ, op);
-    return work_launched(&queue->queue, 0, kernel->name, 1);
+        objects_used(kernel->indirect.items, kernel->indirect.count, use);
+    return work_launched(&queue->queue, 0, (struct kernel_name){kernel->name}, 1);
 }
 
 static void finish_launch(api_table api, struct launch *launch, struct command command,
@@ -144,6 +145,7 @@ static void finish_launch(api_table api, struct launch *launch, struct command c
     cl_event event = launch->own_event;
 
     command.event = launch->programs_event;
+    command.known_queue = queue;
     command_enqueued(api, command);
     if (!queue || !options.timing)
         return;
@@ -213,7 +215,9 @@ void command_buffer_enqueued(api_table api, const void *handle, struct launch *l
                       &(struct work_run){&queue->queue, &(struct work_labels){.from_lists = {0}}});
     /* One event covers all its kernels. */
     finish_launch(api, launch, command, queue,
-                  queue && options.timing ? work_launched(&queue->queue, 0, "(command buffer)", 0) : 0);
+                  queue && options.timing
+                      ? work_launched(&queue->queue, 0, (struct kernel_name){"(command buffer)"}, 0)
+                      : 0);
 }
 
 void command_buffer_released(const void *handle)

@@ -28,10 +28,26 @@ static enum memory_kind kind_of(const struct memory_request *request)
     return request->flags & (CL_MEM_ALLOC_HOST_PTR | FORCE_HOST_MEMORY) ? MEMORY_PINNED : MEMORY_DEVICE;
 }
 
+/* An invalid argument is no lack of memory. clSVMAlloc gives no code. */
 static void report_failure(struct space *space, const struct memory_request *request, cl_int error)
 {
-    allocation_failed(&(struct failed_allocation){
-        .space = space, .call = request->call, .bytes = request->size, .error = error});
+    if (error ? opencl_error_name(error) && (request->size || error != CL_INVALID_BUFFER_SIZE)
+              : request->size && space->device)
+        allocation_failed(&(struct failed_allocation){
+            .space = space, .call = request->call, .bytes = request->size, .error = error});
+}
+
+/* A driver may keep a copy of a host pointer's memory on the device, as those of discrete GPUs do. */
+static void create_with_cache(struct object_spec *alias, struct opencl_device *device, cl_mem memory)
+{
+    alias->parent = id_of(KIND_CACHE, memory);
+    alias->keeps_parent = true;
+    object_created(&(struct object_spec){.id = alias->parent,
+                                         .space = &device->spaces[MEMORY_CACHE],
+                                         .bytes = alias->bytes,
+                                         .unseen_use = true});
+    object_created(alias);
+    object_released(alias->parent);
 }
 
 void memory_created(api_table api, cl_mem memory, cl_int error, struct memory_request request)
@@ -49,7 +65,8 @@ void memory_created(api_table api, cl_mem memory, cl_int error, struct memory_re
         return;
     }
 
-    spec.space = &device_of_context(api, request.context)->spaces[kind];
+    struct opencl_device *device = device_of_context(api, request.context);
+    spec.space = &device->spaces[kind];
     if (!memory) {
         report_failure(spec.space, &request, error);
         return;
@@ -60,9 +77,32 @@ void memory_created(api_table api, cl_mem memory, cl_int error, struct memory_re
     spec.bytes = request.size;
     spec.unseen_use = kind == MEMORY_ALIAS;
     spec.address = kind == MEMORY_ALIAS ? (uintptr_t)request.host : 0;
-    object_created(&spec);
+    if (request.flags & CL_MEM_USE_HOST_PTR && !request.imported &&
+        device->device.facts.type == DEVICE_DISCRETE)
+        create_with_cache(&spec, device, memory);
+    else
+        object_created(&spec);
     if (request.flags & CL_MEM_COPY_HOST_PTR)
         work_transferred(spec.space->device, UPLOAD, spec.bytes);
+}
+
+static void CL_CALLBACK on_deletion(cl_mem memory, void *unused)
+{
+    (void)unused;
+    object_deleted(id_of(KIND_MEMORY, memory));
+}
+
+/* The program may learn in ways that we do not see that a command has ended, and a driver may free what is
+ * still mapped. So the driver has the last word. One that cannot say is taken to free it at once. */
+void memory_released(api_table api, cl_mem memory)
+{
+    uint64_t id = id_of(KIND_MEMORY, memory);
+    bool is_untold = object_outlives_release(id) &&
+                     api->clSetMemObjectDestructorCallback(memory, on_deletion, NULL) != CL_SUCCESS;
+
+    object_released(id);
+    if (is_untold)
+        object_deleted(id);
 }
 
 void pointer_allocated(api_table api, void *pointer, cl_int error, struct memory_request request,

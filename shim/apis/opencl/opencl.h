@@ -17,6 +17,7 @@ extern struct lock opencl_lock;
 enum kind {
     KIND_MEMORY,
     KIND_POINTER,
+    KIND_CACHE,
     KIND_CONTEXT,
     KIND_QUEUE,
     KIND_PROGRAM,
@@ -43,7 +44,7 @@ bool handle_released(enum kind kind, const void *handle);
 
 /* devices.c */
 
-enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_ALIAS, MEMORY_KINDS };
+enum memory_kind { MEMORY_DEVICE, MEMORY_PINNED, MEMORY_ALIAS, MEMORY_CACHE, MEMORY_KINDS };
 
 struct opencl_device {
     struct device device;
@@ -70,6 +71,7 @@ struct opencl_queue {
 /* What the program asked for, and what the driver is asked for instead. */
 struct queue_request {
     bool forced; /* profiling was turned on for our sake */
+    bool out_of_order;
     size_t asked_count;
     cl_queue_properties asked[QUEUE_PROPERTY_LIMIT], changed[QUEUE_PROPERTY_LIMIT + 3];
 };
@@ -83,6 +85,9 @@ void queue_released(api_table api, cl_command_queue handle);
 
 /* NULL for a handle that is no queue. */
 struct opencl_queue *queue_of(api_table api, cl_command_queue handle);
+
+/* The same without asking the driver. */
+struct opencl_queue *queue_if_known(cl_command_queue handle);
 
 /* Answer as they would if we had not turned profiling on. */
 cl_int queue_get_info(api_table api, cl_command_queue handle, cl_command_queue_info query, size_t size,
@@ -121,6 +126,9 @@ void pointer_allocated(api_table api, void *pointer, cl_int error, struct memory
                        cl_device_id device);
 void pointer_freed(const void *pointer);
 
+/* Call before the driver's release. */
+void memory_released(api_table api, cl_mem memory);
+
 /* The SVM or USM allocation that holds an address, or 0. */
 static inline uint64_t pointer_id(const void *address)
 {
@@ -144,13 +152,18 @@ struct command {
     /* For a transfer. An id of 0 is the host. */
     uint64_t from, to;
     uint64_t bytes;
-    uint64_t filled; /* memory that is written with no transfer */
+    uint64_t filled;                  /* memory that is written with no transfer */
+    uint64_t visited;                 /* memory that is mapped or unmapped */
+    struct opencl_queue *known_queue; /* if the command's uses have been noted already */
 };
 
 void command_enqueued(api_table api, struct command command);
-void command_mapped(api_table api, struct command command, uint64_t id, cl_map_flags flags);
+void command_mapped(api_table api, struct command command, cl_map_flags flags);
 void memory_list_exposed(const cl_mem *list, cl_uint count, cl_int result);
-void host_waited(api_table api, cl_int result);
+void command_unmapped(api_table api, struct command command);
+cl_int queue_finish(api_table api, cl_command_queue handle);
+void events_waited_for(api_table api, cl_int result, const cl_event *events, cl_uint count);
+void event_queried(api_table api, cl_event event, cl_event_info query, void *value);
 
 /* kernels.c */
 

@@ -13,6 +13,7 @@ cl_command_queue_properties queue_request_flags(struct queue_request *request,
                                                 cl_command_queue_properties flags)
 {
     request->asked_count = 0;
+    request->out_of_order = flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     request->forced = options.timing && !(flags & (CL_QUEUE_PROFILING_ENABLE | CL_QUEUE_ON_DEVICE));
     return request->forced ? flags | CL_QUEUE_PROFILING_ENABLE : flags;
 }
@@ -23,6 +24,7 @@ const cl_queue_properties *queue_request_list(struct queue_request *request, con
     size_t flags_at = SIZE_MAX;
 
     request->forced = false;
+    request->out_of_order = true;
     for (; list && list[count]; count += 2)
         if (list[count] == CL_QUEUE_PROPERTIES)
             flags_at = count;
@@ -56,15 +58,16 @@ static struct opencl_queue *take_queue(struct opencl_device *device)
     return queue;
 }
 
+struct opencl_queue *queue_if_known(cl_command_queue handle)
+{
+    HOLD(&opencl_lock);
+    return map_get_pointer(&queues, (uintptr_t)handle);
+}
+
 struct opencl_queue *queue_of(api_table api, cl_command_queue handle)
 {
-    struct opencl_queue *queue;
+    struct opencl_queue *queue = queue_if_known(handle);
     cl_device_id id;
-
-    {
-        HOLD(&opencl_lock);
-        queue = map_get_pointer(&queues, (uintptr_t)handle);
-    }
     if (queue || !handle ||
         api->clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof id, &id, NULL) != CL_SUCCESS)
         return queue;
@@ -80,8 +83,11 @@ struct opencl_queue *queue_of(api_table api, cl_command_queue handle)
 void queue_created(api_table api, cl_command_queue handle, cl_context context,
                    const struct queue_request *request)
 {
-    if (!queue_of(api, handle))
+    struct opencl_queue *queue = queue_of(api, handle);
+
+    if (!queue)
         return;
+    queue->queue.out_of_order = request->out_of_order;
     handle_created(KIND_QUEUE, handle, context);
 
     HOLD(&opencl_lock);

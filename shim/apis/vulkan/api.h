@@ -11,6 +11,9 @@
 extern const struct layer_offer vulkan_layer;
 const char *vulkan_survey(device_visitor *visit, void *context);
 
+/* NULL unless the code says that there was no room. */
+const char *vulkan_error_name(int error);
+
 enum { PHYSICAL_DEVICE_LIMIT = 32 };
 
 struct instance_api {

@@ -5,7 +5,7 @@
 #define KIND_SPACE(kind, noun, type)                                                                         \
     [KIND_##                                                                                                 \
         kind] = {.api = "vulkan",                                                                            \
-                 .name = "Vulkan " noun "s",                                                                 \
+                 .name = KIND_##kind == KIND_RENDER_PASS ? "Vulkan " noun "es" : "Vulkan " noun "s",         \
                  .object = noun,                                                                             \
                  .placement = PLACEMENT_ACCELERATOR,                                                         \
                  .role = KIND_##kind == KIND_BUFFER || KIND_##kind == KIND_IMAGE ? ROLE_BOUND : ROLE_OBJECT, \
@@ -73,6 +73,8 @@ static void free_detail(struct detail *detail)
     if (detail->recording)
         recording_free(detail->recording);
     arena_free_text(detail->name);
+    arena_free_text(detail->source);
+    ranges_clear(&detail->sparse);
     map_clear(&detail->members);
     vector_clear(&detail->entries);
     ARENA_DELETE(detail);
@@ -128,6 +130,7 @@ void details_clear(struct logical_device *device)
     EACH_ENTRY(entry, &device->details)
         free_detail((struct detail *)(uintptr_t)entry->value);
     map_clear(&device->details);
+    map_clear(&device->lazy);
 }
 
 void child_named(struct logical_device *device, const VkDebugUtilsObjectNameInfoEXT *info)
@@ -144,10 +147,11 @@ void child_named(struct logical_device *device, const VkDebugUtilsObjectNameInfo
     object_named(id, info->pObjectName);
 
     HOLD(&device->lock);
-    struct detail *pipeline = kind == KIND_PIPELINE ? detail_add(device, kind, id, 0) : NULL;
-    if (pipeline) {
-        arena_free_text(pipeline->name);
-        pipeline->name = arena_copy_text(info->pObjectName);
+    struct detail *detail =
+        kind == KIND_PIPELINE || kind == KIND_SHADER_MODULE ? detail_add(device, kind, id, 0) : NULL;
+    if (detail) {
+        arena_free_text(detail->name);
+        detail->name = arena_copy_text(info->pObjectName);
     }
 }
 

@@ -115,3 +115,14 @@ void vulkan_describe(const struct instance_api *api, VkPhysicalDevice device, st
         describe_identity(api, device, facts);
     describe_heaps(api, device, is_1_1, facts);
 }
+
+const char *vulkan_error_name(int error)
+{
+    switch (error) {
+        CASE_OF_NAME(VK_ERROR_OUT_OF_HOST_MEMORY);
+        CASE_OF_NAME(VK_ERROR_OUT_OF_DEVICE_MEMORY);
+        CASE_OF_NAME(VK_ERROR_TOO_MANY_OBJECTS);
+    default:
+        return NULL;
+    }
+}

@@ -4,7 +4,7 @@ const struct api vulkan_api = {
     .name = "vulkan",
     .title = "Vulkan",
     .libraries = TEXTS("libvulkan.so*"),
-    .driver_files = TEXTS("libvulkan.so*", "libvulkan_*", "libVkLayer*"),
+    .driver_files = TEXTS("libvulkan.so*", "libvulkan-*", "libvulkan_*", "libVkLayer*"),
     .driver_symbols = TEXTS("vk_icdGetInstanceProcAddr", "vk_icdNegotiateLoaderICDInterfaceVersion",
                             "vkNegotiateLoaderLayerInterfaceVersion"),
     .layer = IN_SHIM(&vulkan_layer),
@@ -13,5 +13,6 @@ const struct api vulkan_api = {
               "VK_LOADER_DRIVERS_DISABLE", "VK_LOADER_DEVICE_SELECT", "VK_LOADER_DISABLE_SELECT",
               "MESA_VK_DEVICE_SELECT", "MESA_VK_DEVICE_SELECT_FORCE_DEFAULT_DEVICE", "DRI_PRIME",
               "__NV_PRIME_RENDER_OFFLOAD", "__VK_LAYER_NV_optimus", "NVIDIA_VISIBLE_DEVICES"),
+    .error_name = vulkan_error_name,
     .survey = IN_TOOLS(vulkan_survey),
 };

@@ -93,7 +93,7 @@ static void put_in_set(void *target, uint64_t slot, uint64_t id)
         map_remove(&set->members, slot);
     else if ((set->members.count >= WALKED_SET_LIMIT && !map_get(&set->members, slot)) ||
              !map_put(&set->members, slot, id))
-        object_exposed(id, false);
+        object_exposed(id);
 }
 
 static void put_in_recording(void *recording, uint64_t slot, uint64_t id)
@@ -140,6 +140,18 @@ void set_updated_by_template(struct logical_device *device, uint64_t set, uint64
 {
     HOLD(&device->lock);
     visit_template(device, layout, data, put_in_set, detail_of(device, ID(KIND_DESCRIPTOR_SET, set)));
+}
+
+/* The program puts such a descriptor where it likes. One of a buffer is made from its address, which has
+ * exposed it. */
+void descriptor_taken(struct logical_device *device, const struct descriptor_request *request)
+{
+    bool is_of_image = (request->type >= VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER &&
+                        request->type <= VK_DESCRIPTOR_TYPE_STORAGE_IMAGE) ||
+                       request->type == VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT;
+
+    if (is_of_image && request->data)
+        object_exposed(resource_in(device, request->type, request->data));
 }
 
 void record_pushed(struct recording *recording, uint32_t count, const VkWriteDescriptorSet *writes)

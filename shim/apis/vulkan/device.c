@@ -32,11 +32,15 @@ static bool may_use_multiview(const VkDeviceCreateInfo *info)
            enables(info, VK_KHR_MULTIVIEW_EXTENSION_NAME);
 }
 
-static bool binds_unfollowed(const struct logical_device *device, const VkDeviceCreateInfo *info)
+static bool binds_unfollowed(const VkDeviceCreateInfo *info)
 {
-    return enables(info, "VK_EXT_descriptor_buffer") || enables(info, "VK_EXT_descriptor_heap") ||
-           device->lookup(device->handle, "vkCmdBindDescriptorSets2") ||
-           enables(info, "VK_KHR_maintenance5") || enables(info, "VK_KHR_maintenance6");
+    static const char *const extensions[] = {"VK_NV_device_generated_commands", "VK_NVX_image_view_handle",
+                                             "VK_EXT_descriptor_heap"};
+
+    for (size_t i = 0; i < COUNT_OF(extensions); i++)
+        if (enables(info, extensions[i]))
+            return true;
+    return false;
 }
 
 static bool has_transfer_only_queue(const struct gpu *gpu, const VkDeviceCreateInfo *info)
@@ -133,7 +137,7 @@ VkResult VKAPI_CALL layer_create_device(VkPhysicalDevice physical, const VkDevic
         return result;
     }
     device->handle = *made;
-    device->binds_unfollowed = binds_unfollowed(device, info);
+    device->binds_unfollowed = binds_unfollowed(info);
     device_load_api(device);
     registered_publish(&device->registered, *made);
     if (device->gpu)
@@ -155,7 +159,8 @@ void VKAPI_CALL layer_destroy_device(VkDevice handle, ALLOCATOR)
         submitters_clear(device);
     }
     registered_retire(&device->registered);
-    destroy(handle, allocator);
+    if (destroy)
+        destroy(handle, allocator);
 }
 
 PFN_vkVoidFunction VKAPI_CALL layer_get_device_function(VkDevice handle, const char *name)

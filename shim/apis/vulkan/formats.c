@@ -41,6 +41,17 @@ static const struct {
     {VK_FORMAT_ASTC_4x4_SRGB_BLOCK, 16, 4},
 };
 
+uint64_t format_bytes(VkFormat format, uint32_t width, uint32_t height, uint64_t slices)
+{
+    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+        uint64_t side = sizes[i].block_side;
+
+        if (format <= sizes[i].last)
+            return (width + side - 1) / side * ((height + side - 1) / side) * slices * sizes[i].bytes;
+    }
+    return 0;
+}
+
 static VkFormat format_of(struct logical_device *device, uint64_t image)
 {
     HOLD(&device->lock);
@@ -55,12 +66,5 @@ uint64_t texel_bytes(struct logical_device *device, uint64_t image, const VkImag
     uint64_t slices =
         (uint64_t)extent->depth * (layers->layerCount == VK_REMAINING_ARRAY_LAYERS ? 1 : layers->layerCount);
 
-    for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-        uint64_t side = sizes[i].block_side;
-
-        if (format <= sizes[i].last)
-            return (extent->width + side - 1) / side * ((extent->height + side - 1) / side) * slices *
-                   sizes[i].bytes;
-    }
-    return 0;
+    return format_bytes(format, extent->width, extent->height, slices);
 }

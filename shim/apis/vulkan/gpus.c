@@ -15,6 +15,7 @@ static void describe_type(struct gpu *gpu, uint32_t index, VkMemoryType type)
              on_device ? "device-local" : "host",
              on_device && type.propertyFlags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT ? ", host-visible" : "",
              type.propertyFlags & VK_MEMORY_PROPERTY_LAZILY_ALLOCATED_BIT ? ", lazy" : "");
+    gpu->lazy_types |= type.propertyFlags & VK_MEMORY_PROPERTY_LAZILY_ALLOCATED_BIT ? 1U << index : 0;
     gpu->heap_of_type[index] = type.heapIndex % HEAP_LIMIT;
     gpu->types[index] = (struct space){.api = "vulkan",
                                        .name = arena_copy_text(name),
@@ -44,6 +45,12 @@ static struct gpu *new_gpu(const struct instance_api *api, VkPhysicalDevice phys
                                   .role = ROLE_ALIAS,
                                   .device = &gpu->device};
 
+    gpu->swapchains = (struct space){.api = "vulkan",
+                                     .name = "Vulkan swapchain images",
+                                     .object = "memory",
+                                     .placement = PLACEMENT_ACCELERATOR,
+                                     .device = &gpu->device,
+                                     .estimated = true};
     api->properties(physical, &properties);
     gpu->nanos_per_tick = properties.limits.timestampPeriod;
     api->families(physical, &family_count, NULL);

@@ -1,5 +1,6 @@
 /* The layer's entry point, and instances with the objects that belong to them. */
 #include "apis/vulkan/layer.h"
+#include "base/loaded.h"
 #include "base/text.h"
 
 #include <vulkan/vk_layer.h>
@@ -22,10 +23,13 @@ static void record(const struct instance *instance, enum kind kind, uint64_t han
             .address = kind == KIND_INSTANCE ? handle : 0});
 }
 
+/* The loader may have been bundled under another name. */
 static bool is_called_by_driver(void)
 {
-    const char *outermost = text_file_name(outermost_driver());
-    return guest.driver_call || (*outermost && !text_starts_with(outermost, "libvulkan.so"));
+    struct loaded module;
+
+    return guest.driver_call ||
+           (outermost_driver(&module) && !loaded_symbol(&module, "vkEnumerateInstanceLayerProperties"));
 }
 
 static VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info, ALLOCATOR, VkInstance *made)
@@ -52,6 +56,7 @@ static VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info, ALL
     vulkan_load_instance_api(&instance->api, instance->lookup, *made,
                              info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0);
     instance_load_functions(instance);
+    instance_load_device_functions(instance);
     registered_publish(&instance->registered, *made);
     record(instance, KIND_INSTANCE, (uintptr_t)*made);
     return result;
@@ -135,13 +140,15 @@ static PFN_vkVoidFunction VKAPI_CALL get_instance_function(VkInstance handle, co
     if (strcmp(name, "vkCreateDevice") == 0)
         return (PFN_vkVoidFunction)layer_create_device;
 
-    const struct instance *instance = handle ? instance_of(handle) : NULL;
+    struct instance *instance = handle ? instance_of(handle) : NULL;
     PFN_vkVoidFunction below = instance ? instance->lookup(handle, name) : NULL;
     for (size_t i = 0; below && i < BELOW_COUNT; i++)
         if (strcmp(name, functions[i].name) == 0)
             return functions[i].hook;
-    /* The loader asks here for the device functions of VK_EXT_debug_utils. */
-    return below && !instance->registered.is_drivers && device_hook(name) ? device_hook(name) : below;
+
+    PFN_vkVoidFunction hook =
+        below && !instance->registered.is_drivers ? device_hook_for_instance(instance, name) : NULL;
+    return hook ? hook : below;
 }
 
 EXPORT VkResult VKAPI_CALL vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *interface)

@@ -4,6 +4,7 @@
 #define MEMPROF_APIS_VULKAN_LAYER_H
 
 #include "apis/vulkan/api.h"
+#include "apis/vulkan/newer.h"
 #include "base/lock.h"
 #include "base/map.h"
 #include "objects/backend.h"
@@ -49,30 +50,18 @@
 enum kind { OBJECT_KINDS(KIND_ID) KIND_COUNT };
 #undef KIND_ID
 
-/* The leading members of VkMemoryMapInfo and VkBindVideoSessionMemoryInfoKHR. */
-struct map_info {
-    VkBaseInStructure base;
-    VkFlags flags;
-    VkDeviceMemory memory;
-};
-
-struct session_bind {
-    VkBaseInStructure base;
-    uint32_t index;
-    VkDeviceMemory memory;
-    VkDeviceSize offset, size;
-};
-
 /* The functions below us, by the type that hooks.def gives them. */
 #define HOOK(name, parameters, ...) VkResult(*name) parameters;
 #define VOID_HOOK(name, parameters, ...) void(*name) parameters;
+#define ADDRESS_HOOK(name) PFN_vkGetBufferDeviceAddress name;
 #define COMMAND(name, parameters, ...) void (*name)(VkCommandBuffer handle, UNPACK parameters);
 #define BARE_COMMAND(name, ...) void (*name)(VkCommandBuffer handle);
 // clang-format off
 #define CALLED_FUNCTIONS(X) \
     X(vkDestroyDevice) X(vkGetBufferMemoryRequirements) X(vkGetImageMemoryRequirements) \
     X(vkGetImageMemoryRequirements2) X(vkGetImageMemoryRequirements2KHR) X(vkGetQueryPoolResults) \
-    X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp) X(vkResetQueryPool) X(vkResetQueryPoolEXT)
+    X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp) X(vkResetQueryPool) X(vkResetQueryPoolEXT) \
+    X(vkGetDeviceMemoryCommitment) X(vkGetSwapchainImagesKHR)
 // clang-format on
 #define CALLED(name) PFN_##name name;
 struct device_api {
@@ -81,6 +70,7 @@ struct device_api {
 };
 #undef HOOK
 #undef VOID_HOOK
+#undef ADDRESS_HOOK
 #undef COMMAND
 #undef BARE_COMMAND
 #undef CALLED
@@ -92,7 +82,8 @@ enum { FAMILY_LIMIT = 16 };
 struct gpu {
     struct device device;
     struct space types[VK_MAX_MEMORY_TYPES];
-    struct space imports;
+    struct space imports, swapchains;
+    uint32_t lazy_types; /* a bit for each */
     uint32_t heap_of_type[VK_MAX_MEMORY_TYPES];
     VkQueueFamilyProperties families[FAMILY_LIMIT];
     double nanos_per_tick;
@@ -116,6 +107,7 @@ struct instance {
     PFN_vkGetInstanceProcAddr lookup;
     struct instance_api api;
     PFN_vkVoidFunction below[16]; /* the instance functions that we wrap */
+    struct device_api offered; /* the device functions that the layer below has offered for all its devices */
 };
 
 struct logical_device {
@@ -133,6 +125,7 @@ struct logical_device {
     struct lock lock;   /* guards what follows, and every detail */
     struct map details; /* by object id */
     struct map queues;  /* struct submitter, by handle */
+    struct map lazy;    /* a set of the handles of lazily allocated memory */
 };
 
 static inline uint64_t child_id(const struct registered *parent, enum kind kind, uint64_t handle)
@@ -190,6 +183,11 @@ const void *wrap_callback(enum kind kind, const void *info, union callback_info 
 
 /* Our wrapper of a device function, or NULL. */
 PFN_vkVoidFunction device_hook(const char *name);
+
+/* The same for all of an instance's devices, once the second has been called. NULL if one might have nothing
+ * to call. */
+PFN_vkVoidFunction device_hook_for_instance(struct instance *instance, const char *name);
+void instance_load_device_functions(struct instance *instance);
 void device_load_api(struct logical_device *device);
 VkResult VKAPI_CALL layer_create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *info, ALLOCATOR,
                                         VkDevice *made);
@@ -201,7 +199,11 @@ void VKAPI_CALL layer_destroy_device(VkDevice handle, ALLOCATOR);
 struct detail {
     enum kind kind;
     uint64_t id, pool;
-    char *name;            /* a pipeline's */
+    char *name;           /* a pipeline's or a shader module's, as the program gave it */
+    char *source;         /* a shader module's file, or the name that a pipeline has from its shader */
+    uint64_t code_hash;   /* a shader module's */
+    struct ranges sparse; /* the bound parts of a sparse resource */
+    uint64_t sparse_bytes;
     bool unfollowed;       /* a resource that commands which we do not follow may use */
     VkFormat format;       /* an image's */
     uint32_t family;       /* a command pool's; FAMILY_LIMIT if it cannot be timed */
@@ -241,11 +243,37 @@ void image_created(struct logical_device *device, uint64_t handle, const VkImage
 void buffer_bound(struct logical_device *device, VkBuffer buffer, VkDeviceMemory memory, uint64_t offset);
 void image_bound(struct logical_device *device, VkImage image, VkDeviceMemory memory, uint64_t offset,
                  const void *chain);
+void memory_freed(struct logical_device *device, uint64_t handle);
+void swapchain_created(struct logical_device *device, uint64_t handle, const VkSwapchainCreateInfoKHR *info);
+
+/* Reads how much of each lazy allocation is committed. */
+void memory_read_commitments(struct logical_device *device);
+
+/* Records a call that failed with VK_ERROR_OUT_OF_DEVICE_MEMORY, and named no memory type. */
+void memory_ran_out(struct logical_device *device, const char *call);
+
+void host_copied(struct logical_device *device, const struct host_copy *copy, enum direction direction);
+void host_copied_image(struct logical_device *device, const struct host_image_copy *copy);
+
+/* sparse.c */
+
 void sparse_bound(struct logical_device *device, const VkBindSparseInfo *info);
+
+/* pipelines.c: a pipeline with no debug name is called after its shader. */
+
+void shader_module_created(struct logical_device *device, uint64_t handle,
+                           const VkShaderModuleCreateInfo *info);
+void compute_pipelines_created(struct logical_device *device, const uint64_t *handles, uint32_t count,
+                               const VkComputePipelineCreateInfo *infos);
+void graphics_pipelines_created(struct logical_device *device, const uint64_t *handles, uint32_t count,
+                                const VkGraphicsPipelineCreateInfo *infos);
 
 /* formats.c: the bytes in a region of an image; 0 for a format that it does not know. */
 uint64_t texel_bytes(struct logical_device *device, uint64_t image, const VkImageSubresourceLayers *layers,
                      const VkExtent3D *extent);
+
+/* The same for that many slices of a format. */
+uint64_t format_bytes(VkFormat format, uint32_t width, uint32_t height, uint64_t slices);
 
 /* descriptors.c */
 
@@ -257,6 +285,8 @@ void sets_allocated(struct logical_device *device, const VkDescriptorSetAllocate
 void sets_updated(struct logical_device *device, uint32_t count, const VkWriteDescriptorSet *writes,
                   uint32_t copy_count, const VkCopyDescriptorSet *copies);
 void set_updated_by_template(struct logical_device *device, uint64_t set, uint64_t layout, const void *data);
+void descriptor_taken(struct logical_device *device, const struct descriptor_request *request);
+
 void record_pushed(struct recording *recording, uint32_t count, const VkWriteDescriptorSet *writes);
 void record_pushed_by_template(struct recording *recording, uint64_t layout, const void *data);
 

@@ -39,7 +39,7 @@ static bool make_private_copy(const char *library, const char *root)
     SYS(symlinkat, library, AT_FDCWD, temporary);
 
     return descend("memprof-layer") && TEXT_SET(folder, "%s", path) && descend("vulkan") &&
-           descend("implicit_layer.d") && TEXT_SET(temporary, "%s/%d.tmp", path, getpid()) &&
+           descend("implicit_layer.d") && TEXT_SET(temporary, "%s/%d.tmp", path, sys_pid()) &&
            TEXT_SET(path, "%s" MANIFEST, folder) &&
            (sys_exists(path) || sys_replace_file(path, temporary, manifest_text, sizeof manifest_text) == 0);
 }

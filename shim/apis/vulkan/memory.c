@@ -1,14 +1,19 @@
 /* Device memory, and the buffers and images that are bound into it. */
 #include "apis/vulkan/layer.h"
 
-/* The uses of Vulkan 1.0, all of whose commands we follow. */
+#include <string.h>
+
+/* The uses all of whose commands we follow: those of Vulkan 1.0, and host copies. An address is seen when it
+ * is asked for. */
 enum {
-    FOLLOWED_BUFFER_USES = (VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT << 1) - 1,
-    FOLLOWED_IMAGE_USES = (VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT << 1) - 1
+    HOST_TRANSFER_USE = 1 << 22,
+    FOLLOWED_BUFFER_USES =
+        ((VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT << 1) - 1) | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT,
+    FOLLOWED_IMAGE_USES = ((VK_IMAGE_USAGE_INPUT_ATTACHMENT_BIT << 1) - 1) | HOST_TRANSFER_USE
 };
 
 struct origin {
-    bool imported, exported;
+    bool imported;
     uintptr_t host_address;
 };
 
@@ -25,8 +30,6 @@ static struct origin origin_of(const VkMemoryAllocateInfo *info)
         } else if (item->sType == VK_STRUCTURE_TYPE_IMPORT_MEMORY_HOST_POINTER_INFO_EXT && host->handleType) {
             origin.imported = true;
             origin.host_address = (uintptr_t)host->pHostPointer;
-        } else if (item->sType == VK_STRUCTURE_TYPE_EXPORT_MEMORY_ALLOCATE_INFO) {
-            origin.exported |= ((const VkExportMemoryAllocateInfo *)item)->handleTypes != 0;
         }
     }
     return origin;
@@ -46,6 +49,15 @@ static void report_failure(struct logical_device *device, struct space *space,
         .budget = now.heaps[device->gpu->heap_of_type[info->memoryTypeIndex]].budget});
 }
 
+/* Such memory has only the bytes that the driver commits. */
+static bool watch_if_lazy(struct logical_device *device, const VkMemoryAllocateInfo *info, uint64_t handle)
+{
+    if (!(device->gpu->lazy_types & 1U << info->memoryTypeIndex) || !device->api.vkGetDeviceMemoryCommitment)
+        return false;
+    HOLD(&device->lock);
+    return map_put(&device->lazy, handle, true);
+}
+
 void memory_allocated(struct logical_device *device, const VkMemoryAllocateInfo *info, VkResult result,
                       const uint64_t *made)
 {
@@ -55,16 +67,19 @@ void memory_allocated(struct logical_device *device, const VkMemoryAllocateInfo 
     struct origin origin = origin_of(info);
     struct space *space =
         origin.imported ? &device->gpu->imports : &device->gpu->types[info->memoryTypeIndex];
-    if (result != VK_SUCCESS)
-        report_failure(device, space, info, result);
-    else
-        object_created(&(struct object_spec){.id = ID(KIND_MEMORY, *made),
-                                             .space = space,
-                                             .bytes = info->allocationSize,
-                                             .owner = ID(KIND_DEVICE, device->handle),
-                                             .address = origin.host_address,
-                                             .unseen_use = origin.imported || origin.exported,
-                                             .may_repeat = true});
+    if (result != VK_SUCCESS) {
+        if (vulkan_error_name(result))
+            report_failure(device, space, info, result);
+        return;
+    }
+    object_created(&(struct object_spec){
+        .id = ID(KIND_MEMORY, *made),
+        .space = space,
+        .bytes = !origin.imported && watch_if_lazy(device, info, *made) ? 0 : info->allocationSize,
+        .owner = ID(KIND_DEVICE, device->handle),
+        .address = origin.host_address,
+        .unseen_use = origin.imported,
+        .may_repeat = true});
 }
 
 static void resource_created(struct logical_device *device, enum kind kind, uint64_t handle, bool unfollowed,
@@ -80,10 +95,13 @@ static void resource_created(struct logical_device *device, enum kind kind, uint
     }
 }
 
-/* No usage bits means that a structure of a later version holds them. */
+/* No usage bits means that a structure that we do not know holds them. */
 void buffer_created(struct logical_device *device, uint64_t handle, const VkBufferCreateInfo *info)
 {
-    resource_created(device, KIND_BUFFER, handle, !info->usage || info->usage & ~FOLLOWED_BUFFER_USES,
+    const struct buffer_usage *wider = find_in_chain(info->pNext, (VkStructureType)STRUCTURE_BUFFER_USAGE_2);
+    uint64_t usage = wider ? wider->usage : info->usage;
+
+    resource_created(device, KIND_BUFFER, handle, !usage || usage & ~(uint64_t)FOLLOWED_BUFFER_USES,
                      VK_FORMAT_UNDEFINED);
 }
 
@@ -99,14 +117,15 @@ static void resource_bound(struct logical_device *device, uint64_t id, VkDeviceM
 
     HOLD(&device->lock);
     if (device->binds_unfollowed || (detail_of(device, id) && detail_of(device, id)->unfollowed))
-        object_exposed(id, false);
+        object_exposed(id);
 }
 
 void buffer_bound(struct logical_device *device, VkBuffer buffer, VkDeviceMemory memory, uint64_t offset)
 {
-    VkMemoryRequirements needs;
+    VkMemoryRequirements needs = {0};
 
-    device->api.vkGetBufferMemoryRequirements(device->handle, buffer, &needs);
+    if (device->api.vkGetBufferMemoryRequirements)
+        device->api.vkGetBufferMemoryRequirements(device->handle, buffer, &needs);
     resource_bound(device, BUFFER(buffer), memory, offset, needs.size);
 }
 
@@ -123,9 +142,9 @@ void image_bound(struct logical_device *device, VkImage image, VkDeviceMemory me
     /* An image that is bound to a swapchain has no memory of the program's. */
     if (!memory)
         return;
-    if (!plane) {
+    if (!plane && device->api.vkGetImageMemoryRequirements) {
         device->api.vkGetImageMemoryRequirements(device->handle, image, &needs.memoryRequirements);
-    } else if (ask_plane) {
+    } else if (plane && ask_plane) {
         VkImagePlaneMemoryRequirementsInfo which = {VK_STRUCTURE_TYPE_IMAGE_PLANE_MEMORY_REQUIREMENTS_INFO,
                                                     NULL, plane->planeAspect};
 
@@ -137,14 +156,84 @@ void image_bound(struct logical_device *device, VkImage image, VkDeviceMemory me
     resource_bound(device, IMAGE(image), memory, offset, needs.memoryRequirements.size);
 }
 
-#define EXPOSE_BINDS(lists, count)                             \
-    for (uint32_t list = 0; list < (count); list++)            \
-        for (uint32_t i = 0; i < (lists)[list].bindCount; i++) \
-    object_exposed(ID(KIND_MEMORY, (lists)[list].pBinds[i].memory), false)
-
-void sparse_bound(struct logical_device *device, const VkBindSparseInfo *info)
+void memory_freed(struct logical_device *device, uint64_t handle)
 {
-    EXPOSE_BINDS(info->pBufferBinds, info->bufferBindCount);
-    EXPOSE_BINDS(info->pImageOpaqueBinds, info->imageOpaqueBindCount);
-    EXPOSE_BINDS(info->pImageBinds, info->imageBindCount);
+    if (device->gpu->lazy_types) {
+        memory_read_commitments(device);
+        HOLD(&device->lock);
+        map_remove(&device->lazy, handle);
+    }
+    child_destroyed(device, KIND_MEMORY, handle);
+}
+
+void memory_read_commitments(struct logical_device *device)
+{
+    if (LIKELY(!device->gpu->lazy_types))
+        return;
+    HOLD(&device->lock);
+    EACH_ENTRY(entry, &device->lazy) {
+        VkDeviceSize bytes = 0;
+
+        device->api.vkGetDeviceMemoryCommitment(device->handle, (VkDeviceMemory)(uintptr_t)entry->key,
+                                                &bytes);
+        object_resized(ID(KIND_MEMORY, entry->key), bytes);
+    }
+}
+
+void memory_ran_out(struct logical_device *device, const char *call)
+{
+    struct space *space = device->gpu->types;
+
+    while (space->placement != PLACEMENT_ACCELERATOR && space + 1 < device->gpu->types + VK_MAX_MEMORY_TYPES)
+        space++;
+    if (space->api && strcmp(call, "vkAllocateMemory") != 0)
+        allocation_failed(&(struct failed_allocation){
+            .space = space, .call = call, .error = VK_ERROR_OUT_OF_DEVICE_MEMORY});
+}
+
+/* The images are the window system's, and the API does not say how large they are. */
+void swapchain_created(struct logical_device *device, uint64_t handle, const VkSwapchainCreateInfoKHR *info)
+{
+    uint64_t images = object_id(ID(KIND_SWAPCHAIN, handle), 1);
+    uint32_t count = info->minImageCount;
+
+    if (device->api.vkGetSwapchainImagesKHR)
+        device->api.vkGetSwapchainImagesKHR(device->handle, (VkSwapchainKHR)(uintptr_t)handle, &count, NULL);
+    object_created(&(struct object_spec){.id = images,
+                                         .space = &device->gpu->swapchains,
+                                         .unseen_use = true,
+                                         .bytes = format_bytes(info->imageFormat, info->imageExtent.width,
+                                                               info->imageExtent.height,
+                                                               (uint64_t)count * info->imageArrayLayers)});
+    object_created(&(struct object_spec){.id = ID(KIND_SWAPCHAIN, handle),
+                                         .space = space_of(KIND_SWAPCHAIN),
+                                         .parent = images,
+                                         .keeps_parent = true,
+                                         .owner = ID(KIND_DEVICE, device->handle),
+                                         .may_repeat = true});
+    object_released(images);
+}
+
+void host_copied(struct logical_device *device, const struct host_copy *copy, enum direction direction)
+{
+    uint64_t image = IMAGE(copy->image);
+    uint64_t bytes = 0;
+
+    for (uint32_t i = 0; i < copy->count; i++)
+        bytes += texel_bytes(device, image, &copy->regions[i].layers, &copy->regions[i].extent);
+    objects_used(&image, 1, (struct use){direction == UPLOAD ? ACCESS_UPLOAD : ACCESS_READ});
+    work_transferred(&device->gpu->device, direction, bytes);
+}
+
+void host_copied_image(struct logical_device *device, const struct host_image_copy *copy)
+{
+    uint64_t from = IMAGE(copy->from);
+    uint64_t to = IMAGE(copy->to);
+    uint64_t bytes = 0;
+
+    for (uint32_t i = 0; i < copy->count; i++)
+        bytes += texel_bytes(device, from, &copy->regions[i].srcSubresource, &copy->regions[i].extent);
+    objects_used(&from, 1, (struct use){ACCESS_READ});
+    objects_used(&to, 1, (struct use){ACCESS_WRITE});
+    work_transferred(&device->gpu->device, DEVICE_COPY, bytes);
 }

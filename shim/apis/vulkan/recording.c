@@ -1,6 +1,7 @@
 #include "apis/vulkan/recording.h"
 
 #include "base/arena.h"
+#include "base/options.h"
 
 /* Threads record at once, and each mostly into the buffer that it did last. A handle may be
  * given out again, so the cache holds only until any recording is freed. */
@@ -69,16 +70,24 @@ static void record_read(struct recording *recording, unsigned kind, uint64_t id)
 
 void record_label(struct recording *recording, const char *label)
 {
-    timing_write(recording);
+    /* Before the first work there is no time to tell apart, and a pass of the buffer before may be suspended.
+     */
+    if (recording->timestamps.started)
+        timing_write(recording);
     work_list_add(&recording->work, (struct work_item){.kind = WORK_LABEL, .name = label});
     for (enum point point = 0; point < POINTS; point++)
         recording->bindings[point].noted = false;
 }
 
-void record_secondary(struct recording *recording, uint64_t id)
+void record_secondary(struct recording *recording, uint64_t handle)
 {
-    timing_start(recording);
-    record_read(recording, WORK_SECONDARY, id);
+    const struct logical_device *device = recording->device;
+    const struct recording *secondary =
+        options.timing ? recording_of(recording->device, (VkCommandBuffer)(uintptr_t)handle) : NULL;
+
+    if (secondary)
+        timing_secondary(recording, secondary);
+    record_read(recording, WORK_SECONDARY, ID(KIND_COMMAND_BUFFER, handle));
 }
 
 static struct bindings *bindings_at(struct recording *recording, VkPipelineBindPoint point)
@@ -105,6 +114,19 @@ void record_sets(struct recording *recording, VkPipelineBindPoint point, uint32_
         bindings->sets[first + i] = ID(KIND_DESCRIPTOR_SET, sets[i]);
     }
     bindings->noted = false;
+}
+
+void record_sets_for_stages(struct recording *recording, const struct sets_info *info)
+{
+    const VkShaderStageFlags graphics =
+        VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_NV | VK_SHADER_STAGE_MESH_BIT_NV;
+
+    if (info->stages & graphics)
+        record_sets(recording, VK_PIPELINE_BIND_POINT_GRAPHICS, info->first, info->count, info->sets);
+    if (info->stages & VK_SHADER_STAGE_COMPUTE_BIT)
+        record_sets(recording, VK_PIPELINE_BIND_POINT_COMPUTE, info->first, info->count, info->sets);
+    if (info->stages & ~(graphics | VK_SHADER_STAGE_COMPUTE_BIT))
+        record_sets(recording, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, info->first, info->count, info->sets);
 }
 
 void record_inputs(struct recording *recording, uint32_t first, uint32_t count, const uint64_t *buffers)
@@ -189,6 +211,14 @@ void record_launch(struct recording *recording, enum point point, uint64_t argum
         work_list_add(
             &recording->work,
             (struct work_item){.kind = WORK_PIPELINE, .detail = point, .id = pipeline, .amount = 1});
+}
+
+void record_engine(struct recording *recording, const char *name, uint64_t count)
+{
+    if (recording->timestamps.pipeline)
+        timing_write(recording);
+    timing_start(recording);
+    work_list_add(&recording->work, (struct work_item){.kind = WORK_LAUNCH, .amount = count, .name = name});
 }
 
 void record_copy(struct recording *recording, uint64_t from, uint64_t to, uint64_t bytes)

@@ -27,6 +27,7 @@ struct bindings {
 struct timestamps {
     bool enabled, started;
     bool in_pass, forbidden, suspends;
+    bool has_work, resumes_first; /* a secondary buffer has these and the last too */
     uint32_t family;
     struct vector pools;
     uint32_t pools_in_use;
@@ -52,9 +53,10 @@ struct recording {
 struct submitter {
     struct queue *queue;
     struct work_labels labels;
-    uint64_t serial;       /* of the latest submission */
-    struct vector pending; /* recordings whose times are unread */
-    struct map fences;     /* the submission that each pending fence follows */
+    uint64_t serial;                /* of the latest submission */
+    uint64_t known_ticks, known_at; /* a timestamp that does not wrap, and clock_nanos() at its submission */
+    struct vector pending;          /* recordings whose times are unread */
+    struct map fences;              /* the submission that each pending fence follows */
 };
 
 /* children.c */
@@ -75,15 +77,20 @@ void recording_end(struct recording *recording);
 void recording_free(struct recording *recording);
 
 void record_label(struct recording *recording, const char *label);
-void record_secondary(struct recording *recording, uint64_t id);
+void record_secondary(struct recording *recording, uint64_t handle);
 void record_pipeline(struct recording *recording, VkPipelineBindPoint point, uint64_t id);
 void record_sets(struct recording *recording, VkPipelineBindPoint point, uint32_t first, uint32_t count,
                  const uint64_t *sets);
+void record_sets_for_stages(struct recording *recording, const struct sets_info *info);
+
 void record_inputs(struct recording *recording, uint32_t first, uint32_t count, const uint64_t *buffers);
 void record_render_pass(struct recording *recording, const VkRenderPassBeginInfo *info,
                         VkSubpassContents contents);
 void record_rendering(struct recording *recording, const VkRenderingInfo *info);
 void record_launch(struct recording *recording, enum point point, uint64_t arguments, uint64_t counter);
+
+/* For work of any other engine, which needs no pipeline. */
+void record_engine(struct recording *recording, const char *name, uint64_t count);
 
 /* With no source, the data is in the command. With no bytes, it is no transfer, only a use. */
 void record_copy(struct recording *recording, uint64_t from, uint64_t to, uint64_t bytes);
@@ -108,6 +115,7 @@ void timing_write(struct recording *recording);
 void timing_begin_pass(struct recording *recording, bool takes_secondaries, bool resumes, bool suspends);
 void timing_next_subpass(struct recording *recording, VkSubpassContents contents);
 void timing_end_pass(struct recording *recording);
+void timing_secondary(struct recording *recording, const struct recording *secondary);
 
 /* NULL stands for every queue. */
 void timing_queue_idle(struct logical_device *device, VkQueue handle);

@@ -5,21 +5,41 @@
 #include <string.h>
 
 static struct lock lock;
-static struct registered *instances, *devices;
+/* A call cannot be passed on without its record, so the first few need no memory. */
+enum { STATIC_RECORDS = 8 };
+
+struct registry {
+    struct registered *first;
+    char *unused, *end; /* of the static ones */
+};
+
+static struct instance static_instances[STATIC_RECORDS];
+static struct logical_device static_devices[STATIC_RECORDS];
+static struct registry instances = {NULL, (char *)static_instances,
+                                    (char *)(static_instances + STATIC_RECORDS)};
+static struct registry devices = {NULL, (char *)static_devices, (char *)(static_devices + STATIC_RECORDS)};
 static uint64_t serials;
 
-static void *reserve(struct registered **list, size_t size)
+static void *new_record(struct registry *registry, size_t size)
+{
+    if (registry->unused == registry->end)
+        return arena_alloc(size);
+    registry->unused += size;
+    return registry->unused - size;
+}
+
+static void *reserve(struct registry *registry, size_t size)
 {
     HOLD(&lock);
-    struct registered *record = *list;
+    struct registered *record = registry->first;
 
     while (record && record->taken)
         record = record->next;
     if (!record) {
-        if (!(record = arena_alloc(size)))
+        if (!(record = new_record(registry, size)))
             return NULL;
-        record->next = *list;
-        PUBLISH(*list, record);
+        record->next = registry->first;
+        PUBLISH(registry->first, record);
     }
     memset(record + 1, 0, size - sizeof *record);
     record->taken = true;
@@ -60,10 +80,10 @@ static void *find(struct registered *record, const void *dispatchable)
 
 struct instance *instance_of(const void *dispatchable)
 {
-    return find(ACQUIRE(instances), dispatchable);
+    return find(ACQUIRE(instances.first), dispatchable);
 }
 
 struct logical_device *device_of(const void *dispatchable)
 {
-    return find(ACQUIRE(devices), dispatchable);
+    return find(ACQUIRE(devices.first), dispatchable);
 }

@@ -61,14 +61,19 @@ static void use_members(const struct reading *reading, uint64_t id, uint32_t op)
         return;
     detail->used_in = use;
     EACH_ENTRY(member, &detail->members)
-        objects_used(&member->value, 1, ACCESS_READ, op);
+        work_run_use(&reading->run, member->value, ACCESS_READ, op);
 }
 
 static void read_launch(struct reading *reading, const struct work_item *item, uint32_t op)
 {
     static const char *const unnamed[POINTS] = {"(draw)", "(dispatch)", "(trace rays)"};
     const struct detail *pipeline = detail_of(reading->device, item->id);
-    const char *name = pipeline && pipeline->name && *pipeline->name ? pipeline->name : unnamed[item->detail];
+    struct kernel_name name = {unnamed[item->detail]};
+
+    if (pipeline && pipeline->name && *pipeline->name)
+        name.name = pipeline->name;
+    else if (pipeline && pipeline->source)
+        name = (struct kernel_name){pipeline->source, name.name};
 
     work_run_launch(&reading->run, op, name, item->amount);
 }
@@ -79,7 +84,7 @@ static void read_timestamp(struct reading *reading, const struct work_item *item
     const char *name = run->mixed ? "(several pipelines)" : run->transferred ? "(transfers)" : NULL;
 
     if (run->mixed || (!run->work && (op || run->transferred)))
-        run->work = work_launched(run->queue, op, name, 0);
+        run->work = work_launched(run->queue, op, (struct kernel_name){name}, 0);
     timing_interval(reading->primary, (uint32_t)item->amount, run->work);
     run->work = 0;
     run->mixed = run->transferred = false;

@@ -38,6 +38,31 @@ static struct query_pool *pool_at(const struct recording *recording, size_t inde
     return VECTOR_AT(&recording->timestamps.pools, struct query_pool, index);
 }
 
+/* A counter may have as few as 36 bits, and wrap each minute. The host's clock tells how often it has. */
+static uint64_t unwrapped(const struct recording *recording, uint64_t ticks, uint64_t mask)
+{
+    struct submitter *submitter = recording->timestamps.submitter;
+    uint64_t submitted = recording->timestamps.submitted;
+    double nanos_per_tick = recording->device->gpu->nanos_per_tick;
+
+    if (submitter->known_at && mask != UINT64_MAX && nanos_per_tick > 0) {
+        uint64_t expected =
+            submitter->known_ticks +
+            (uint64_t)((double)minus_or_zero(submitted, submitter->known_at) / nanos_per_tick);
+        uint64_t earliest = minus_or_zero(expected, mask / 2);
+
+        ticks = earliest + ((ticks - earliest) & mask);
+    }
+    submitter->known_ticks = ticks;
+    submitter->known_at = submitted;
+    return ticks;
+}
+
+static uint64_t nanos_of(const struct logical_device *device, uint64_t ticks)
+{
+    return (uint64_t)((long double)ticks * device->gpu->nanos_per_tick);
+}
+
 static void report_intervals(struct recording *recording)
 {
     struct logical_device *device = recording->device;
@@ -60,12 +85,18 @@ static void report_intervals(struct recording *recording)
         // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult)
         uint64_t now = ticks[interval->query % POOL_QUERIES] & mask;
         uint64_t elapsed = (now - previous) & mask;
-        uint64_t start = (uint64_t)((long double)previous * device->gpu->nanos_per_tick);
-        if (interval != timestamps->intervals.items && elapsed <= mask / 2)
-            work_timed(timestamps->submitter->queue, interval->work, start,
-                       (uint64_t)((long double)(previous + elapsed) * device->gpu->nanos_per_tick),
-                       timestamps->submitted);
-        previous = now;
+
+        if (interval == timestamps->intervals.items) {
+            previous = unwrapped(recording, now, mask);
+        } else if (elapsed > mask / 2) {
+            /* It may as well have run backwards. */
+            account_note_gap(GAP_TIMING_PARTIAL);
+            previous = unwrapped(recording, now, mask);
+        } else {
+            work_timed(timestamps->submitter->queue, interval->work, nanos_of(device, previous),
+                       nanos_of(device, previous + elapsed), timestamps->submitted);
+            previous += elapsed;
+        }
     }
 }
 
@@ -127,21 +158,28 @@ void timing_fences_signalled(struct logical_device *device, const VkFence *fence
     }
 }
 
+static bool has_queries(const struct device_api *api)
+{
+    return api->vkCreateQueryPool && api->vkDestroyQueryPool && api->vkGetQueryPoolResults &&
+           api->vkCmdResetQueryPool && api->vkCmdWriteTimestamp;
+}
+
 void timing_begin(struct recording *recording)
 {
     struct timestamps *timestamps = &recording->timestamps;
 
-    if (!options.timing || !recording->is_primary)
+    if (!options.timing)
         return;
-
     /* A command buffer that is pending may not be begun. */
     HOLD(&recording->device->lock);
     settle(recording, true);
     timestamps->started = timestamps->in_pass = timestamps->forbidden = timestamps->suspends = false;
+    timestamps->has_work = timestamps->resumes_first = false;
     timestamps->pools_in_use = 0;
     timestamps->pipeline = 0;
     timestamps->enabled =
-        timestamps->family < FAMILY_LIMIT && family_of(recording)->timestampValidBits &&
+        recording->is_primary && timestamps->family < FAMILY_LIMIT &&
+        family_of(recording)->timestampValidBits && has_queries(&recording->device->api) &&
         (resets_on_queue(recording) || (host_reset(recording->device) && !recording->simultaneous));
 }
 
@@ -202,6 +240,7 @@ void timing_write(struct recording *recording)
 
 void timing_start(struct recording *recording)
 {
+    recording->timestamps.has_work = true;
     if (UNLIKELY(recording->timestamps.enabled) && !recording->timestamps.started)
         timing_write(recording);
 }
@@ -216,7 +255,8 @@ void timing_begin_pass(struct recording *recording, bool takes_secondaries, bool
             open_next_pool(recording);
         timing_write(recording);
     }
-    timestamps->in_pass = true;
+    timestamps->resumes_first |= resumes && !timestamps->has_work;
+    timestamps->has_work = timestamps->in_pass = true;
     timestamps->suspends = suspends;
     timing_next_subpass(recording, takes_secondaries ? VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS
                                                      : VK_SUBPASS_CONTENTS_INLINE);
@@ -233,6 +273,21 @@ void timing_end_pass(struct recording *recording)
 {
     recording->timestamps.in_pass = false;
     recording->timestamps.forbidden = recording->timestamps.suspends;
+}
+
+/* A secondary buffer may resume a pass, or leave one suspended. */
+void timing_secondary(struct recording *recording, const struct recording *secondary)
+{
+    struct timestamps *timestamps = &recording->timestamps;
+
+    if (!secondary->timestamps.has_work)
+        return;
+    timestamps->resumes_first |= secondary->timestamps.resumes_first && !timestamps->has_work;
+    if (!secondary->timestamps.resumes_first)
+        timing_start(recording);
+    timestamps->has_work = true;
+    if (!timestamps->in_pass)
+        timestamps->forbidden = timestamps->suspends = secondary->timestamps.suspends;
 }
 
 void timing_submitting(struct recording *recording, struct submitter *submitter)

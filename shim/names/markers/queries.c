@@ -2,7 +2,7 @@
 
 #include "account/sites.h"
 #include "account/watch.h"
-#include "intercept/modules.h"
+#include "intercept/unwatched.h"
 
 static uint64_t count_handles(void)
 {
@@ -57,6 +57,7 @@ enum memprof_device_use query_device_use(const char **name)
 {
     enum memprof_device_use best = MEMPROF_USE_NONE;
 
+    unwatched_note_loaded();
     HOLD(LOCK(OBJECTS));
     *name = "";
     for (uint32_t device = 1; device < store_count(TABLE_DEVICE); device++) {
@@ -65,7 +66,6 @@ enum memprof_device_use query_device_use(const char **name)
             *name = store_text_at(device_row(device)->name);
         }
     }
-    modules_note_unwatched();
     return best != MEMPROF_USE_GPU && LOAD(store.header->process.unwatched_apis[0]) ? MEMPROF_USE_UNKNOWN
                                                                                     : best;
 }

@@ -6,7 +6,7 @@
 
 enum { EXECUTE, SESSION_RUN, PATCH_COUNT };
 
-static THREAD_LOCAL unsigned depth;
+static THREAD_LOCAL size_t depth;
 
 static void leave_call(void)
 {

@@ -16,7 +16,7 @@ static bool open_in_memory(bool forked)
     return true;
 }
 
-static bool is_never_driver(const struct loaded *module)
+static uint32_t is_never_driver(const struct loaded *module)
 {
     (void)module;
     return false;

@@ -45,17 +45,19 @@ TEST(storage_lives_until_its_last_holder_lets_go)
     create(SECOND, 20, 0);
     create_view(FIRST);
 
-    uint64_t first_work = queue_holds(&queue, (uint64_t[]){VIEW, 12345}, 2);
-    uint64_t second_work = queue_holds(&queue, (uint64_t[]){SECOND}, 1);
-    struct hold *mapping = mapping_holds(SECOND);
+    objects_used((uint64_t[]){VIEW, 12345}, 2, (struct use){.queue = &queue});
 
+    uint64_t first_work = queue_ticket(&queue);
+    objects_used((uint64_t[]){SECOND}, 1, (struct use){.queue = &queue});
+    object_mapped(SECOND);
+    assert_true(object_outlives_release(SECOND) && object_outlives_release(VIEW));
     assert_true(object_released(FIRST) && object_released(SECOND) && object_released(VIEW));
     assert_int_equal(live_in(&memory), 120);
     queue_finished(&queue, first_work);
     assert_int_equal(live_in(&memory), 20);
-    queue_finished(&queue, second_work);
+    queue_finished(&queue, queue_ticket(&queue));
     assert_int_equal(live_in(&memory), 20);
-    mapping_lets_go(mapping);
+    object_unmapped(SECOND);
     assert_int_equal(live_in(&memory), 0);
 }
 
@@ -63,9 +65,10 @@ TEST(a_hold_does_not_pass_to_a_later_object_of_the_same_id)
 {
     create(FIRST, 100, 0);
     create_view(FIRST);
-    queue_holds(&queue, (uint64_t[]){FIRST}, 1);
+    objects_used((uint64_t[]){FIRST}, 1, (struct use){.queue = &queue});
+    assert_true(object_outlives_release(FIRST));
     create(FIRST, 7, 0);
-    queue_finished(&queue, UINT64_MAX);
+    queue_finished(&queue, queue_ticket(&queue));
     object_released(VIEW);
     assert_int_equal(live_in(&memory), 7);
     object_released(FIRST);

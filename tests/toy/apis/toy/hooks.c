@@ -20,7 +20,7 @@ static struct space memory = {.api = "toy",
 static const struct functions *open_device(void)
 {
     static struct lock lock;
-    const struct functions *real = hooks_real(&toy_exports);
+    const struct functions *real = hooks_real(&toy_exports, __builtin_return_address(0));
 
     HOLD(&lock);
     if (!device.facts.api)
@@ -61,8 +61,9 @@ void toyLaunch(const char *kernel, void *argument)
 {
     IN_DRIVER("toyLaunch");
     open_device()->toyLaunch(kernel, argument);
-    objects_used(&(uint64_t){object_at((uintptr_t)argument)}, 1, ACCESS_READ, kernel_op(kernel));
-    work_launched(&queue, 0, kernel, 1);
+    objects_used(&(uint64_t){object_at((uintptr_t)argument)}, 1,
+                 (struct use){ACCESS_READ, kernel_op(kernel)});
+    work_launched(&queue, 0, (struct kernel_name){kernel}, 1);
 }
 
 #define ROW(name, wrapper)                                         \
