@@ -1,4 +1,4 @@
-"""The conda-forge environments of `make interop` and `make bench`. Each is installed when it is first needed."""
+"""The conda-forge environments that tests and benchmarks use. Each is installed when it is first needed."""
 
 import os
 import subprocess
@@ -14,6 +14,8 @@ PACKAGES = {
     "torch-new": ["python=3.13", "pytorch-cpu=2.10", "numpy", "onnxruntime=1.24", "onnx", "memray"],
     "python-3.14": ["python=3.14=*_cp314"],
     "python-3.14t": ["python-freethreading=3.14"],
+    "intel-opencl": ["intel-opencl-rt", "tbb-devel"],
+    "lavapipe": ["mesa-lavapipe", "libvulkan-loader", "libvulkan-headers"],
     "ggml": ["llama.cpp=*=cpu*"],
 }
 

@@ -178,7 +178,7 @@ bool outermost_driver(struct loaded *module)
 
 bool account_belongs_to_caller(void)
 {
-    return LOAD(epoch.number) && account.pid == (uint32_t)sys_pid();
+    return LOAD(epoch.number) && account.pid && account.pid == (uint32_t)sys_pid();
 }
 
 bool account_is_open(void)

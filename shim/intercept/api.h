@@ -41,6 +41,8 @@ struct api {
     /* The shim's side. */
     const struct hook_table *exports; /* the functions that the shim exports and dlsym hands out */
     const struct layer_offer *layer;
+    const char *const
+        *compiling_calls;    /* which keep no pointer of the program's, and leave many stale ones */
     uint32_t (*start)(void); /* once the settings are read, before anything is recorded; returns Gap bits */
     void (*forked)(void);    /* in a forked child, before it records */
 

@@ -21,7 +21,7 @@ static void *look_past_us(void *library, const char *name)
     return found;
 }
 
-static struct lookup answer(void *library, const char *name)
+static struct lookup answer(void *library, const char *name, const void *caller)
 {
     void *wrapper = NULL;
     bool hidden = false;
@@ -33,15 +33,17 @@ static struct lookup answer(void *library, const char *name)
         lookup_listener(library, name);
     EACH_API(api, intercepted_apis)
         if (!wrapper && !hidden && api->exports && text_starts_with(name, api->exports->prefix))
-            wrapper = hooks_answer_lookup(api->exports, library, name, &hidden);
+            wrapper = hooks_answer_lookup(api->exports, library, name, caller, &hidden);
     return (struct lookup){wrapper, hidden ? look_past_us : next_dlsym()};
 }
 
-__attribute__((used)) struct lookup intercept_dlsym(void *library, const char *name)
+__attribute__((used)) struct lookup intercept_dlsym(void *library, const char *name, const void *unused,
+                                                    const void *caller)
 {
+    (void)unused;
     int saved_errno = errno;
     struct lookup lookup =
-        name && library != RTLD_NEXT ? answer(library, name) : (struct lookup){NULL, next_dlsym()};
+        name && library != RTLD_NEXT ? answer(library, name, caller) : (struct lookup){NULL, next_dlsym()};
 
     errno = saved_errno;
     return lookup;

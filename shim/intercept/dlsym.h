@@ -11,7 +11,7 @@ struct lookup {
     void *ask;
 };
 
-struct lookup intercept_dlsym(void *library, const char *name);
+struct lookup intercept_dlsym(void *library, const char *name, const void *unused, const void *caller);
 struct lookup intercept_dlopen(const char *file, int flags);
 struct lookup intercept_dlmopen(Lmid_t namespace, const char *file, int flags);
 

@@ -1,6 +1,6 @@
 /* dlsym, dlopen and dlmopen. The real ones go by their return address, for RTLD_NEXT and for the caller's search
  * path, so they must be jumped to, and no compiler promises a tail call. Each stub asks a C function for a struct
- * lookup: see dlsym.h. */
+ * lookup: see dlsym.h. The caller's address is its fourth argument. */
 .macro STUB name, decide
     .globl \name
     .type \name, %function
@@ -14,6 +14,7 @@
     .cfi_adjust_cfa_offset 8
     pushq %rdx
     .cfi_adjust_cfa_offset 8
+    movq 24(%rsp), %rcx
     call \decide
     movq %rdx, %r11
     popq %rdx
@@ -33,6 +34,7 @@
     .cfi_offset 30, -40
     stp x0, x1, [sp, 16]
     str x2, [sp, 32]
+    mov x3, x30
     bl \decide
     mov x9, x0
     mov x16, x1

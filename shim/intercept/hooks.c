@@ -4,6 +4,7 @@
 #include "base/loaded.h"
 #include "base/next.h"
 #include "base/text.h"
+#include "intercept/modules.h"
 #include "ledger/layout.h"
 
 const struct hook *hook_named(const struct hook_table *table, const char *name)
@@ -94,11 +95,23 @@ static bool is_in_private_library(const struct hook_table *table, const char *na
     return library && next_dlsym()(library, name);
 }
 
-void *hooks_answer_lookup(const struct hook_table *table, void *library, const char *name, bool *hidden)
+/* A loader that asks its drivers must get their own functions, under any name and whether or not we can walk
+ * its stack. */
+static bool is_loader_or_driver(const struct hook_table *table, const void *caller)
+{
+    struct loaded module;
+
+    return loaded_find((uintptr_t)caller, &module) &&
+           (module_is_driver(&module) || (*module.link->l_name && !loaded_same_module(caller, &next) &&
+                                          loaded_symbol(&module, table->landmark)));
+}
+
+void *hooks_answer_lookup(const struct hook_table *table, void *library, const char *name, const void *caller,
+                          bool *hidden)
 {
     const struct hook *hook = hook_named(table, name);
 
-    if (!hook || library == RTLD_NEXT || guest_is_driver())
+    if (!hook || library == RTLD_NEXT || is_loader_or_driver(table, caller) || guest_is_driver())
         return NULL;
     /* Without us, such a lookup would find the real function, or none. */
     if (library == RTLD_DEFAULT || next_dlsym()(library, name) == hook->wrapper) {

@@ -52,6 +52,7 @@ INLINE const void *hooks_real(const struct hook_table *table, const void *caller
 
 /* Our wrapper, if dlsym(library, name) would find the real function; else NULL. Sets `hidden` if it would
  * find our export although the process has no such function. */
-void *hooks_answer_lookup(const struct hook_table *table, void *library, const char *name, bool *hidden);
+void *hooks_answer_lookup(const struct hook_table *table, void *library, const char *name, const void *caller,
+                          bool *hidden);
 
 #endif

@@ -6,6 +6,11 @@
 #include "scan/kernel_roots.h"
 #include "scan/roots.h"
 
+#include <stdio.h>
+
+/* The program may have closed stdout, or pointed that name elsewhere. These stay. */
+extern FILE _IO_2_1_stdin_, _IO_2_1_stdout_;
+
 struct lost {
     uint64_t count, bytes;
 };
@@ -92,6 +97,16 @@ static void count_if_lost(struct found_block found, void *unused)
     }
 }
 
+/* Most of such a buffer is never written, and has whatever the heap had there. */
+static void pass_over_stream_buffers(struct marking *marking)
+{
+    FILE *const streams[] = {&_IO_2_1_stdin_, &_IO_2_1_stdout_};
+
+    for (size_t i = 0; i < COUNT_OF(streams); i++)
+        marking_pass_over(marking, (uintptr_t)streams[i]->_IO_buf_base,
+                          (size_t)(streams[i]->_IO_buf_end - streams[i]->_IO_buf_base));
+}
+
 static bool program_threads_run(void)
 {
     EACH_THREAD(thread)
@@ -110,6 +125,7 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
     /* Running threads may be between a count and its record, so then the count is not trusted. */
     marking->wanted = count_losable_blocks() + ((world->count || !world->whole) && program_threads_run());
     marking_start(marking);
+    pass_over_stream_buffers(marking);
     objects_each(add_object, NULL);
     roots_add(marking, own_stack, world);
     marking_run(marking);
@@ -139,6 +155,9 @@ static NOINLINE void mark_unless_out_of_memory(const struct stack *own_stack,
 
 static void scan_host(const struct stack *own_stack)
 {
+    roots_prepare();
+    marking_prepare(&scan.marking);
+
     struct stopped_world world = world_stop();
 
     if (!world.whole)

@@ -4,6 +4,7 @@
 #include "base/next.h"
 #include "base/sys.h"
 #include "heap/heap.h"
+#include "intercept/modules.h"
 #include "ledger/store.h"
 
 /* An area is read a page at a time, so that a large array does not queue all its targets. */
@@ -48,6 +49,17 @@ static void list_large(struct found_block block, void *context)
 
     if (marking->large_count < marking->large_capacity)
         marking->large[marking->large_count++] = block;
+}
+
+void marking_prepare(struct marking *marking)
+{
+    uint32_t *name = marking->compiler_names;
+
+    name += (*name = store_find_text(DRIVER_THREAD)) != 0;
+    EACH_API(api, intercepted_apis)
+        for (const char *const *call = api->compiling_calls;
+             call && *call && name < marking->compiler_names + COMPILER_NAME_LIMIT - 1; call++)
+            name += (*name = store_find_text(*call)) != 0;
 }
 
 void marking_start(struct marking *marking)
@@ -119,6 +131,17 @@ static size_t usable_size(struct marking *marking, uintptr_t address, size_t siz
     return max_u64(size, next.malloc_usable_size((void *)address));
 }
 
+/* A block that the program itself points into may be part of a pool of its own, which a driver happened to
+ * enlarge. */
+static enum area_kind kind_of(const struct marking *marking, const struct ledger_site *site)
+{
+    for (const uint32_t *name = marking->compiler_names;
+         site && site->driver && marking->in_driver_memory && *name; name++)
+        if (site->name == *name)
+            return AREA_COMPILERS;
+    return AREA_PLAIN;
+}
+
 void marking_add_block(struct marking *marking, struct found_block found)
 {
     struct block block = slot_block(found.slot, found.level);
@@ -128,7 +151,7 @@ void marking_add_block(struct marking *marking, struct found_block found)
                       ? usable_size(marking, found.address, block.size)
                       : block.size;
 
-    marking_add_area(marking, (struct area){found.address, found.address + size, AREA_PLAIN},
+    marking_add_area(marking, (struct area){found.address, found.address + size, kind_of(marking, site)},
                      site && site->driver);
 }
 
@@ -146,12 +169,35 @@ static void note_fruitless_look_up(struct marking *marking)
     marking_each_block(marking, count_if_unmarked, marking->unmarked);
 }
 
-static NOINLINE void follow(struct marking *marking, uintptr_t address, enum area_kind kind)
+static void set_mark(struct marking *marking, struct found_block found)
+{
+    slot_set_slice(found.slot, marking->mark);
+    if (marking->unmarked)
+        unmarked_count(marking->unmarked, found, -1);
+    if (marking->mark == MARK_REACHABLE &&
+        can_be_lost(site_numbered(slot_block(found.slot, found.level).site)))
+        marking->wanted--;
+}
+
+static struct found_block find_holder(const struct marking *marking, uintptr_t address)
 {
     struct found_block found = shadow_find_holder(address);
 
-    if (!found.slot)
-        found = find_large(marking, address);
+    return found.slot ? found : find_large(marking, address);
+}
+
+void marking_pass_over(struct marking *marking, uintptr_t address, size_t size)
+{
+    struct found_block found = find_holder(marking, address);
+    struct block block = found.slot ? slot_block(found.slot, found.level) : (struct block){0};
+
+    if (found.slot && found.address == address && block.size == size && block.slice < MARK_DIRECT)
+        set_mark(marking, found);
+}
+
+static NOINLINE void follow(struct marking *marking, uintptr_t address, enum area_kind kind)
+{
+    struct found_block found = find_holder(marking, address);
     if (!found.slot || slot_block(found.slot, found.level).slice >= MARK_INDIRECT ||
         found.slot == marking->leader) {
         note_fruitless_look_up(marking);
@@ -163,12 +209,9 @@ static NOINLINE void follow(struct marking *marking, uintptr_t address, enum are
     if (kind == AREA_LIBC && address != found.address && address % 16 == 0 &&
         found.address + block.size - address <= 8)
         return;
-
-    slot_set_slice(found.slot, marking->mark);
-    if (marking->unmarked)
-        unmarked_count(marking->unmarked, found, -1);
-    if (marking->mark == MARK_REACHABLE && can_be_lost(site_numbered(block.site)))
-        marking->wanted--;
+    if (kind == AREA_COMPILERS && can_be_lost(site_numbered(block.site)))
+        return;
+    set_mark(marking, found);
     /* An earlier leader's followers are marked already. */
     if (block.slice != MARK_DIRECT)
         marking_add_block(marking, found);

@@ -13,7 +13,9 @@ enum mark { MARK_DIRECT = (1 << SLICE_BITS) - 3, MARK_INDIRECT, MARK_REACHABLE }
 
 enum area_kind {
     AREA_PLAIN,
-    AREA_LIBC, /* holds malloc's own pointers to chunks, which overlap the blocks before them */
+    AREA_LIBC,      /* holds malloc's own pointers to chunks, which overlap the blocks before them */
+    AREA_COMPILERS, /* a driver's compiler has it, so any pointer to a block of the program's is a stale one
+                     */
 };
 
 struct area {
@@ -25,6 +27,8 @@ struct area_stack {
     struct area *areas;
     size_t count, capacity;
 };
+
+enum { COMPILER_NAME_LIMIT = 32 };
 
 struct marking {
     struct scratch scratch;
@@ -39,13 +43,18 @@ struct marking {
     /* The program's memory is read first, so that it is known who points to a handle. */
     struct area_stack program, driver;
     bool in_driver_memory;
-    struct scratch_index handles; /* 1 if wanted, 2 once found */
+    uint32_t compiler_names[COMPILER_NAME_LIMIT]; /* those of the sites of AREA_COMPILERS, as far as they are
+                                                     not 0 */
+    struct scratch_index handles;                 /* 1 if wanted, 2 once found */
     uintptr_t lowest_handle, handle_span;
 
     uint64_t wanted; /* blocks and handles not yet found; the marking stops at 0 */
     enum mark mark;
     const uint64_t *leader; /* the lost block whose followers are being marked */
 };
+
+/* Call before other threads are stopped. */
+void marking_prepare(struct marking *marking);
 
 /* Call once the memory map is read and `wanted` is set. */
 void marking_start(struct marking *marking);
@@ -61,6 +70,9 @@ void marking_each_block(struct marking *marking, block_visitor *visit, void *con
 
 /* Marks the block that holds `address`, and queues its contents. */
 void marking_add_pointer(struct marking *marking, uintptr_t address);
+
+/* Marks the block of this size that starts at `address`, if there is one, as having no pointers in it. */
+void marking_pass_over(struct marking *marking, uintptr_t address, size_t size);
 
 /* Queues a block's contents. */
 void marking_add_block(struct marking *marking, struct found_block block);

@@ -25,6 +25,27 @@ struct roots {
     struct scratch_index drivers_threads; /* a set of tids */
 };
 
+/* Like its globals, the allocator's thread-locals have addresses that only look like the program's pointers.
+ * The offset is from a thread's descriptor. */
+static struct {
+    uintptr_t offset, size;
+} allocators_tls;
+
+void roots_prepare(void)
+{
+    struct loaded allocator;
+    void *own_copy = NULL;
+
+    if (allocator_is_glibc || !loaded_find((uintptr_t)next.malloc, &allocator) ||
+        dlinfo((void *)allocator.link, RTLD_DI_TLS_DATA, (void *)&own_copy) != 0 || !own_copy)
+        return;
+
+    struct program_headers headers = loaded_program_headers(&allocator);
+    allocators_tls.offset = (uintptr_t)own_copy - (uintptr_t)pthread_self();
+    for (size_t i = 0; i < headers.count; i++)
+        allocators_tls.size += headers.first[i].p_type == PT_TLS ? headers.first[i].p_memsz : 0;
+}
+
 /* glibc publishes both sizes for debuggers and sanitizers. */
 static void learn_thread_layout(const struct loaded *module, struct roots *roots)
 {
@@ -90,7 +111,14 @@ static void add_tls(const struct roots *roots, uintptr_t descriptor, bool driver
     uintptr_t end = descriptor + roots->descriptor_size + roots->tls_size;
 #endif
 
-    marking_add_area(roots->marking, (struct area){start_of_tls(roots, descriptor), end, AREA_PLAIN}, driver);
+    uintptr_t start = start_of_tls(roots, descriptor);
+    uintptr_t skipped = descriptor + allocators_tls.offset;
+
+    if (allocators_tls.size && skipped >= start && skipped + allocators_tls.size <= end) {
+        marking_add_area(roots->marking, (struct area){start, skipped, AREA_PLAIN}, driver);
+        start = skipped + allocators_tls.size;
+    }
+    marking_add_area(roots->marking, (struct area){start, end, AREA_PLAIN}, driver);
 }
 
 /* If `sp` is unknown, or on a coroutine's stack, all of the thread's own stack counts. */
@@ -108,7 +136,9 @@ static void add_thread(const struct roots *roots, uintptr_t descriptor, uintptr_
         sp = extent->start;
     }
     /* Above the first thread's frames are the arguments, which the program may have replaced. */
-    marking_add_area(roots->marking, (struct area){sp, is_first ? extent->end : top, AREA_PLAIN}, driver);
+    marking_add_area(roots->marking,
+                     (struct area){sp, is_first ? extent->end : start_of_tls(roots, descriptor), AREA_PLAIN},
+                     driver);
 }
 
 /* Every vector register is dead across a call, and what memcpy left there would hide a leak. */

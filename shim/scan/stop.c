@@ -193,7 +193,8 @@ static void count_thread(int tid, void *count)
 
 static bool filters_allow_helper(int flags)
 {
-    static const long calls[] = {SYS_clone, SYS_exit, SYS_wait4, SYS_kill, SYS_ptrace};
+    static const long calls[] = {SYS_clone,  SYS_exit,  SYS_wait4,     SYS_kill,
+                                 SYS_ptrace, SYS_futex, SYS_getdents64};
 
     for (size_t i = 0; i < COUNT_OF(calls); i++)
         if (!seccomp_allows(calls[i], (long[SYSTEM_CALL_ARGUMENTS]){calls[i] == SYS_clone ? flags : 0}))

@@ -1,9 +1,8 @@
 """OpenCL and Vulkan on PoCL and lavapipe. The figures are those in the programs' headers."""
 
+import re
 import shutil
 import time
-
-import re
 
 import pytest
 from driver_logs import POCL_LOG, VULKAN_CAPTURE, sizes_in_pocl_log, sizes_in_vulkan_capture

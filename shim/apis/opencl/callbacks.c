@@ -10,6 +10,13 @@ struct callback {
     void *data;
 };
 
+/* Under a name of its own, since the scan does not believe the memory of a call that compiles. */
+static NOINLINE struct callback *new_callback(void)
+{
+    CROSS("(callbacks)", guest.callback_sp);
+    return malloc(sizeof(struct callback));
+}
+
 static struct callback take(void *wrapped)
 {
     struct callback callback = *(struct callback *)wrapped;
@@ -72,7 +79,7 @@ void callback_wrap(enum callback_shape shape, void *function, void **data)
 
     memcpy(&callback.function, function, sizeof callback.function);
 
-    struct callback *wrapped = callback.function ? malloc(sizeof *wrapped) : NULL;
+    struct callback *wrapped = callback.function ? new_callback() : NULL;
     if (wrapped) {
         *wrapped = callback;
         *data = wrapped;

@@ -8,6 +8,8 @@ const struct api vulkan_api = {
     .driver_symbols = TEXTS("vk_icdGetInstanceProcAddr", "vk_icdNegotiateLoaderICDInterfaceVersion",
                             "vkNegotiateLoaderLayerInterfaceVersion"),
     .layer = IN_SHIM(&vulkan_layer),
+    .compiling_calls = TEXTS("vkCreateComputePipelines", "vkCreateGraphicsPipelines",
+                             "vkCreateRayTracingPipelinesKHR", "vkCreateShadersEXT"),
     .settings =
         TEXTS("VK_ICD_FILENAMES", "VK_DRIVER_FILES", "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT",
               "VK_LOADER_DRIVERS_DISABLE", "VK_LOADER_DEVICE_SELECT", "VK_LOADER_DISABLE_SELECT",
