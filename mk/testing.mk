@@ -98,8 +98,8 @@ fuzz: all programs sanitized ## Fuzz the profile, ledger and suppression readers
 bench: all programs ## Measure the speed and memory targets; BENCH=word picks some
 	MEMPROF_BUILD=$(abspath $(BUILD)) $(PYTHON) tests/bench/bench.py $(BENCH)
 
-soak: all programs ## Run CPython's tests, make, git, node and java under the preload
-	$(PYTEST) tests/soak
+soak: all programs ## Run large real programs, and two further real drivers, under the preload
+	$(PYTEST) tests/soak $(TEST_FLAGS)
 
 interop: all programs ## Test with real interpreters and frameworks, which it installs with micromamba
 	MEMPROF_TEST_READER=$(abspath $(BUILD))/memprof $(PYTEST) tests/interop $(TEST_FLAGS)

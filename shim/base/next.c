@@ -16,3 +16,10 @@ void next_resolve(void)
 #define RESOLVE(name) next.name = (__typeof__(next.name))next_dlsym()(RTLD_NEXT, #name);
     NEXT_FUNCTIONS(RESOLVE)
 }
+
+/* The first call takes the message, and the second frees it. */
+void forget_dl_error(void)
+{
+    dlerror();
+    dlerror();
+}

@@ -42,4 +42,8 @@ void next_resolve(void);
 typedef void *dlsym_function(void *handle, const char *name);
 dlsym_function *next_dlsym(void);
 
+/* Frees the thread's message for dlerror. Any dl function would, so call this first where the free would
+ * otherwise go unrecorded. */
+void forget_dl_error(void);
+
 #endif

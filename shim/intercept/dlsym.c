@@ -29,6 +29,7 @@ static struct lookup answer(void *library, const char *name, const void *caller)
     /* This may be the first hook to run. */
     if (!*ACQUIRE(intercepted_apis))
         guest_attach();
+    forget_dl_error();
     if (lookup_listener && library != RTLD_DEFAULT)
         lookup_listener(library, name);
     EACH_API(api, intercepted_apis)

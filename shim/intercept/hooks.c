@@ -71,12 +71,13 @@ COLD void hooks_find_library(const struct hook_table *table, void *wanted)
                                             __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
                 break;
     }
-    dlerror();
+    forget_dl_error();
     PUBLISH(table->real->found, library != NULL);
 }
 
 COLD void hooks_find_library_of(const struct hook_table *table, const void *caller)
 {
+    forget_dl_error();
     UNRECORDED();
     struct loaded module;
     bool is_private = !next_dlsym()(RTLD_NEXT, table->landmark) && loaded_find((uintptr_t)caller, &module) &&

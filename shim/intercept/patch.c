@@ -20,13 +20,6 @@ static void look_in(const struct loaded *module, void *context)
         search->found = (void *)(module->link->l_addr + symbol->st_value);
 }
 
-/* The first call takes the message, and the second frees it. */
-static void forget_error(void)
-{
-    dlerror();
-    dlerror();
-}
-
 void *library_symbol(void *library, const char *symbol)
 {
     struct symbol_search search = {symbol, NULL};
@@ -40,7 +33,7 @@ void *library_symbol(void *library, const char *symbol)
     void *found = next_dlsym()(library, symbol);
 
     if (!found) {
-        forget_error();
+        forget_dl_error();
     } else if (loaded_find((uintptr_t)found, &module) && *module.link->l_name) {
         dlopen(module.link->l_name, RTLD_LAZY | RTLD_NOLOAD);
     }
@@ -166,6 +159,6 @@ void patches_apply(struct patches *patches, void *library)
         loaded_each(patch_if_new, patches);
     } else if (any) {
         patch_with_dependencies(patches, library);
-        forget_error();
+        forget_dl_error();
     }
 }

@@ -136,6 +136,7 @@ __attribute__((constructor)) static void start_shim(void)
 {
     bool recording = guest_attach();
 
+    forget_dl_error();
     UNRECORDED();
     uint32_t gaps = environment_export();
 

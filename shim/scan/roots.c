@@ -16,6 +16,9 @@ enum { RED_ZONE = 128, LARGEST_START_FRAMES = 192 };
 
 extern void *__libc_stack_end;
 
+/* The libraries in which drivers compile kernels. */
+#define COMPILERS TEXTS("libLLVM*", "libclang*")
+
 __attribute__((used)) uintptr_t exit_caller[12];
 
 struct roots {
@@ -23,6 +26,7 @@ struct roots {
     size_t descriptor_size;               /* of glibc's struct pthread */
     size_t tls_size;                      /* of the static TLS block, with the descriptor */
     struct scratch_index drivers_threads; /* a set of tids */
+    bool program_compiles;                /* it links one of the COMPILERS itself */
 };
 
 /* Like its globals, the allocator's thread-locals have addresses that only look like the program's pointers.
@@ -60,6 +64,17 @@ static void learn_thread_layout(const struct loaded *module, struct roots *roots
                                                                                     &alignment);
 }
 
+static bool is_compiler(const struct loaded *module)
+{
+    return text_in_list(text_file_name(module->link->l_name), COMPILERS);
+}
+
+static void note_if_it_compiles(const struct loaded *module, void *roots)
+{
+    if (loaded_needs(module, COMPILERS) && !is_compiler(module) && !module_is_driver(module))
+        ((struct roots *)roots)->program_compiles = true;
+}
+
 static void add_globals(const struct loaded *module, void *context)
 {
     struct roots *roots = context;
@@ -76,7 +91,7 @@ static void add_globals(const struct loaded *module, void *context)
 
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
             marking_add_area(roots->marking, (struct area){start, start + segment->p_memsz, kind},
-                             module_is_driver(module));
+                             module_is_driver(module) || (is_compiler(module) && !roots->program_compiles));
     }
 }
 
@@ -248,6 +263,7 @@ static void add_modules(struct roots *roots)
     struct area_stack *queued = &roots->marking->program;
     size_t first = queued->count;
 
+    loaded_each(note_if_it_compiles, roots);
     loaded_each(add_globals, roots);
     for (size_t end = queued->count; first + 1 < end; first++, end--) {
         struct area area = queued->areas[first];

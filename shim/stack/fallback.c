@@ -1,6 +1,7 @@
 #include "stack/fallback.h"
 
 #include "base/arena.h"
+#include "base/next.h"
 #include "base/sys.h"
 
 #define UNW_LOCAL_ONLY
@@ -75,7 +76,7 @@ void fallback_load(void)
     unw_addr_space_t *space = library ? FIND(library, unw_local_addr_space) : NULL;
 
     if (!space) {
-        dlerror();
+        forget_dl_error();
         return;
     }
     libunwind.space = *space;

@@ -15,8 +15,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from browser import open_report  # noqa: E402
+from device_kit import cl_gpu, cl_work, vk_gpu, vk_work  # noqa: E402
 from environments import python_of  # noqa: E402
 from harness import DATA, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SCRIPTS, SHIM, command, ffmpeg  # noqa: E402
+from kit import compiled  # noqa: E402
 from timing import paired, ratios, ratios_on_request, run  # noqa: E402
 
 WORKLOADS = ROOT / "tests/bench/workloads"
@@ -197,6 +199,23 @@ def leak_scan():
     report("scan of 4M blocks over 1M", ours / exit_seconds(1_000_000, WATCHED), 6)
 
 
+def scaling():
+    """What memprof adds must not grow faster than the job."""
+    scale = compiled(ROOT / "tests/faults/host/scale.c")
+    for mode, count, *rest in ("mappings", 10_000), ("threads", 1000, 64):
+        few, many = (
+            paired(lambda w=words: run(w, WATCHED)[0], lambda w=words: run(w)[0], 5)
+            for words in ([scale, mode, count, *rest], [scale, mode, 10 * count, *rest])
+        )
+        report(f"slowdown with ten times the {mode}", many / few, 3, beside=f"{few:.2f}x, then {many:.2f}x")
+    for program, mode, driver in (vk_work, "many_bindings", vk_gpu()), (cl_work, "many_svm_blocks", cl_gpu()):
+        variables = {**WATCHED, **{name: str(value) for name, value in driver.items()}}
+        few, many = (min(float(run(program(mode, n), variables)[1]) for _ in range(3)) for n in (6000, 60_000))
+        report(f"time for ten times as {mode.replace('_', ' ')}", many / few, 25)
+    rounds = [map(float, line.split()) for line in run([scale, "large-unmap"], WATCHED)[1].splitlines()]
+    report("a malloc over a munmap of 1 GiB beside it", min(wait / unmap for unmap, wait in rounds), 0.25)
+
+
 def large_profiles():
     seconds = {}
     for sites in (10_000, 100_000, 1_000_000):
@@ -237,6 +256,7 @@ def main():
         scopes,
         footprint,
         leak_scan,
+        scaling,
         large_profiles,
         many_files,
     ]

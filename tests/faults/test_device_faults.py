@@ -5,90 +5,27 @@ import re
 from pathlib import Path
 
 import pytest
+from device_kit import (
+    HERE,
+    LIBRARY,
+    accelerator_bytes,
+    accelerator_peak,
+    cl_driver,
+    cl_gpu,
+    cl_vendors,
+    cl_work,
+    lavapipe,
+    native,
+    recorded,
+    unchanged,
+    viewed,
+    vk_features,
+    vk_gpu,
+    vk_work,
+    waste_bytes,
+)
 from harness import BUILD, MEMPROF, MIB, PROGRAMS, SHIM
 from kit import FAIL, NO_VERDICT, PASS, POCL, Missing, check, compiled, holds, profiled, run, same, scratch, view
-
-HERE = Path(__file__).parent / "device"
-LIBRARY = ("-shared", "-fPIC")
-
-
-def cl_work(*words):
-    return [compiled(HERE / "cl_work.c", "-lOpenCL"), *words]
-
-
-def vk_work(*words):
-    return [compiled(HERE / "vk_work.c", "-lvulkan"), *words]
-
-
-def vk_features(*words):
-    return [compiled(HERE / "vk_features.c", "-lvulkan"), *words]
-
-
-def cl_driver(*flags, name="libpaper.so"):
-    return compiled(HERE / "cl_driver.c", *LIBRARY, "-Wl,-Bsymbolic", f"-Wl,-soname,{name}", *flags, name=name)
-
-
-def cl_vendors(*drivers):
-    """The environment in which a loader finds only these drivers."""
-    folder = scratch()
-    for number, driver in enumerate(drivers):
-        (folder / f"{number}.icd").write_text(f"{driver}\n")
-    return {"OCL_ICD_VENDORS": folder}
-
-
-def cl_gpu():
-    return cl_vendors(cl_driver())
-
-
-def vk_gpu(*flags, name="libpaper_vulkan.so"):
-    driver = compiled(HERE / "vk_driver.c", *LIBRARY, "-Wl,-Bsymbolic", *flags, name=name)
-    manifest = scratch() / "driver.json"
-    manifest.write_text(
-        json.dumps({"file_format_version": "1.0.0", "ICD": {"library_path": str(driver), "api_version": "1.3.0"}})
-    )
-    return {"VK_ICD_FILENAMES": manifest}
-
-
-def lavapipe():
-    for manifest in Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json"):
-        return {"VK_ICD_FILENAMES": manifest}
-    raise Missing("lavapipe is not installed")
-
-
-def native(argv, env):
-    """The output of a program that has to work without memprof."""
-    done = run(argv, env)
-    if done.returncode:
-        raise Missing(f"without memprof it ends with {done.returncode}: {done.stderr[-200:]}")
-    return done.stdout
-
-
-def recorded(argv, env):
-    done, profile = profiled(argv, env)
-    same(done.returncode, 0, "status")
-    return profile
-
-
-def viewed(argv, env, *options):
-    native(argv, env)
-    return view(recorded(argv, env), *options)
-
-
-def unchanged(argv, env):
-    """The program prints and ends as it does without memprof; returns its profile's path."""
-    want = native(argv, env)
-    done, profile = profiled(argv, env)
-    same((done.returncode, done.stdout), (0, want), "status and output")
-    return profile
-
-
-def accelerator_bytes(row):
-    return row["accelerator_temp_bytes"] + row["accelerator_persistent_bytes"]
-
-
-def accelerator_peak(report):
-    return report["peak"]["accelerator_bytes"]
-
 
 # Harm to the program
 
@@ -249,13 +186,6 @@ def test_nameless_pipelines_are_told_apart():
     names = pipeline_names()
     holds(7 in names and 11 in names, f"kernels by launches: {names}")
     same(pipeline_names(), names, "a second run's kernels")
-
-
-def waste_bytes(argv, env):
-    totals = {}
-    for row in viewed(argv, env, "--waste")["waste"]:
-        totals[row["kind"]] = totals.get(row["kind"], 0) + row["bytes"]
-    return totals
 
 
 def test_waste_on_vulkan_1_4():
@@ -545,3 +475,7 @@ def test_stale_pointers_in_a_drivers_compiler_hide_no_leak():
 
 def test_a_callbacks_data_is_held_by_the_driver():
     same(check(cl_work("gives_data_to_callback"), "--leaks", "host", env=POCL)[0], PASS, "status")
+
+
+def test_a_message_for_dlerror_is_no_leak():
+    same(check(cl_work("idle", "after a failed dlopen"), env=POCL)[0], PASS, "status")

@@ -1,10 +1,13 @@
 """Real software gives the same results under the preload as natively."""
 
+import hashlib
 import re
 import shutil
+from pathlib import Path
 
 import pytest
-from harness import MEMPROF, PYTHON, ROOT
+from harness import MEMPROF, PYTHON, ROOT, under
+from servers import mpv, redis
 
 CPYTHON = (
     "threading thread threading_local fork1 wait4 subprocess signal ctypes os posix mmap faulthandler json gc select "
@@ -66,4 +69,48 @@ def test_java(here):
         } }
     """)
     assert here.preloaded("java", "Main.java").stdout == here.native("java", "Main.java").stdout
+    assert_readable(here)
+
+
+def test_mpv(here, display):
+    def played(run):
+        words = mpv("--frames=30", "av://lavfi:testsrc=s=320x240:r=30")
+        return run(*words, DISPLAY=display).stdout
+
+    assert played(here.preloaded) == played(here.native)
+    assert here.view()["verdict"]["kind"] == "software"
+
+
+def test_hashcat(here):
+    digest = hashlib.md5(b"4711").hexdigest()
+    words = f"hashcat --quiet --force --potfile-disable --hwmon-disable -m 0 -a 3 {digest} ?d?d?d?d".split()
+    assert here.preloaded(*words, HOME=here.path, timeout=900).stdout.strip() == f"{digest}:4711"
+    assert here.view()["verdict"]["kind"] == "software"
+
+
+def test_go_with_cgo(here):
+    here.native("go", "build", "-o", "cgo", Path(__file__).parent / "programs/cgo.go", GOCACHE=here.path / "cache")
+    assert here.tool("run", "--", "./cgo").stdout == here.native("./cgo").stdout
+    view = here.view("--by", "site")
+    assert under(view, "churn") == 64 * sum(range(2001))
+    assert not any("crash" in note or "killed" in note for note in view["notes"]), view["notes"]
+
+
+def test_redis(here):
+    def answers(**variables):
+        commands = "".join(f"RPUSH list{n % 50} {n}\n" for n in range(5000)) + "BGSAVE\nSORT list7 DESC\n"
+        (here.path / "dump.rdb").unlink(missing_ok=True)
+        with redis(here, **variables) as socket:
+            return here.native("redis-cli", "-s", socket, input=commands).stdout.split()
+
+    assert answers() == answers(LD_PRELOAD="")
+    assert_readable(here)
+
+
+def test_chromium(here):
+    (here.path / "page.html").write_text("<p id=a></p><script>a.textContent = new Array(1e6).fill(2).length</script>")
+    words = ["chromium", "--headless", "--no-sandbox", f"--user-data-dir={here.path}/data", "--dump-dom"]
+    words += ["--host-resolver-rules=MAP * ~NOTFOUND", f"file://{here.path}/page.html"]
+    page = here.native(*words).stdout
+    assert "1000000" in page and here.preloaded(*words).stdout == page
     assert_readable(here)

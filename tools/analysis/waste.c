@@ -86,8 +86,9 @@ static bool shows(const struct lifetime *life, enum waste_kind kind)
 
     if (kind == WASTE_CHURN)
         return life->died.order && life->died_step - life->born_step <= 1;
+    /* What the driver sizes for itself, such as a swapchain, is not the program's to trim. */
     if (life->unseen_use)
-        return kind == WASTE_UNKNOWN;
+        return kind == WASTE_UNKNOWN && !life->site->space->estimated;
     return kind == WASTE_UNUSED   ? !life->first_use.order
            : kind == WASTE_UNREAD ? unread
                                   : kind != WASTE_UNKNOWN && life->first_use.order && !unread;

@@ -3,6 +3,7 @@
 #include "modes.h"
 
 #include <CL/cl.h>
+#include <dlfcn.h>
 #include <memprof.h>
 #include <stdatomic.h>
 
@@ -288,6 +289,10 @@ int main(int argc, char **argv)
                                         {0}};
     const struct mode *mode = choose_mode(modes, argc, argv);
     cl_platform_id platform;
+
+    /* glibc keeps the message until the thread's next call of the kind. */
+    if (strcmp(argument, "after a failed dlopen") == 0)
+        NEED(!dlopen("libabsent.so", RTLD_NOW) && dlerror());
 
     NEED(!clGetPlatformIDs(1, &platform, NULL));
     NEED(!clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
