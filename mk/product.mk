@@ -23,10 +23,10 @@ TOOL_LIBS = $(shell $(PKG_CONFIG) --libs $(TOOL_PACKAGES)) -lelf -liberty -lm
 PROTO_SOURCES := $(patsubst proto/%.proto,$(GENERATED)/%.pb-c.c,$(wildcard proto/*.proto))
 HEADERS := $(PROTO_SOURCES:.c=.h) $(GENERATED)/profile.enums.h $(GENERATED)/layer.json.inc \
     $(GENERATED)/pprof.pb-c.h
-SHIM_SOURCES := $(filter-out %/survey.c,$(wildcard shim/*/*.[cS] shim/*/*/*.[cS]))
+SHIM_SOURCES := $(filter-out %/survey.c %/workload.c,$(wildcard shim/*/*.[cS] shim/*/*/*.[cS]))
 # What the tools share with the shim: the ledger's encoder, the settings, and what each API says of itself.
 SHARED_SOURCES := $(filter-out %/store.c,$(wildcard shim/ledger/*.c shim/encode/*.c)) shim/apis/list.c \
-    $(wildcard $(addprefix shim/apis/*/,descriptor.c survey.c describe.c)) \
+    $(wildcard $(addprefix shim/apis/*/,descriptor.c survey.c workload.c describe.c)) \
     $(addprefix shim/base/,sys.c text.c symbols.c options.c output_name.c log.c scratch.c assert.c seccomp.c)
 TOOL_SOURCES := $(wildcard tools/*/*.c)
 

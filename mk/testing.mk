@@ -89,7 +89,7 @@ $(BUILD)/fuzz-%: tests/fuzz/%.c $(wildcard tests/fuzz/*.h) $(TOOL_LIBRARY)
 	$(call say,LINK,$@)$(CC) $(BASE_FLAGS) $(TOOL_FLAGS) $(CFLAGS) -fsanitize=fuzzer $(filter-out %.h,$^) $(TOOL_LIBS) -o $@
 
 test: all programs debug debug-address debug-thread sanitized ## Run the tests; no GPU is needed
-	$(PYTEST) -n 2 tests/scenarios tests/faults $(TEST_FLAGS)
+	$(PYTEST) -n 2 tests/scenarios tests/faults tests/gpu $(TEST_FLAGS)
 
 FUZZ_SECONDS ?= 60
 fuzz: all programs sanitized ## Fuzz the profile, ledger and suppression readers, FUZZ_SECONDS each

@@ -16,6 +16,9 @@ PACKAGES = {
     "python-3.14t": ["python-freethreading=3.14"],
     "intel-opencl": ["intel-opencl-rt", "tbb-devel"],
     "lavapipe": ["mesa-lavapipe", "libvulkan-loader", "libvulkan-headers"],
+    "cuda": "python=3.11 cuda-version=13.2 cuda-cudart-dev cuda-driver-dev cuda-nvtx-dev cuda-nvrtc cuda-core"
+    " cuda-bindings numba-cuda cuda-nvvm-tools".split(),
+    "sycl": ["dpcpp_linux-64=2025.3", "level-zero"],
     "ggml": ["llama.cpp=*=cpu*"],
 }
 

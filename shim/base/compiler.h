@@ -42,6 +42,9 @@ enum { LARGEST_PAGE = 64 << 10 };
 /* A list that ends in NULL, for a table's initializer. */
 #define TEXTS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
+/* Takes the brackets off a list: UNPACK (a, b). */
+#define UNPACK(...) __VA_ARGS__
+
 /* Keeps the compiler from moving memory accesses, or making a tail call, across it. */
 #define BARRIER() __asm__ volatile("" ::: "memory")
 

@@ -19,6 +19,8 @@ static void fill_device(struct encoder *encoder, Memprof__Device *out, const str
     out->copy_count = row->transfers[DEVICE_COPY];
     out->copy_bytes = row->transfer_bytes[DEVICE_COPY];
     out->moves = row->moves;
+    out->driver_used = row->driver_used;
+    out->live_at_driver_used = row->live_at_driver_used;
 }
 
 static void fill_space(struct encoder *encoder, Memprof__Space *out, const struct ledger_space *row)
@@ -32,6 +34,7 @@ static void fill_space(struct encoder *encoder, Memprof__Space *out, const struc
     out->peak = (uint64_t)row->gauge.peak;
     out->long_lived = row->long_lived != 0;
     out->estimated = row->estimated != 0;
+    out->reserved = row->reserved;
     out->capacity = row->capacity;
 }
 

@@ -14,7 +14,9 @@
 #define IN_TOOLS(value) (value)
 #endif
 
+struct entry_table;
 struct hook_table;
+struct workload;
 
 /* How a loader is told to take the shim as a layer: by an item at the front of a variable's list. */
 struct layer_offer {
@@ -37,12 +39,14 @@ struct api {
     const char *const *driver_symbols;
     const char *const *driver_suffixes; /* found anywhere in a file's name */
     bool unwatched;                     /* memprof only knows when it is there */
+    unsigned first_format;              /* of the profiles in which it is watched; 0 for all */
 
     /* The shim's side. */
     const struct hook_table *exports; /* the functions that the shim exports and dlsym hands out */
+    struct entry_table *entries; /* the same, for an API of many functions that each return an error code */
     const struct layer_offer *layer;
-    const char *const
-        *compiling_calls;    /* which keep no pointer of the program's, and leave many stale ones */
+    /* The memory that a driver takes in these holds no block of the program's, though it may seem to. */
+    const char *const *calls_that_keep_nothing;
     uint32_t (*start)(void); /* once the settings are read, before anything is recorded; returns Gap bits */
     void (*forked)(void);    /* in a forked child, before it records */
 
@@ -50,8 +54,9 @@ struct api {
     const char *const *settings;          /* environment variables that reorder or hide devices */
     const char *(*error_name)(int error); /* of a failed allocation; NULL for a code that it does not know */
     /* Lists its devices, in a process that has not used it. Returns NULL, or what is missing and what to
-     * install. */
+     * install. A vendor's own library is not missed. */
     const char *(*survey)(device_visitor *visit, void *context);
+    const struct workload *workload; /* for `memprof devices --verify` */
 };
 
 /* Loops over a list of descriptors that ends in NULL. */

@@ -2,6 +2,7 @@
 
 #include "account/enter.h"
 #include "base/text.h"
+#include "intercept/entries.h"
 #include "intercept/hooks.h"
 #include "intercept/modules.h"
 #include "intercept/unwatched.h"
@@ -10,6 +11,7 @@
 #include <errno.h>
 
 void (*lookup_listener)(void *library, const char *name);
+void *(*lookup_answerer)(void *library, const char *name, bool *hidden);
 
 /* Fails as a lookup would with neither us nor the real library in the process. */
 static void *look_past_us(void *library, const char *name)
@@ -32,9 +34,14 @@ static struct lookup answer(void *library, const char *name, const void *caller)
     forget_dl_error();
     if (lookup_listener && library != RTLD_DEFAULT)
         lookup_listener(library, name);
-    EACH_API(api, intercepted_apis)
+    EACH_API(api, intercepted_apis) {
         if (!wrapper && !hidden && api->exports && text_starts_with(name, api->exports->prefix))
             wrapper = hooks_answer_lookup(api->exports, library, name, caller, &hidden);
+        if (!wrapper && !hidden && api->entries)
+            wrapper = entries_answer_lookup(api->entries, library, name, &hidden);
+    }
+    if (!wrapper && !hidden && lookup_answerer)
+        wrapper = lookup_answerer(library, name, &hidden);
     return (struct lookup){wrapper, hidden ? look_past_us : next_dlsym()};
 }
 

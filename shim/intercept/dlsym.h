@@ -18,4 +18,7 @@ struct lookup intercept_dlmopen(Lmid_t namespace, const char *file, int flags);
 /* Told of each look-up in a library that the program has opened, before it is answered. NULL for nobody. */
 extern void (*lookup_listener)(void *library, const char *name);
 
+/* Answers a look-up that no API has answered, as entries_answer_lookup does. NULL for nobody. */
+extern void *(*lookup_answerer)(void *library, const char *name, bool *hidden);
+
 #endif

@@ -76,12 +76,13 @@ struct ledger_device {
     uint64_t transfers[DIRECTIONS];
     uint64_t transfer_bytes[DIRECTIONS];
     uint64_t moves;
+    uint64_t driver_used, live_at_driver_used;
 };
 
 struct ledger_space {
     uint32_t name, api, object, device;
     uint8_t placement, role, long_lived, estimated;
-    uint64_t capacity;
+    uint64_t capacity, reserved;
     struct ledger_gauge gauge;
 };
 

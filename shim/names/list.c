@@ -15,10 +15,15 @@ static const struct name_source *const sources[] = {
 #include "names/list.def"
 };
 
+static bool is_on(const struct name_source *source)
+{
+    return !source->setting || *source->setting;
+}
+
 static void look_in(void *library, const char *symbol)
 {
     for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (sources[i]->look_in && (!sources[i]->setting || *sources[i]->setting))
+        if (sources[i]->look_in && is_on(sources[i]))
             sources[i]->look_in(library, symbol);
 }
 
@@ -39,10 +44,32 @@ static void pass_on_lookup(void *library, const char *symbol)
     lock_release(&lock);
 }
 
+static void *answer_lookup(void *library, const char *symbol, bool *hidden)
+{
+    void *wrapper = NULL;
+
+    for (size_t i = 0; !wrapper && i < COUNT_OF(sources); i++)
+        if (sources[i]->answer && is_on(sources[i]))
+            wrapper = sources[i]->answer(library, symbol, hidden);
+    return wrapper;
+}
+
+void name_sources_each_variable(void (*visit)(const char *variable, void *context), void *context)
+{
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (sources[i]->variable && is_on(sources[i]))
+            visit(sources[i]->variable, context);
+}
+
 void name_sources_start(void)
 {
     look_in(NULL, NULL);
     lookup_listener = pass_on_lookup;
+}
+
+void name_sources_offer_answers(void)
+{
+    lookup_answerer = answer_lookup;
 }
 
 void name_sources_forked(void)

@@ -16,6 +16,12 @@ struct name_source {
 
     /* In a forked child, before it records. */
     void (*forked)(void);
+
+    /* Gives a wrapper in place of what dlsym would find, as entries_answer_lookup does. */
+    void *(*answer)(void *library, const char *symbol, bool *hidden);
+
+    /* The environment variable that must name the shim, unless the user has set it. */
+    const char *variable;
 };
 
 /* Opens the scopes of a framework that a marker's should nest in, and that nothing has opened yet. NULL while

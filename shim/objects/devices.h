@@ -27,7 +27,9 @@ struct device {
     struct busy_times busy;
     int64_t clock_offset;
     bool has_clock_offset;
+    struct ledger_ref memory;
     struct ledger_ref other_queues; /* the row of those that get none of their own */
+    uint64_t latest_unseen_use;     /* the order of that moment */
 };
 
 struct space {
@@ -61,9 +63,20 @@ struct queue {
 void device_seen(struct device *device, bool opened);
 void queue_opened(struct queue *queue);
 
+/* The accelerator memory that the program now holds on the device. */
+uint64_t device_live_bytes(struct device *device);
+
+/* The driver says that this much of the device's memory is in use, by anyone. The highest figure is kept. */
+void device_usage_read(struct device *device, uint64_t bytes);
+
+/* The driver says that it has set this much aside for the space. The highest figure is kept. */
+void space_reserve_read(struct space *space, uint64_t bytes);
+
 /* For the rest of objects/: the row of a description, or 0 if there is no room. The caller holds the lock of
  * objects. */
 uint32_t device_index(struct device *device);
+/* The row that counts its memory: that of the first API to show the same physical device. */
+uint32_t device_memory_index(struct device *device);
 uint32_t space_index(struct space *space);
 uint32_t queue_index(struct queue *queue);
 

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "ledger/store.h"
 
+#include <stdlib.h>
+
 static struct map ops;
 
 void kernel_ops_start(void)
@@ -73,8 +75,17 @@ bool kernel_only_moves(const char *name)
               "vec", "data", "bytes", "value", "constant", "init", "to", "with", "out", "all", "int", "uint",
               "char", "uchar", "float", "half", "double", "f", "i", "u", "d", "x");
     char word[16];
+    char unmangled[64];
     bool moves = false;
 
+    /* Of a C++ function in no namespace, only its own name says what it does. */
+    if (text_starts_with(name, "_Z") && !is_upper(name[2])) {
+        char *own_name;
+        int length = (int)strtoul(name + 2, &own_name, 10);
+
+        TEXT_SET(unmangled, "%.*s", length, own_name);
+        name = unmangled;
+    }
     while (take_word(&name, word, sizeof word)) {
         if (!text_in_list(word, verbs) && !text_in_list(word, others))
             return false;

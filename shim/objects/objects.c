@@ -129,6 +129,53 @@ bool object_released(uint64_t id)
     return result != RELEASED_OTHER;
 }
 
+uint64_t objects_mark(void)
+{
+    return table_latest_serial();
+}
+
+static void release_if_older(struct thread *thread, struct object *object, uint64_t mark)
+{
+    if (!object || object->self.serial > mark || !object->references || --object->references)
+        return;
+    object->retain_count = 0;
+    if (!object->holders)
+        table_destroy(thread, object);
+}
+
+void object_released_as_of(uint64_t id, uint64_t mark)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    if (thread)
+        release_if_older(thread, object_find(id), mark);
+}
+
+void objects_released_in(uintptr_t start, uint64_t size, uint64_t mark)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    uintptr_t end = start + size;
+
+    for (struct object *object; thread && (object = object_next_in(&start, end));)
+        release_if_older(thread, object, mark);
+}
+
+void objects_leaked_by(uint64_t owner, uint64_t mark)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+    struct object *object = thread ? object_first_owned(owner) : NULL;
+
+    /* The newest come first. */
+    while (object && object->self.serial > mark)
+        object = object->next_owned;
+    while (object) {
+        struct object_ref next = object->next_owned ? object->next_owned->self : (struct object_ref){0};
+
+        unreleased_report_freed(object);
+        table_destroy(thread, object);
+        object = object_follow(next);
+    }
+}
+
 static void free_owned(struct thread *thread, uint64_t owner, bool as_leaks)
 {
     for (struct object *object; (object = object_first_owned(owner));) {

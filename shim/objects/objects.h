@@ -37,6 +37,15 @@ void object_retained(uint64_t id, struct space *space, uintptr_t handle);
 /* Call before the driver can reuse the handle. True if it was the program's last reference. */
 bool object_released(uint64_t id);
 
+/* For a release that may fail, and so is reported after its call: by then another thread may have been given
+ * the same id or addresses. Take this mark before the call; the next three leave alone what is newer. */
+uint64_t objects_mark(void);
+void object_released_as_of(uint64_t id, uint64_t mark);
+/* Releases each object whose extent has any of these addresses. */
+void objects_released_in(uintptr_t start, uint64_t size, uint64_t mark);
+/* Frees all that has this owner, as leaks. */
+void objects_leaked_by(uint64_t owner, uint64_t mark);
+
 /* Frees all that has this owner, and all that those own, whatever their references and holders. If
  * `as_leaks`, those that the program had not released are reported so. */
 void objects_free_owned(uint64_t owner, bool as_leaks);

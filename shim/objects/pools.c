@@ -30,17 +30,26 @@ void pool_end_reserving(const struct reserving *reserving)
         thread->op = reserving->outer_op;
 }
 
-static void claim_region(struct pool *pool, uintptr_t address)
+static void claim_region(struct pool *pool, struct object *region)
 {
-    ENTER_LOCKED(thread, OBJECTS);
-    struct object *region = thread ? object_holding(address) : NULL;
-
-    if (region && op_of(pool) && object_site_key(region).op != op_of(pool)) {
+    if (!ledger_ref_is_current(&pool->pieces.ref) && pool->pieces.placement == PLACEMENT_ACCELERATOR)
+        pool->pieces.device = region->space->device;
+    if (op_of(pool) && object_site_key(region).op != op_of(pool)) {
         struct site_key key = object_site_key(region);
 
         key.op = op_of(pool);
         object_move(region, key);
     }
+}
+
+/* A piece may lie across several mappings. */
+static void claim_regions(struct pool *pool, uintptr_t start, uintptr_t end)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+
+    for (struct object *object; thread && (object = object_next_in(&start, end));)
+        if (object_storage_under(object))
+            claim_region(pool, object_storage_under(object));
 }
 
 static uint64_t piece_id(const struct pool *pool, const void *piece)
@@ -50,7 +59,7 @@ static uint64_t piece_id(const struct pool *pool, const void *piece)
 
 void pool_piece_taken(struct pool *pool, const void *piece, uint64_t bytes)
 {
-    claim_region(pool, (uintptr_t)piece);
+    claim_regions(pool, (uintptr_t)piece, (uintptr_t)piece + bytes);
     object_created(
         &(struct object_spec){.id = piece_id(pool, piece), .space = &pool->pieces, .bytes = bytes});
 }

@@ -133,6 +133,7 @@ void storage_retire(struct object *memory, bool freed)
     struct ledger_lifetime *life = &memory->storage->life;
 
     add_uses_by_host(memory->storage);
+    life->unseen_use |= memory->space->device && memory->space->device->latest_unseen_use > life->born.order;
     life->site = memory->block.site;
     life->bytes = memory->block.size;
     if (freed && life->died.order <= life->last_use.order)

@@ -40,6 +40,21 @@ struct object *object_holding(uintptr_t address)
     return range ? (struct object *)(uintptr_t)range->value : NULL;
 }
 
+struct object *object_next_in(uintptr_t *start, uintptr_t end)
+{
+    const struct range *range = *start < end ? ranges_overlapping(&table.by_address, *start, end) : NULL;
+
+    if (!range)
+        return NULL;
+    *start = range->end;
+    return (struct object *)(uintptr_t)range->value;
+}
+
+uint64_t table_latest_serial(void)
+{
+    return LOAD(latest_serial);
+}
+
 struct object *object_first_owned(uint64_t owner)
 {
     return owner ? map_get_pointer(&table.by_owner, owner) : NULL;
@@ -101,7 +116,8 @@ struct object *table_add(const struct object_spec *spec)
         ARENA_DELETE(object);
         return NULL;
     }
-    object->self = (struct object_ref){spec->id, ++latest_serial};
+    ADD_OWN(latest_serial, 1);
+    object->self = (struct object_ref){spec->id, latest_serial};
     object->address = spec->address;
     object->space = spec->space;
     object->references = 1;
@@ -149,7 +165,7 @@ void object_note_peaks(struct object *object)
     const struct ledger_totals *totals = &store.header->totals;
 
     object->peaks_before = (struct peaks){LOAD(totals->peak[object->space->placement]),
-                                          device_row(device_index(object->space->device))->memory.peak,
+                                          device_row(device_memory_index(object->space->device))->memory.peak,
                                           LOAD(totals->host_and_software_peak)};
 }
 

@@ -40,11 +40,16 @@ struct object {
 
 void table_start(void);
 
+/* That of the newest object. It needs no lock. */
+uint64_t table_latest_serial(void);
+
 /* Each is NULL if there is none. */
 struct object *object_find(uint64_t id);
 struct object *object_follow(struct object_ref ref);
 struct object *object_holding(uintptr_t address);
 struct object *object_first_owned(uint64_t owner);
+/* The lowest whose extent has an address from `*start` up to `end`. Moves `*start` past it. */
+struct object *object_next_in(uintptr_t *start, uintptr_t end);
 /* The object that has the storage under this one, which may be NULL. */
 struct object *object_storage_under(struct object *object);
 

@@ -57,9 +57,17 @@ static void add_to_group(const struct ledger_leak *leak)
     }
 }
 
+/* A framework keeps its pool's regions to the end on purpose. */
+static bool is_pools(struct object *object)
+{
+    const struct object *memory = object_storage_under(object);
+
+    return object->space->pooled || (memory && op_row(object_site_key(memory).op)->kind == OP_POOL);
+}
+
 static void report_object(struct report *report, struct object *object)
 {
-    if ((!object->references && !object->mappings) || object->space->pooled)
+    if ((!object->references && !object->mappings) || is_pools(object))
         return;
 
     const struct object *owner = object_find(object->owner);

@@ -60,24 +60,44 @@ static void offer_op(struct object *memory, uint32_t op)
     object_move(memory, key);
 }
 
+static void note_use(struct object *object, const struct use *use)
+{
+    struct object *memory = object_storage_under(object);
+
+    if (!memory)
+        return;
+    storage_used(memory->storage, use->access, use->named);
+    if (use->queue)
+        holds_note_use(object, use->queue);
+    if (use->op)
+        offer_op(memory, use->op);
+}
+
 void objects_used(const uint64_t *ids, size_t count, struct use use)
 {
     ENTER_LOCKED(thread, OBJECTS);
 
     if (thread && use.queue && !use.continues)
         ADD_OWN(use.queue->latest_ticket, 1);
-    for (size_t i = 0; thread && i < count; i++) {
-        struct object *object = object_find(ids[i]);
-        struct object *memory = object_storage_under(object);
+    for (size_t i = 0; thread && i < count; i++)
+        note_use(object_find(ids[i]), &use);
+}
 
-        if (!memory)
-            continue;
-        storage_used(memory->storage, use.access, use.named);
-        if (use.queue)
-            holds_note_use(object, use.queue);
-        if (use.op)
-            offer_op(memory, use.op);
-    }
+void addresses_used(const uint64_t *addresses, size_t count, struct use use)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+
+    ASSERT(!use.queue);
+    for (size_t i = 0; thread && i < count; i++)
+        note_use(object_holding(addresses[i]), &use);
+}
+
+void device_used_unseen(struct device *device)
+{
+    ENTER_LOCKED(thread, OBJECTS);
+
+    if (thread)
+        device->latest_unseen_use = storage_now().order;
 }
 
 struct ledger_moment objects_now(void)

@@ -35,6 +35,12 @@ struct use {
 /* Notes a use of objects and the storage under them. */
 void objects_used(const uint64_t *ids, size_t count, struct use use);
 
+/* The same for the objects whose extents have these addresses. */
+void addresses_used(const uint64_t *addresses, size_t count, struct use use);
+
+/* Says that work has just run which may have used any memory of the device. */
+void device_used_unseen(struct device *device);
+
 /* The present, for `named`. */
 struct ledger_moment objects_now(void);
 

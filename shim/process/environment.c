@@ -7,13 +7,14 @@
 #include "base/options.h"
 #include "base/sys.h"
 #include "base/text.h"
+#include "names/list.h"
 #include "process/confinement.h"
 #include "process/files.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { ADDED_LIMIT = OPTION_COUNT + API_COUNT + 2, AUXILIARY_BYTES = 1024 };
+enum { ADDED_LIMIT = OPTION_COUNT + API_COUNT + NAME_VARIABLE_LIMIT + 2, AUXILIARY_BYTES = 1024 };
 
 static struct {
     char library[PATH_SIZE];
@@ -126,6 +127,14 @@ static uint32_t offer_layers(char **environment)
     return gaps;
 }
 
+static void name_shim_in(const char *variable, void *environment)
+{
+    const char *users = environment_get(environment, variable);
+
+    if (!users || !*users)
+        put(environment, make_entry(variable, kept.library, ""));
+}
+
 /* Not setenv: bash and others replace it with their own, which is not ready this early. */
 uint32_t environment_export(void)
 {
@@ -137,6 +146,7 @@ uint32_t environment_export(void)
     keep_for_children(copy_entries(environ, environment));
     put(environment, kept.run);
     make_preload_absolute(environment, shim.link->l_name);
+    name_sources_each_variable(name_shim_in, (void *)environment);
 
     uint32_t gaps = offer_layers(environment);
     /* Some programs look for the auxiliary vector where the kernel puts it, after the list. */

@@ -72,6 +72,7 @@ static bool start_image(void)
         image.gaps |= 1U << GAP_BAD_SETTING;
     EACH_API(api, apis)
         image.gaps |= api->start ? api->start() : 0;
+    name_sources_offer_answers();
     if (is_off)
         return false;
     image.rank = output_rank(environment);

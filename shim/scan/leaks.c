@@ -156,7 +156,6 @@ static NOINLINE void mark_unless_out_of_memory(const struct stack *own_stack,
 static void scan_host(const struct stack *own_stack)
 {
     roots_prepare();
-    marking_prepare(&scan.marking);
 
     struct stopped_world world = world_stop();
 

@@ -3,12 +3,16 @@
 #include "account/sites.h"
 #include "base/next.h"
 #include "base/sys.h"
+#include "base/text.h"
 #include "heap/heap.h"
 #include "intercept/modules.h"
 #include "ledger/store.h"
 
 /* An area is read a page at a time, so that a large array does not queue all its targets. */
 enum { STRIDE = 4096 };
+
+/* A driver has what the program gave it: a block, perhaps past a header. What points deeper is stale. */
+enum { LONGEST_HEADER = 64 };
 
 /* A program may keep a tag in the bits above. */
 static const uintptr_t ADDRESS_MASK = ((uintptr_t)1 << ADDRESS_BITS) - 1;
@@ -49,17 +53,6 @@ static void list_large(struct found_block block, void *context)
 
     if (marking->large_count < marking->large_capacity)
         marking->large[marking->large_count++] = block;
-}
-
-void marking_prepare(struct marking *marking)
-{
-    uint32_t *name = marking->compiler_names;
-
-    name += (*name = store_find_text(DRIVER_THREAD)) != 0;
-    EACH_API(api, intercepted_apis)
-        for (const char *const *call = api->compiling_calls;
-             call && *call && name < marking->compiler_names + COMPILER_NAME_LIMIT - 1; call++)
-            name += (*name = store_find_text(*call)) != 0;
 }
 
 void marking_start(struct marking *marking)
@@ -135,11 +128,13 @@ static size_t usable_size(struct marking *marking, uintptr_t address, size_t siz
  * enlarge. */
 static enum area_kind kind_of(const struct marking *marking, const struct ledger_site *site)
 {
-    for (const uint32_t *name = marking->compiler_names;
-         site && site->driver && marking->in_driver_memory && *name; name++)
-        if (site->name == *name)
-            return AREA_COMPILERS;
-    return AREA_PLAIN;
+    if (!site || !site->driver || !marking->in_driver_memory)
+        return AREA_PLAIN;
+    EACH_API(api, intercepted_apis)
+        if (api->calls_that_keep_nothing &&
+            text_in_list(store_text_at(site->name), api->calls_that_keep_nothing))
+            return AREA_STALE;
+    return strcmp(store_text_at(site->name), DRIVER_THREAD) == 0 ? AREA_STALE : AREA_DRIVERS;
 }
 
 void marking_add_block(struct marking *marking, struct found_block found)
@@ -209,7 +204,8 @@ static NOINLINE void follow(struct marking *marking, uintptr_t address, enum are
     if (kind == AREA_LIBC && address != found.address && address % 16 == 0 &&
         found.address + block.size - address <= 8)
         return;
-    if (kind == AREA_COMPILERS && can_be_lost(site_numbered(block.site)))
+    if ((kind == AREA_STALE || (kind == AREA_DRIVERS && address - found.address > LONGEST_HEADER)) &&
+        can_be_lost(site_numbered(block.site)))
         return;
     set_mark(marking, found);
     /* An earlier leader's followers are marked already. */

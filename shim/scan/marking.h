@@ -13,9 +13,9 @@ enum mark { MARK_DIRECT = (1 << SLICE_BITS) - 3, MARK_INDIRECT, MARK_REACHABLE }
 
 enum area_kind {
     AREA_PLAIN,
-    AREA_LIBC,      /* holds malloc's own pointers to chunks, which overlap the blocks before them */
-    AREA_COMPILERS, /* a driver's compiler has it, so any pointer to a block of the program's is a stale one
-                     */
+    AREA_LIBC,    /* holds malloc's own pointers to chunks, which overlap the blocks before them */
+    AREA_DRIVERS, /* a block that only a driver points to */
+    AREA_STALE,   /* the same, if any pointer in it to a block of the program's must be a stale one */
 };
 
 struct area {
@@ -27,8 +27,6 @@ struct area_stack {
     struct area *areas;
     size_t count, capacity;
 };
-
-enum { COMPILER_NAME_LIMIT = 32 };
 
 struct marking {
     struct scratch scratch;
@@ -43,18 +41,13 @@ struct marking {
     /* The program's memory is read first, so that it is known who points to a handle. */
     struct area_stack program, driver;
     bool in_driver_memory;
-    uint32_t compiler_names[COMPILER_NAME_LIMIT]; /* those of the sites of AREA_COMPILERS, as far as they are
-                                                     not 0 */
-    struct scratch_index handles;                 /* 1 if wanted, 2 once found */
+    struct scratch_index handles; /* 1 if wanted, 2 once found */
     uintptr_t lowest_handle, handle_span;
 
     uint64_t wanted; /* blocks and handles not yet found; the marking stops at 0 */
     enum mark mark;
     const uint64_t *leader; /* the lost block whose followers are being marked */
 };
-
-/* Call before other threads are stopped. */
-void marking_prepare(struct marking *marking);
 
 /* Call once the memory map is read and `wanted` is set. */
 void marking_start(struct marking *marking);

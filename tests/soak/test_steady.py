@@ -11,8 +11,9 @@ from kit import compiled
 from servers import mpv, redis
 
 RUNS = int(os.environ.get("SOAK_RUNS", 10))
+# mpv runs long enough for Lua to collect its garbage several times.
 PROGRAMS = {
-    "mpv": mpv("--frames=2000", "--untimed", "av://lavfi:testsrc=s=160x120:r=60"),
+    "mpv": mpv("--frames=8000", "--untimed", "av://lavfi:testsrc=s=160x120:r=60"),
     "ffmpeg": ffmpeg("opencl=d:0.0", "avgblur_opencl", size="160x120", seconds=30),
     "vkcube": ["vkcube", "--c", "600"],
 }

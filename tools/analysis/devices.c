@@ -122,6 +122,10 @@ static struct device_row *add_device(struct device_list *list, const struct prof
     device->peak = MAX(device->peak, data->peak);
     device->busy_nanos += data->busy_nanos;
     device->moves += data->moves;
+    if (data->driver_used > device->driver_used) {
+        device->driver_used = data->driver_used;
+        device->live_at_driver_used = data->live_at_driver_used;
+    }
     if (data->opened && profile->process.timing && device->timed_process != profile->label)
         device->wall_nanos += profile->process.wall_nanos;
     device->timed_process = data->opened ? profile->label : device->timed_process;
@@ -200,7 +204,8 @@ void device_list_add(struct device_list *list, const struct profile *profile)
         if (!g_ptr_array_find(list->unwatched, api, NULL))
             g_ptr_array_add(list->unwatched, (void *)api);
     EACH_POINTER(const char, module, profile->modules)
-        list->api_called |= is_watched_loader(module);
+        list->api_called |= is_watched_loader(module, profile->format);
+    list->format = MAX(list->format, profile->format);
     list->api_called |= profile_used_device_api(profile);
     list->lacks_records |=
         profile->missed_vulkan || (profile->process.started && profile->process.ending == ENDING_EXEC_UNSEEN);

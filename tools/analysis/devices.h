@@ -25,10 +25,19 @@ struct device_row {
     GPtrArray *queues;
     bool opened;
     int64_t launches, moves, peak, busy_nanos;
+    int64_t driver_used,
+        live_at_driver_used;   /* the driver's highest figure, 0 if none; ours at that moment */
     int64_t wall_nanos;        /* of the timed processes that opened it */
     const char *timed_process; /* the last of those */
     int64_t transfers[DIRECTIONS], transfer_bytes[DIRECTIONS];
 };
+
+/* What the driver had in use beyond the program's own: its contexts, code and rounding, and other processes.
+ */
+static inline int64_t device_unaccounted(const struct device_row *device)
+{
+    return MAX(device->driver_used - device->live_at_driver_used, 0);
+}
 
 /* A failed allocation. */
 struct failure {
@@ -53,6 +62,7 @@ struct holder holder_at(const struct site *site, int64_t bytes);
 struct device_list {
     GPtrArray *all;
     GPtrArray *failures;
+    unsigned format;                  /* the latest of its profiles' */
     GPtrArray *unwatched;             /* the names of GPU APIs that were loaded and not recorded */
     bool api_called;                  /* one that we watch was, whether or not a device was opened */
     bool lacks_records;               /* the shim or its layer was not loaded where work may have run */

@@ -32,7 +32,8 @@ struct space_row {
     bool estimated;
     const char *api, *object, *device;
     unsigned placement, role;
-    int64_t peak; /* as the shim measured it */
+    int64_t peak;     /* as the shim measured it */
+    int64_t reserved; /* the most that its driver had set aside for it; 0 if unknown */
 };
 
 /* Whether the spaces of a role have bytes in the sums. */

@@ -2,11 +2,18 @@
 
 #include "base/text.h"
 #include "encode/naming.h"
+#include "model/apis.h"
 
 // clang-format off
 static const char *const libraries[] = {
     "libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "libggml*", "libllama*",
     "libmkl*", "libdnnl*", "libopenblas*", "libomp*", "libgomp*", "libiomp*", "libprotobuf*", "libabsl*", NULL,
+};
+
+/* A framework calls these, and keeps their handles, workspaces and streams for the life of the process. */
+static const char *const device_libraries[] = {
+    "libcud*", "libcubl*", "libcufft*", "libcurand*", "libcusolver*", "libcusparse*", "libnccl*",
+    "libamdhip64*", "libhip*", "libroc*", "libMIOpen*", "librccl*", "libsycl*", "libur_*", "libumf*", "libze_*", NULL,
 };
 
 static const char *const packages[] = {
@@ -44,6 +51,16 @@ static bool only_runtime_allocated(const struct stack *stack)
     return any;
 }
 
+/* Whether it was a framework that asked for a device object, and not the user, through it or otherwise. */
+static bool only_framework_asked(const struct stack *stack)
+{
+    while (stack && (naming_is_plumbing(stack->frame->module, "") ||
+                     text_in_list(text_file_name(stack->frame->module), device_libraries)))
+        stack = stack->caller;
+    return stack && text_in_list(text_file_name(stack->frame->module),
+                                 TEXTS("libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "xla_*"));
+}
+
 /* Whether the import that is under way is one that an installed package asked for, or one of its modules. */
 static bool package_is_importing(const struct stack *calls)
 {
@@ -60,8 +77,11 @@ bool leak_is_runtimes(const struct profile *profile, const struct leak *leak)
 {
     const struct stack *calls = site_calls(leak->site);
 
-    if (profile->format < 2 || leak->kind > LEAK_INDIRECT)
+    if (profile->format < 2)
         return false;
+    if (leak->kind > LEAK_INDIRECT)
+        return api_is_new_since_format_1(leak->site->space->api) &&
+               only_framework_asked(site_stack(leak->site));
     if (package_is_importing(calls))
         return true;
     return ((leak->count == 1 && leak->bytes <= RUNTIME_LEAK_LIMIT) || stack_is_importing(calls)) &&

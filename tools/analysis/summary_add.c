@@ -113,6 +113,7 @@ static void add_spaces(struct adding *adding)
         row->estimated = space->estimated;
         row->placement = space_placement(space, summary->software_is_host);
         row->peak = MAX(row->peak, space->peak);
+        row->reserved = MAX(row->reserved, space->reserved);
         driver_peak += space->role == ROLE_DRIVER ? space->peak : 0;
     }
     summary->driver_peak = MAX(summary->driver_peak, driver_peak);

@@ -71,8 +71,8 @@ static struct verdict judge_launches(const struct device_list *list)
     return (struct verdict){
         "none", list->api_called
                     ? text_printf("Looked for a device with %s, opened none and launched nothing.",
-                                  watched_apis_text())
-                    : text_printf("Never used a device API (%s).", watched_apis_text())};
+                                  watched_apis_text(list->format))
+                    : text_printf("Never used a device API (%s).", watched_apis_text(list->format))};
 }
 
 struct verdict device_verdict(const struct device_list *list)
@@ -85,10 +85,10 @@ struct verdict device_verdict(const struct device_list *list)
         return (struct verdict){"unknown",
                                 "Whether a GPU was used is unknown: not all of the program was recorded."};
     if (list->unwatched->len) {
-        verdict.text =
-            text_printf("%s It loaded %s, which memprof does not watch, so it may have used a GPU that way.",
-                        saw_nothing ? text_printf("No %s work was seen.", watched_apis_text()) : verdict.text,
-                        text_joined(list->unwatched, " and "));
+        verdict.text = text_printf(
+            "%s It loaded %s, which memprof does not watch, so it may have used a GPU that way.",
+            saw_nothing ? text_printf("No %s work was seen.", watched_apis_text(list->format)) : verdict.text,
+            text_joined(list->unwatched, " and "));
         verdict.kind = saw_gpu ? verdict.kind : "unknown";
     }
     EACH_POINTER(struct failure, failure, list->failures)

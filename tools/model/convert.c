@@ -81,6 +81,7 @@ static void convert_device(const struct converter *in, const Memprof__Device *da
         .uuid = in->strings[data->uuid], .pci = in->strings[data->pci], .api_index = data->index,
         .type = data->type, .opened = data->opened, .peak = (int64_t)data->peak,
         .busy_nanos = (int64_t)data->busy_nanos, .moves = clamped(data->moves),
+        .driver_used = clamped(data->driver_used), .live_at_driver_used = clamped(data->live_at_driver_used),
         .transfers = {(int64_t)data->upload_count, (int64_t)data->download_count, (int64_t)data->copy_count},
         .transfer_bytes = {(int64_t)data->upload_bytes, (int64_t)data->download_bytes,
                            (int64_t)data->copy_bytes});
@@ -88,11 +89,12 @@ static void convert_device(const struct converter *in, const Memprof__Device *da
 
 static void convert_space(const struct converter *in, const Memprof__Space *data)
 {
-    PROFILE_ADD_INDEXED(
-        in->profile->spaces, struct space, .name = in->strings[data->name], .api = in->strings[data->api],
-        .object = in->strings[data->object], .placement = data->placement, .role = data->role,
-        .device = item_at(in->profile->devices, data->device), .peak = (int64_t)data->peak,
-        .capacity = clamped(data->capacity), .long_lived = data->long_lived, .estimated = data->estimated);
+    PROFILE_ADD_INDEXED(in->profile->spaces, struct space, .name = in->strings[data->name],
+                        .api = in->strings[data->api], .object = in->strings[data->object],
+                        .placement = data->placement, .role = data->role,
+                        .device = item_at(in->profile->devices, data->device), .peak = (int64_t)data->peak,
+                        .capacity = clamped(data->capacity), .long_lived = data->long_lived,
+                        .estimated = data->estimated, .reserved = clamped(data->reserved));
 }
 
 static void convert_thread(const struct converter *in, const Memprof__Thread *data)
@@ -120,19 +122,24 @@ static const char *plain_path_of(const struct op *parent, const char *name, unsi
     return outer ? path_of(&(struct op){.path = outer}, name, kind) : name;
 }
 
+static const char *kernel_name(const struct converter *in, uint32_t text)
+{
+    return in->profile->format > 1 ? readable_kernel_name(in->strings[text]) : in->strings[text];
+}
+
 static void convert_op(const struct converter *in, const Memprof__Op *data)
 {
     const struct op *parent = item_at(in->profile->ops, data->parent);
-    const char *name = in->strings[data->name];
+    const char *plain_name = in->strings[data->plain_name ? data->plain_name : data->name];
+    const char *name = data->kind == OP_KERNEL ? kernel_name(in, data->name) : in->strings[data->name];
     bool by_framework =
         op_kind_is_frameworks(data->kind) || (data->kind == OP_BORROWED && parent && parent->by_framework);
 
-    in->profile->has_renamed_kernels |= data->plain_name != 0;
+    in->profile->has_renamed_kernels |= name != plain_name;
     in->profile->has_framework_ops |= by_framework || data->kind == OP_POOL;
     PROFILE_ADD_INDEXED(in->profile->ops, struct op, .parent = parent, .name = name,
                         .path = path_of(parent, name, data->kind),
-                        .plain_path = plain_path_of(
-                            parent, data->plain_name ? in->strings[data->plain_name] : name, data->kind),
+                        .plain_path = plain_path_of(parent, plain_name, data->kind),
                         .by_framework = by_framework, .type = in->strings[data->type], .kind = data->kind,
                         .thread = item_at(in->profile->threads, data->thread), .calls = (int64_t)data->calls,
                         .host_nanos = (int64_t)data->host_nanos,
@@ -178,7 +185,7 @@ static void convert_queue(const struct converter *in, const Memprof__Queue *data
 static void convert_work(const struct converter *in, const Memprof__Work *data)
 {
     PROFILE_ADD(in->profile->work, struct work, .op = item_at(in->profile->ops, data->op),
-                .queue = item_at(in->profile->queues, data->queue), .kernel = in->strings[data->kernel],
+                .queue = item_at(in->profile->queues, data->queue), .kernel = kernel_name(in, data->kernel),
                 .launches = (int64_t)data->launches, .device_nanos = (int64_t)data->device_nanos);
 }
 

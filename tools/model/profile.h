@@ -42,6 +42,7 @@ struct device {
     unsigned type;
     bool opened;
     int64_t peak, busy_nanos, moves;
+    int64_t driver_used, live_at_driver_used;
     int64_t transfers[DIRECTIONS], transfer_bytes[DIRECTIONS];
 };
 
@@ -50,7 +51,7 @@ struct space {
     const char *name, *api, *object;
     unsigned placement, role;
     const struct device *device; /* may be NULL */
-    int64_t peak, capacity;
+    int64_t peak, capacity, reserved;
     bool long_lived, estimated;
 };
 

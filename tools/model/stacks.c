@@ -109,6 +109,15 @@ static const char *demangle(const char *volatile symbol, int flags)
                : symbol;
 }
 
+/* SYCL names a kernel by the symbol of its type's name. */
+const char *readable_kernel_name(const char *name)
+{
+    const char *prefix = "typeinfo name for ";
+    const char *readable = g_str_has_prefix(name, "_Z") ? demangle(name, DMGL_ANSI) : name;
+
+    return g_str_has_prefix(readable, prefix) ? text_intern(readable + strlen(prefix)) : readable;
+}
+
 static const char *name_of(const struct frame *frame, int flags)
 {
     if (frame->language)

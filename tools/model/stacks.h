@@ -32,6 +32,9 @@ const char *frame_function(const struct frame *frame);
 /* The same without parameter lists, for tables. */
 const char *frame_short_function(const struct frame *frame);
 
+/* The same for a kernel, whose name need not be mangled. Both texts are interned. */
+const char *readable_kernel_name(const char *name);
+
 /* "file.c:12", else the module's file name. */
 const char *frame_place(const struct frame *frame);
 

@@ -81,6 +81,10 @@ static json_t *json_of_device(const struct device_row *device)
     set_flag(entry, "used", device->launches > 0);
     set_number(entry, "launches", device->launches);
     set_number(entry, "peak_bytes", device->peak);
+    if (device->driver_used) {
+        set_number(entry, "driver_used_bytes", device->driver_used);
+        set_number(entry, "unaccounted_bytes", device_unaccounted(device));
+    }
     set_busy_time(entry, device->busy_nanos, device);
     set_value(entry, "queues", json_of_queues(device));
     set_value(entry, "transfers", json_of_transfers(device));

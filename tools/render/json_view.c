@@ -50,6 +50,8 @@ static json_t *json_in_space(const struct summary *summary, const char *name, co
 
     if (summary->format > 1)
         set_flag(entry, "estimated", space->estimated);
+    if (row == &space->row && space->reserved)
+        set_number(entry, "reserved_bytes", space->reserved);
     if (row != &space->row)
         json_object_update_new(entry, json_pack("{ss ss}", "space", space->row.title, "op", row->title));
     json_set_columns(

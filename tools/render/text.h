@@ -40,6 +40,10 @@ void print_peaks(const struct terminal *terminal, const struct summary *summary,
 void print_waste(const struct terminal *terminal, const struct summary *summary, size_t top);
 
 /* A machine's devices, with their heaps and their index in each API. */
+/* The driver's own figure beside ours, and what it has reserved for each pool. Prints nothing if it gave
+ * none. */
+void print_drivers_figure(const struct terminal *terminal, const struct device_row *device);
+void print_reserves(const struct terminal *terminal, const struct summary *summary);
 void print_device_list(const struct terminal *terminal, const struct device_list *devices);
 
 void print_diff(const struct terminal *terminal, const struct diff *diff, size_t top);

@@ -80,6 +80,25 @@ static const char *transfers_text(const struct device_row *device, enum directio
                        counted_text(device->transfers[direction], "transfer"));
 }
 
+void print_drivers_figure(const struct terminal *terminal, const struct device_row *device)
+{
+    if (device->driver_used)
+        say(terminal, PLAIN, 2,
+            "The driver saw at most %s in use on %s: %s the program's, and %s the driver's own or other "
+            "processes'.",
+            size_text(device->driver_used), device->name,
+            size_text(device->driver_used - device_unaccounted(device)),
+            size_text(device_unaccounted(device)));
+}
+
+void print_reserves(const struct terminal *terminal, const struct summary *summary)
+{
+    EACH_POINTER(struct space_row, space, summary->spaces.all)
+        if (space->reserved)
+            say(terminal, PLAIN, 2, "%s: the driver reserved at most %s, and at most %s was used.",
+                space->row.title, size_text(space->reserved), size_text(space->peak));
+}
+
 void print_device_use(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     if (!summary->devices.all->len) {
@@ -95,6 +114,7 @@ void print_device_use(const struct terminal *terminal, const struct summary *sum
         say(terminal, PLAIN, 2, "Peak %s. Uploaded %s, downloaded %s, copied on the device %s.",
             size_text(device->peak), transfers_text(device, UPLOAD), transfers_text(device, DOWNLOAD),
             transfers_text(device, DEVICE_COPY));
+        print_drivers_figure(terminal, device);
         print_queues(terminal, device, summary->has_timing);
     }
     if (summary->kernels.all->len)

@@ -132,10 +132,15 @@ static void print_beside_totals(const struct terminal *terminal, const struct su
 
     EACH_POINTER(struct space_row, space, summary->spaces.all)
         any |= !role_is_summed(space->role) && tally_bytes(&space->row.self);
+    EACH_POINTER(struct device_row, device, summary->devices.all)
+        any |= device->driver_used > 0;
     if (!any)
         return;
     heading(terminal, "Not in the totals (--by space has more)", NULL);
     print_driver_memory(terminal, summary);
+    EACH_POINTER(struct device_row, device, summary->devices.all)
+        print_drivers_figure(terminal, device);
+    print_reserves(terminal, summary);
     EACH_POINTER(struct space_row, space, summary->spaces.all)
         if (tally_bytes(&space->row.self) && !role_is_summed(space->role) && space->role != ROLE_DRIVER)
             say(terminal, PLAIN, 2,

@@ -85,6 +85,7 @@ static void print_blocks(const struct terminal *terminal, const struct profile *
 void print_spaces(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     print_role((struct group){terminal, "Memory by space", top}, summary, ROLE_OWNED);
+    print_reserves(terminal, summary);
     print_role((struct group){terminal, "Aliases of memory that is counted elsewhere", top}, summary,
                ROLE_ALIAS);
     print_role((struct group){terminal, "Resources bound into device memory", top}, summary, ROLE_BOUND);

@@ -18,6 +18,7 @@
 /* The parts of the descriptor. */
 extern const struct hook_table opencl_exports;
 extern const struct layer_offer opencl_layer;
+extern const struct workload opencl_workload;
 const char *opencl_survey(device_visitor *visit, void *context);
 
 /* NULL unless the code says that an allocation was too large. */

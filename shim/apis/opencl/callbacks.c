@@ -10,7 +10,7 @@ struct callback {
     void *data;
 };
 
-/* Under a name of its own, since the scan does not believe the memory of a call that compiles. */
+/* Under a name of its own, since the scan does not believe the memory of an API call. */
 static NOINLINE struct callback *new_callback(void)
 {
     CROSS("(callbacks)", guest.callback_sp);

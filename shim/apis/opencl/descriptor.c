@@ -9,8 +9,9 @@ const struct api opencl_api = {
     .driver_symbols = TEXTS("clIcdGetPlatformIDsKHR", "clInitLayer", "clInitLayerWithProperties"),
     .exports = IN_SHIM(&opencl_exports),
     .layer = IN_SHIM(&opencl_layer),
-    .compiling_calls = TEXTS("clBuildProgram", "clCompileProgram", "clLinkProgram", "clGetProgramInfo",
-                             "clGetKernelWorkGroupInfo"),
+    /* The scan knows of host pointers, and we ourselves keep each callback's data. */
+    .calls_that_keep_nothing = TEXTS("cl*"),
+    .workload = IN_TOOLS(&opencl_workload),
     .settings = TEXTS("OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "OPENCL_VENDOR_PATH", "OCL_ICD_PLATFORM_SORT",
                       "OCL_ICD_DEFAULT_PLATFORM", "POCL_DEVICES", "RUSTICL_ENABLE", "CUDA_VISIBLE_DEVICES",
                       "CUDA_DEVICE_ORDER", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES", "ZE_AFFINITY_MASK"),

@@ -12,8 +12,6 @@
 
 #include <stdlib.h>
 
-#define UNPACK(...) __VA_ARGS__
-
 #define MEMORY(handle) id_of(KIND_MEMORY, handle)
 #define VOLUME(region) (result == CL_SUCCESS ? (region)[0] * (region)[1] * (region)[2] : 0)
 

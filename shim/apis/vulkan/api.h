@@ -9,6 +9,7 @@
 
 /* The parts of the descriptor. */
 extern const struct layer_offer vulkan_layer;
+extern const struct workload vulkan_workload;
 const char *vulkan_survey(device_visitor *visit, void *context);
 
 /* NULL unless the code says that there was no room. */

@@ -8,8 +8,8 @@ const struct api vulkan_api = {
     .driver_symbols = TEXTS("vk_icdGetInstanceProcAddr", "vk_icdNegotiateLoaderICDInterfaceVersion",
                             "vkNegotiateLoaderLayerInterfaceVersion"),
     .layer = IN_SHIM(&vulkan_layer),
-    .compiling_calls = TEXTS("vkCreateComputePipelines", "vkCreateGraphicsPipelines",
-                             "vkCreateRayTracingPipelinesKHR", "vkCreateShadersEXT"),
+    .calls_that_keep_nothing = TEXTS("vkCreateComputePipelines", "vkCreateGraphicsPipelines",
+                                     "vkCreateRayTracingPipelinesKHR", "vkCreateShadersEXT"),
     .settings =
         TEXTS("VK_ICD_FILENAMES", "VK_DRIVER_FILES", "VK_ADD_DRIVER_FILES", "VK_LOADER_DRIVERS_SELECT",
               "VK_LOADER_DRIVERS_DISABLE", "VK_LOADER_DEVICE_SELECT", "VK_LOADER_DISABLE_SELECT",
@@ -17,4 +17,5 @@ const struct api vulkan_api = {
               "__NV_PRIME_RENDER_OFFLOAD", "__VK_LAYER_NV_optimus", "NVIDIA_VISIBLE_DEVICES"),
     .error_name = vulkan_error_name,
     .survey = IN_TOOLS(vulkan_survey),
+    .workload = IN_TOOLS(&vulkan_workload),
 };

@@ -10,8 +10,6 @@
 #include "objects/backend.h"
 
 #define ALLOCATOR const VkAllocationCallbacks *allocator
-#define UNPACK(...) __VA_ARGS__
-
 /* X(kind, what a report calls one, its VkObjectType). Numbers stand for types that older headers lack. */
 // clang-format off
 #define OBJECT_KINDS(X) \

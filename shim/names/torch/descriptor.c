@@ -99,7 +99,11 @@ static void look_for_torch(void *library, const char *symbol)
     uint64_t (*add_callback)(struct callback callback);
 
     (void)symbol;
-    if (found || !library_symbol(library, "_ZN2at14RecordFunction3endEv"))
+    if (!library_symbol(library, "_ZN2at14RecordFunction3endEv"))
+        return;
+    /* A device's allocator may come with a later extension. */
+    torch_follow_allocators(library);
+    if (found)
         return;
     found = true;
     add_callback = library_symbol(library, "_ZN2at17addGlobalCallbackENS_22RecordFunctionCallbackE");

@@ -19,4 +19,7 @@ void torch_follow_outermost(const void *frame);
 /* parallel.c: makes OpenMP's workers continue the scope of the thread that they work for. */
 void torch_follow_workers(void *library);
 
+/* Makes pools of the caching allocators in `library` and what it depends on. */
+void torch_follow_allocators(void *library);
+
 #endif

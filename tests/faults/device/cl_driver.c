@@ -224,13 +224,28 @@ cl_int clReleaseContext(cl_context context)
     return release((void *)context);
 }
 
+#ifdef ON_CUDA
+int cuMemAlloc_v2(void **made, size_t size);
+int cuMemFree_v2(void *address);
+
+static void *cuda_block;
+#endif
+
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *error)
 {
+#ifdef ON_CUDA
+    /* One buffer at a time, in the program's current context. */
+    if (cuMemAlloc_v2(&cuda_block, size))
+        return NULL;
+#endif
     return make(size, "", error);
 }
 
 cl_int clReleaseMemObject(cl_mem memory)
 {
+#ifdef ON_CUDA
+    cuMemFree_v2(cuda_block);
+#endif
     return release((void *)memory);
 }
 
