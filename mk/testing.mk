@@ -67,7 +67,7 @@ debug-thread:
 	@$(MAKE) -s BUILD=$(BUILD)/thread $(ASSERTING) CFLAGS='-g -O1 $(SANITIZE_thread)' \
 	    SHIM_SOURCES='$(DEVICE_SOURCES)' shim $(BUILD)/thread/units
 
-.PHONY: demo programs sanitized fuzzers test lint format fuzz bench soak interop screenshot test-aarch64
+.PHONY: demo programs sanitized fuzzers test lint format fuzz bench soak interop hardware screenshot test-aarch64
 demo: all $(PROGRAMS)/demo ## Profile an example that uses host, OpenCL and Vulkan memory
 	@cd $(BUILD) && LD_PRELOAD=$(abspath $(BUILD))/libmemprof.so programs/demo && echo && ./memprof-view run_meta.pb
 
@@ -103,6 +103,10 @@ soak: all programs ## Run large real programs, and two further real drivers, und
 
 interop: all programs ## Test with real interpreters and frameworks, which it installs with micromamba
 	MEMPROF_TEST_READER=$(abspath $(BUILD))/memprof $(PYTEST) tests/interop $(TEST_FLAGS)
+
+# By the first python3 on the path, since that is the one which has PyTorch.
+hardware: all $(PROGRAMS)/opencl $(PROGRAMS)/vulkan ## Try what only a machine with a GPU can show
+	MEMPROF_BUILD=$(abspath $(BUILD)) python3 tests/hardware/checklist.py
 
 screenshot: all programs ## Make the README's picture of the report
 	scripts/screenshot $(BUILD) docs/report.png

@@ -17,6 +17,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 from browser import open_report  # noqa: E402
 from device_kit import cl_gpu, cl_work, vk_gpu, vk_work  # noqa: E402
 from environments import python_of  # noqa: E402
+from gpu_kit import SOURCES, cuda_driver, with_libraries  # noqa: E402
 from harness import DATA, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SCRIPTS, SHIM, command, ffmpeg  # noqa: E402
 from kit import compiled  # noqa: E402
 from timing import paired, ratios, ratios_on_request, run  # noqa: E402
@@ -140,6 +141,18 @@ def device_calls():
         against_native(name, words, 1.05, pairs=2 * PAIRS)
 
 
+def cuda_launches():
+    count, driver = 2_000_000, with_libraries(cuda_driver())
+    words = [compiled(SOURCES / "cuda.c"), "launch_loop", count]
+    added = paired(
+        lambda: float(run(words, {**driver, **WATCHED})[1]),
+        lambda: float(run(words, driver)[1]),
+        PAIRS,
+        lambda a, b: a - b,
+    )
+    report("added to a CUDA launch on the mock", 1e9 * added / count, 150, " ns")
+
+
 def device_timing():
     for words in (
         ffmpeg("opencl=d:0.0", "avgblur_opencl", seconds=4),
@@ -252,6 +265,7 @@ def main():
         framework_run,
         cheaper_modes,
         device_calls,
+        cuda_launches,
         device_timing,
         scopes,
         footprint,

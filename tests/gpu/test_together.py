@@ -53,7 +53,7 @@ def test_hip_on_cuda_counts_once():
 
 @pytest.mark.parametrize("stacked", [False, True])
 def test_two_apis_on_one_device_have_one_row_and_one_peak(stacked):
-    driver = cl_driver("-DON_CUDA", cuda_driver()) if stacked else cl_driver()
+    driver = cl_driver("-DBUS=1", *["-DON_CUDA", cuda_driver()] * stacked)
     argv = [compiled(SOURCES / "two_apis.c", "-lOpenCL", cuda_driver())]
     environment = with_libraries(cuda_driver(), **cl_vendors(driver), GPU_MOCK_LOG=scratch() / "log")
     report = view(profiled(argv, environment)[1], "--peak")

@@ -50,7 +50,7 @@ def test_a_hipcc_program():
 
 
 def test_rocrand():
-    argv = [compiled(CLIENTS / "with_rocrand.c", "-D__HIP_PLATFORM_AMD__", "-lrocrand", "-lamdhip64")]
+    argv = [compiled(CLIENTS / "with_rocrand.cc", "-D__HIP_PLATFORM_AMD__", "-lrocrand", "-lamdhip64")]
     _, log, _ = account_equals_log(argv, with_libraries(hip_runtime()), "hip")
     assert (log.bytes["accelerator"], sum(log.launches.values())) == (7 * MIB, 2)
 

@@ -133,7 +133,10 @@ static int allocate_here(void **made, size_t size, enum kind kind)
 
 static char *address_of(const struct side *side)
 {
-    return (side->type == IN_HOST ? side->host : side->type == IN_ARRAY ? side->array : side->device) + side->y * side->pitch + side->x;
+    return (side->type == IN_HOST    ? side->host
+            : side->type == IN_ARRAY ? side->array
+                                     : side->device) +
+           side->y * side->pitch + side->x;
 }
 
 static int copy_2d(const struct side sides[2])
@@ -142,7 +145,8 @@ static int copy_2d(const struct side sides[2])
 
     note_copy(address_of(&sides[1]), address_of(&sides[0]), extent[0] * extent[1]);
     for (size_t row = 0; row < extent[1]; row++)
-        memmove(address_of(&sides[1]) + row * sides[1].pitch, address_of(&sides[0]) + row * sides[0].pitch, extent[0]);
+        memmove(address_of(&sides[1]) + row * sides[1].pitch, address_of(&sides[0]) + row * sides[0].pitch,
+                extent[0]);
     return 0;
 }
 
@@ -172,7 +176,8 @@ static void read_parameters(struct kernel *kernel, const char *list)
 
         while (!(type[0] == '.' && strchr("bsuf", type[1]) && atoi(type + 2)))
             type++;
-        kernel->sizes[kernel->parameter_count++] = (size_t)atoi(type + 2) / 8 * (count ? (size_t)atoi(count + 1) : 1);
+        kernel->sizes[kernel->parameter_count++] =
+            (size_t)atoi(type + 2) / 8 * (count ? (size_t)atoi(count + 1) : 1);
     }
 }
 
@@ -213,9 +218,11 @@ static const char *suffix_of(const char *name, int wanted)
     static const struct {
         const char *name, *suffix;
         int since;
-    } forms[] = {{"cuCtxCreate", "_v4", 12050},     {"cuCtxCreate", "_v3", 11040},   {"cuCtxSynchronize", "_v2", 13000},
-                 {"cuCtxSynchronize", "", 0},       {"cuCtxGetDevice", "_v2", 13000}, {"cuCtxGetDevice", "", 0},
-                 {"cuGetProcAddress", "_v2", 12000}, {"cuGetProcAddress", "", 0},     {"cuMemAlloc", "_v9", 14000}};
+    } forms[] = {{"cuCtxCreate", "_v4", 12050},      {"cuCtxCreate", "_v3", 11040},
+                 {"cuCtxSynchronize", "_v2", 13000}, {"cuCtxSynchronize", "", 0},
+                 {"cuCtxGetDevice", "_v2", 13000},   {"cuCtxGetDevice", "", 0},
+                 {"cuGetProcAddress", "_v2", 12000}, {"cuGetProcAddress", "", 0},
+                 {"cuMemAlloc", "_v9", 14000}};
 
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
         if (strcmp(forms[i].name, name) == 0 && wanted >= forms[i].since)
@@ -233,17 +240,18 @@ static int look_up(const char *name, void **function, int wanted, uint64_t flags
 
     *function = NULL;
     for (int i = 0; i < 6 && !*function; i++) {
-        snprintf(symbol, sizeof symbol, "%s%s%s", name, i < 3 ? suffix_of(name, wanted) : "", flags & 2 ? twins[i % 3] : "");
+        snprintf(symbol, sizeof symbol, "%s%s%s", name, i < 3 ? suffix_of(name, wanted) : "",
+                 flags & 2 ? twins[i % 3] : "");
         *function = find(self, symbol);
     }
     return status ? give(status, !*function) : *function ? 0 : NOT_FOUND;
 }
 
 #define API(name, parameters, answer) \
-    int name parameters; \
-    int name parameters \
-    { \
-        return answer; \
+    int name parameters;              \
+    int name parameters               \
+    {                                 \
+        return answer;                \
     }
 #define NO_EFFECT(name) API(name, (void), 0)
 #define REFUSED(name) API(name, (void), NOT_SUPPORTED)

@@ -1,5 +1,5 @@
-/* What the mock drivers of CUDA, HIP and Level Zero share. They back memory with the host's and run no kernel.
- * Each writes what it really did to the file GPU_MOCK_LOG, one line for each:
+/* What the mock drivers of CUDA, HIP and Level Zero share. They back memory with the host's and run no
+ * kernel. Each writes what it really did to the file GPU_MOCK_LOG, one line for each:
  *
  *   alloc ADDRESS KIND BYTES    free ADDRESS    launch NAME    copy DIRECTION BYTES    misuse TEXT */
 #include <pthread.h>
@@ -124,7 +124,9 @@ static inline char *add_block(char *start, size_t size, enum kind kind, const vo
 static inline char *new_block(size_t size, enum kind kind, const void *owner)
 {
     LOCKED;
-    return size > DEVICE_BYTES - DRIVERS_OWN_BYTES - in_use[current_device] ? NULL : add_block(calloc(1, size), size, kind, owner);
+    return size > DEVICE_BYTES - DRIVERS_OWN_BYTES - in_use[current_device]
+               ? NULL
+               : add_block(calloc(1, size), size, kind, owner);
 }
 
 /* A graph's block has the same address at each launch. */
@@ -178,7 +180,11 @@ static inline bool is_on_device(const void *address)
 static inline void note_copy(const void *to, const void *from, size_t size)
 {
     if (is_on_device(to) || is_on_device(from))
-        note("copy %s %zu", !is_on_device(from) ? "to_device" : is_on_device(to) ? "within_device" : "from_device", size);
+        note("copy %s %zu",
+             !is_on_device(from) ? "to_device"
+             : is_on_device(to)  ? "within_device"
+                                 : "from_device",
+             size);
 }
 
 static inline void run_node(const struct node *node)
@@ -282,7 +288,8 @@ static inline int allocate_in_order(void **made, size_t size, void *stream, cons
 
 static inline int free_in_order(void *address, void *stream)
 {
-    return capture_of(stream) ? submit(stream, (struct node){FREE_NODE, .to = address}) : !free_block(address, 1 << DEVICE | 1 << POOLED);
+    return capture_of(stream) ? submit(stream, (struct node){FREE_NODE, .to = address})
+                              : !free_block(address, 1 << DEVICE | 1 << POOLED);
 }
 
 static inline int begin_capture(void *stream)
@@ -383,7 +390,8 @@ static inline int memory_info(size_t *unused, size_t *total)
 static inline int pool_attribute(int attribute, uint64_t *value)
 {
     LOCKED;
-    *value = attribute == 5 || attribute == 6 ? (most_pooled + POOL_GRAIN - 1) / POOL_GRAIN * POOL_GRAIN : pooled;
+    *value =
+        attribute == 5 || attribute == 6 ? (most_pooled + POOL_GRAIN - 1) / POOL_GRAIN * POOL_GRAIN : pooled;
     return 0;
 }
 

@@ -1,5 +1,5 @@
-/* A libamdhip64.so.5 with two devices: see gpu_core.h. As in 5.2, every call sets the thread's last error, and
- * some call other exports. With ON_CUDA it takes its memory from CUDA. */
+/* A libamdhip64.so.5 with two devices: see gpu_core.h. As in 5.2, every call sets the thread's last error,
+ * and some call other exports. With ON_CUDA it takes its memory from CUDA. */
 #include "gpu_core.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -14,7 +14,7 @@ static struct registration {
     const void *stub;
     struct kernel *kernel;
     struct registration *next;
-} *registrations;
+} * registrations;
 
 static __thread int last_error;
 static __thread struct configuration {
@@ -97,9 +97,9 @@ const char *hipGetErrorString(int error)
 }
 
 #define API(name, parameters, answer) \
-    int name parameters; \
-    int name parameters \
-    { \
+    int name parameters;              \
+    int name parameters               \
+    {                                 \
         return last_error = (answer); \
     }
 #include "hip_runtime.def"

@@ -34,15 +34,28 @@ static int list_one(uint32_t *count, void **handles, void *handle)
 
 static int describe(ze_device_properties_t *properties)
 {
-    *properties = (ze_device_properties_t){properties->stype, properties->pNext, ZE_DEVICE_TYPE_GPU, 0x8086, 0x56a0,
-        .maxMemAllocSize = DEVICE_BYTES, .numThreadsPerEU = 8, .physicalEUSimdWidth = 8, .numEUsPerSubslice = 8, .numSubslicesPerSlice = 4, .numSlices = 1,
-        .timerResolution = TICK_NANOS, .timestampValidBits = 36, .kernelTimestampValidBits = STAMP_BITS, .name = "Mock Level Zero GPU"};
+    *properties = (ze_device_properties_t){properties->stype,
+                                           properties->pNext,
+                                           ZE_DEVICE_TYPE_GPU,
+                                           0x8086,
+                                           0x56a0,
+                                           .maxMemAllocSize = DEVICE_BYTES,
+                                           .numThreadsPerEU = 8,
+                                           .physicalEUSimdWidth = 8,
+                                           .numEUsPerSubslice = 8,
+                                           .numSubslicesPerSlice = 4,
+                                           .numSlices = 1,
+                                           .timerResolution = TICK_NANOS,
+                                           .timestampValidBits = 36,
+                                           .kernelTimestampValidBits = STAMP_BITS,
+                                           .name = "Mock Level Zero GPU"};
     return uuid_of(properties->uuid.id, 7);
 }
 
 static int describe_compute(ze_device_compute_properties_t *limits)
 {
-    *limits = (ze_device_compute_properties_t){limits->stype, limits->pNext, 1024, 1024, 1024, 1024, 1 << 30, 1 << 30, 1 << 30, 65536, 1, {16}};
+    *limits = (ze_device_compute_properties_t){limits->stype, limits->pNext, 1024,    1024,  1024, 1024,
+                                               1 << 30,       1 << 30,       1 << 30, 65536, 1,    {16}};
     return 0;
 }
 
@@ -62,7 +75,9 @@ static int describe_queues(uint32_t *count, ze_command_queue_group_properties_t 
 
 static int describe_pointer(const void *address, ze_memory_allocation_properties_t *properties, void **owner)
 {
-    properties->type = !block_at(address) ? ZE_MEMORY_TYPE_UNKNOWN : is_on_device(address) ? ZE_MEMORY_TYPE_DEVICE : ZE_MEMORY_TYPE_HOST;
+    properties->type = !block_at(address)      ? ZE_MEMORY_TYPE_UNKNOWN
+                       : is_on_device(address) ? ZE_MEMORY_TYPE_DEVICE
+                                               : ZE_MEMORY_TYPE_HOST;
     properties->pageSize = 65536;
     if (owner)
         *owner = is_on_device(address) ? &device : NULL;
@@ -121,8 +136,8 @@ static int read_stamps(const struct signal *signal, ze_kernel_timestamp_result_t
 
 #define API(name, parameters, answer) \
     static int mock_##name parameters \
-    { \
-        return answer; \
+    {                                 \
+        return answer;                \
     }
 #include "level_zero_driver.def"
 

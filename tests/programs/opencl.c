@@ -3,7 +3,7 @@
  *   cc -g -O1 opencl.c -o opencl -lOpenCL && ./opencl MODE
  *
  * With -DUSE_DLOPEN it imports no OpenCL symbol, and the answers are the same.
- * Uses the first device of the first platform (OCL_ICD_VENDORS=pocl.icd picks PoCL).
+ * Uses the device whose index is in TEST_DEVICE, or the first (OCL_ICD_VENDORS=pocl.icd picks PoCL).
  * Every mode exits with 0, leaking or not; 2 means the run itself went wrong.
  *
  * "clean" holds two 1,048,576 B buffers (create_weights) and does 20 iterations of:
@@ -296,14 +296,33 @@ SITE void run_workload(void)
     CHECK(clReleaseCommandQueue(queue));
 }
 
+/* An index runs on across platforms. */
+static void choose_device(void)
+{
+    const char *wanted = getenv("TEST_DEVICE");
+    cl_uint index = wanted ? (cl_uint)strtoul(wanted, NULL, 10) : 0;
+    cl_platform_id platforms[16];
+    cl_uint platform_count;
+
+    CHECK(clGetPlatformIDs(16, platforms, &platform_count));
+    for (cl_uint i = 0; i < platform_count && !device; i++) {
+        cl_device_id devices[16];
+        cl_uint count = 0;
+
+        clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, 16, devices, &count);
+        if (index < count)
+            device = devices[index];
+        index -= count;
+    }
+    CHECK(!device);
+}
+
 int main(int argc, char **argv)
 {
-    cl_platform_id platform;
     cl_int err;
 
     choose_mode(argc, argv, modes);
-    CHECK(clGetPlatformIDs(1, &platform, NULL));
-    CHECK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+    choose_device();
     context = clCreateContext(NULL, 1, &device, NULL, NULL, &err);
     CHECK(err);
     if (is("no-launch"))

@@ -244,7 +244,8 @@ SITE void open_device(void)
     VkPhysicalDevice all[16];
     uint32_t count = 16;
     CHECK(vkEnumeratePhysicalDevices(instance, &count, all) < 0 || count == 0);
-    physical = all[0];
+    const char *wanted = getenv("TEST_DEVICE");
+    physical = all[wanted ? strtol(wanted, NULL, 10) : 0];
     VkQueueFamilyProperties families[16];
     count = 16;
     vkGetPhysicalDeviceQueueFamilyProperties(physical, &count, families);

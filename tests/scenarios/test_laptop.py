@@ -67,9 +67,9 @@ def test_a_software_device_is_no_gpu(here):
 
 
 def test_an_unwatched_api_is_never_taken_for_no_gpu(here):
-    (here.path / "libcuda.so.1").write_bytes((PROGRAMS / "process_first.so").read_bytes())
-    verdict = here.profile(PYTHON, "-c", "import ctypes; ctypes.CDLL('./libcuda.so.1')")["verdict"]
-    assert verdict["kind"] == "unknown" and "CUDA" in verdict["text"]
+    (here.path / "libOSMesa.so.8").write_bytes((PROGRAMS / "process_first.so").read_bytes())
+    verdict = here.profile(PYTHON, "-c", "import ctypes; ctypes.CDLL('./libOSMesa.so.8')")["verdict"]
+    assert verdict["kind"] == "unknown" and "OpenGL" in verdict["text"]
     here.check("--require-gpu", status=3)
 
 

@@ -3,8 +3,8 @@
  *
  * -DNAME='"..."' names the device. FULL_CODE in the environment is its error for being out of memory.
  * A buffer of more than 4 GiB fails at once, and one of more than 1 GiB when it is first written.
- * With -DAMD it describes itself as ROCm does, and with -DTILE=N as one tile of a card. clFlush calls the
- * program's during_flush, if there is one. */
+ * With -DAMD it describes itself as ROCm does, with -DTILE=N as one tile of a card, and with -DBUS=N as being
+ * on that PCI bus. clFlush calls the program's during_flush, if there is one. */
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -193,6 +193,10 @@ cl_int clGetDeviceInfo(cl_device_id handle, QUERY)
         return answer((uint8_t[24]){1, [21] = 3}, 24, room, value, size);
     if (query == CL_DEVICE_BOARD_NAME_AMD)
         return TEXT("Radeon Paper");
+#endif
+#ifdef BUS
+    if (query == CL_DEVICE_PCI_BUS_INFO_KHR)
+        return answer((cl_uint[]){0, BUS, 0, 0}, 4 * sizeof(cl_uint), room, value, size);
 #endif
 #ifdef TILE
     if (query == CL_DEVICE_PCI_BUS_INFO_KHR)

@@ -1,5 +1,5 @@
-/* A caching allocator that reports as PyTorch's does: pieces of 3 MiB and 1 MiB in a segment of 20 MiB, which it
- * never gives back. With AS_C10 it is the library that is reported to. */
+/* A caching allocator that reports as PyTorch's does: pieces of 3 MiB and 1 MiB in a segment of 20 MiB, which
+ * it never gives back. With AS_C10 it is the library that is reported to. */
 #include <memprof.h>
 #include <stdint.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
-/* cuda MODE [ARGUMENT]: programs for CUDA's driver API. It is linked with the driver if LINKED is defined. Else
- * DOOR in the environment is "dlsym", or the version and flags to give cuGetProcAddress. */
+/* cuda MODE [ARGUMENT]: programs for CUDA's driver API. It is linked with the driver if LINKED is defined.
+ * Else DOOR in the environment is "dlsym", or the version and flags to give cuGetProcAddress. */
 #include "../../faults/device/modes.h"
 
 #include <dlfcn.h>
@@ -9,7 +9,11 @@
 typedef int function(uint64_t, ...);
 
 #ifdef LINKED
-#define FIND(family, suffix) ({ extern function family##suffix; &family##suffix; })
+#define FIND(family, suffix)            \
+    ({                                  \
+        extern function family##suffix; \
+        &family##suffix;                \
+    })
 #else
 #define FIND(family, suffix) find(#family, #family #suffix)
 
@@ -34,8 +38,9 @@ static function *find(const char *family, const char *symbol)
 #define CU(...) NEED(TRY(__VA_ARGS__) == 0)
 #define APART __attribute__((noinline)) static
 
-static const char code[] = ".entry _Z5scalePfi(.param .u64 a, .param .u32 b) .entry blur(.param .align 8 .b8 c[24], .param .u32 d)"
-                           ".entry listed(.param .u64 a)";
+static const char code[] =
+    ".entry _Z5scalePfi(.param .u64 a, .param .u32 b) .entry blur(.param .align 8 .b8 c[24], .param .u32 d)"
+    ".entry listed(.param .u64 a)";
 static void *module, *scale, *blur;
 static char host[MIB];
 
@@ -65,7 +70,8 @@ static void wait_for_device(void)
     CU(cuCtxSynchronize, , NULL);
 }
 
-/* 4 MiB of weights go to `blur` inside a struct, and in each of 20 steps the middle of 1 MiB goes to `scale`. */
+/* 4 MiB of weights go to `blur` inside a struct, and in each of 20 steps the middle of 1 MiB goes to `scale`.
+ */
 static void steps(void)
 {
     char *weights = new_block(4 * MIB);
@@ -104,9 +110,11 @@ static void kinds(void)
     CU(cuMemcpy, , host, pitched + 20, 22UL);
     CU(cuMemcpy, , pitched, managed, 33UL);
     CU(cuMemcpy, , pinned, host, 44UL);
-    CU(cuMemcpy2D, _v2, ((size_t[]){0, 0, 1, (size_t)host, 0, 0, 100, 0, 0, 2, 0, (size_t)pitched, 0, pitch, 60, 5}));
+    CU(cuMemcpy2D, _v2,
+       ((size_t[]){0, 0, 1, (size_t)host, 0, 0, 100, 0, 0, 2, 0, (size_t)pitched, 0, pitch, 60, 5}));
     CU(cuMemsetD8, _v2, managed, 0, 10UL);
-    NEED(TRY(cuMemFree, _v2, pinned) && TRY(cuMemFreeHost, , managed) && TRY(cuMemAlloc, _v2, &(char *){0}, 0UL));
+    NEED(TRY(cuMemFree, _v2, pinned) && TRY(cuMemFreeHost, , managed) &&
+         TRY(cuMemAlloc, _v2, &(char *){0}, 0UL));
     NEED(TRY(cuLaunchKernel, , scale, 0, 1, 1, 1, 1, 1, 0, NULL, NULL, NULL));
     CU(cuMemFree, _v2, new_block(MIB));
     CU(cuMemHostUnregister, , host);
@@ -162,7 +170,8 @@ static void launch_five_times(void *graph)
     CU(cuGraphExecDestroy, , executable);
 }
 
-/* A capture with its own 3 MiB, and a second stream that joins it. One launch runs before it, and one during it. */
+/* A capture with its own 3 MiB, and a second stream that joins it. One launch runs before it, and one during
+ * it. */
 static void captured(void)
 {
     void *stream = new_stream(), *side = new_stream(), *free_stream = new_stream();
@@ -223,7 +232,8 @@ static void other_launches(void)
     CU(cuLibraryLoadData, , &library, code, NULL, NULL, 0, NULL, NULL, 0);
     CU(cuLibraryGetKernel, , &kernel, library, "_Z5scalePfi");
     CU(cuLaunchKernelEx, , (void *[7]){0}, kernel, (void *[]){&blocks[0], &(int){0}}, NULL);
-    CU(cuLaunchKernel, , blur, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, (void *[]){(void *)1, &blocks[1], (void *)2, &(size_t){8}, NULL});
+    CU(cuLaunchKernel, , blur, 1, 1, 1, 1, 1, 1, 0, NULL, NULL,
+       (void *[]){(void *)1, &blocks[1], (void *)2, &(size_t){8}, NULL});
     CU(cuModuleEnumerateFunctions, , &listed, 1, module);
     launch(listed, NULL, &blocks[2]);
     CU(cuLibraryUnload, , library);
@@ -334,8 +344,14 @@ static void launch_loop(void)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {MODE(steps), MODE(kinds), MODE(pools), MODE(mappings), MODE(captured), MODE(captured_on_thread),
-        MODE(built_by_hand), MODE(other_launches), MODE(lose), MODE(resets), MODE(out_of_memory), MODE(never_used), MODE(threads), MODE(future_form), MODE(launch_loop), {0}};
+    static const struct mode modes[] = {MODE(steps),         MODE(kinds),
+                                        MODE(pools),         MODE(mappings),
+                                        MODE(captured),      MODE(captured_on_thread),
+                                        MODE(built_by_hand), MODE(other_launches),
+                                        MODE(lose),          MODE(resets),
+                                        MODE(out_of_memory), MODE(never_used),
+                                        MODE(threads),       MODE(future_form),
+                                        MODE(launch_loop),   {0}};
     const struct mode *mode = choose_mode(modes, argc, argv);
     void *context;
 

@@ -1,4 +1,5 @@
-/* hip MODE [ARGUMENT]: programs for HIP, linked with it. As in hipcc's output, a constructor registers the kernel. */
+/* hip MODE [ARGUMENT]: programs for HIP, linked with it. As in hipcc's output, a constructor registers the
+ * kernel. */
 #include "../../faults/device/modes.h"
 
 #include <dlfcn.h>
@@ -6,14 +7,19 @@
 
 typedef int function(uint64_t, ...);
 
-#define TRY(name, ...) ({ extern function name; name((uint64_t)__VA_ARGS__); })
+#define TRY(name, ...)               \
+    ({                               \
+        extern function name;        \
+        name((uint64_t)__VA_ARGS__); \
+    })
 #define HIP(...) NEED(TRY(__VA_ARGS__) == 0)
 
 struct sizes {
     unsigned x, y, z;
 };
 
-int hipLaunchKernel(const void *stub, struct sizes grid, struct sizes block, void **parameters, size_t shared, void *stream);
+int hipLaunchKernel(const void *stub, struct sizes grid, struct sizes block, void **parameters, size_t shared,
+                    void *stream);
 int hipGetLastError(void);
 
 static const struct sizes one = {1, 1, 1};
@@ -123,7 +129,8 @@ static void packed(void)
     block = new_block(2 * MIB);
     HIP(hipModuleLoadData, &module, host);
     HIP(hipModuleGetFunction, &kernel, module, "blur");
-    HIP(hipModuleLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL, ((void *[]){(void *)1, &block, (void *)2, &(size_t){8}, (void *)3}));
+    HIP(hipModuleLaunchKernel, kernel, 1, 1, 1, 1, 1, 1, 0, NULL, NULL,
+        ((void *[]){(void *)1, &block, (void *)2, &(size_t){8}, (void *)3}));
     HIP(hipModuleUnload, module);
     HIP(hipFree, block);
 }
@@ -143,7 +150,8 @@ static void one_block(void)
 
 int main(int argc, char **argv)
 {
-    static const struct mode modes[] = {MODE(steps), MODE(kinds), MODE(graphs), MODE(packed), MODE(resets), MODE(one_block), {0}};
+    static const struct mode modes[] = {MODE(steps),  MODE(kinds),     MODE(graphs), MODE(packed),
+                                        MODE(resets), MODE(one_block), {0}};
 
     choose_mode(modes, argc, argv)->run();
     return 0;

@@ -1,4 +1,5 @@
-/* level_zero MODE [ARGUMENT]: programs for Level Zero. Unless LINKED is defined, it opens the loader itself. */
+/* level_zero MODE [ARGUMENT]: programs for Level Zero. Unless LINKED is defined, it opens the loader itself.
+ */
 #include "../../faults/device/modes.h"
 
 #include <dlfcn.h>
@@ -10,7 +11,8 @@
 #define TRY(name, ...) ((__typeof__(&name))dlsym(dlopen("libze_loader.so.1", RTLD_NOW), #name))(__VA_ARGS__)
 #endif
 #define ZE(...) NEED(TRY(__VA_ARGS__) == ZE_RESULT_SUCCESS)
-#define DESCRIBE(type, name, ...) (&(ze_##type##_desc_t){.stype = ZE_STRUCTURE_TYPE_##name##_DESC, __VA_ARGS__})
+#define DESCRIBE(type, name, ...) \
+    (&(ze_##type##_desc_t){.stype = ZE_STRUCTURE_TYPE_##name##_DESC, __VA_ARGS__})
 
 static ze_device_handle_t device;
 static ze_context_handle_t context;
@@ -86,13 +88,18 @@ static void kinds(void)
 
     ZE(zeMemAllocShared, context, on_device, on_host, 3000, 8, NULL, &shared);
     ZE(zeMemAllocHost, context, on_host, 5000, 8, &pinned);
-    ZE(zeImageCreate, context, device, DESCRIBE(image, IMAGE, .type = ZE_IMAGE_TYPE_2D, .format = {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8}, .width = 64, .height = 32), &image);
+    ZE(zeImageCreate, context, device,
+       DESCRIBE(image, IMAGE, .type = ZE_IMAGE_TYPE_2D, .format = {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8},
+                .width = 64, .height = 32),
+       &image);
     ZE(zeCommandListAppendImageCopyFromMemory, immediate, image, host, NULL, NULL, 0, NULL);
     ZE(zeVirtualMemReserve, context, NULL, 2 * MIB, &start);
-    ZE(zePhysicalMemCreate, context, device, DESCRIBE(physical_mem, PHYSICAL_MEM, .size = 2 * MIB), &physical);
+    ZE(zePhysicalMemCreate, context, device, DESCRIBE(physical_mem, PHYSICAL_MEM, .size = 2 * MIB),
+       &physical);
     ZE(zeVirtualMemMap, context, start, 2 * MIB, physical, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE);
     launch(immediate, start, NULL);
-    NEED(TRY(zeMemAllocDevice, context, on_device, 5000 * MIB, 8, device, &(void *){0}) == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+    NEED(TRY(zeMemAllocDevice, context, on_device, 5000 * MIB, 8, device, &(void *){0}) ==
+         ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
     ZE(zeVirtualMemUnmap, context, start, 2 * MIB);
     ZE(zePhysicalMemDestroy, context, physical);
     ZE(zeImageDestroy, image);

@@ -15,7 +15,8 @@ int main(void)
     cl_device_id device;
     void *cuda, *block;
 
-    NEED(!clGetPlatformIDs(1, &platform, NULL) && !clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+    NEED(!clGetPlatformIDs(1, &platform, NULL) &&
+         !clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
     NEED(!cuCtxCreate_v2(&cuda, 0, 0) && !cuMemAlloc_v2(&block, 3 * MIB));
 
     cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
