@@ -106,6 +106,15 @@ def test_leaks_whether_or_not_the_context_ends(kind, size, kept):
     assert findings("lose", kind, **kept) == [(kind, 1, size)]
 
 
+@pytest.mark.parametrize("kind", ["memory", "stream"])
+def test_what_a_framework_keeps_is_a_note(kind):
+    framework = compiled(SOURCES / "cuda.c", "-shared", "-fPIC", name="libtorch_cuda.so")
+    argv, environment = [compiled(SOURCES / "empty.c", framework), "lose", kind], program()[1]
+    status, report = check(argv, env=environment)
+    assert (status, [note["object"] for note in report["notes"] if note["kind"] == "runtime_leak"]) == (PASS, [kind])
+    assert check(argv, "--strict", env=environment)[0] == FAIL
+
+
 def test_what_a_reset_frees_is_a_leak_that_ends_there():
     assert account("resets")["peak"]["accelerator_bytes"] == 9 * MIB
     assert findings("resets") == [("memory", 10, 80 * MIB)]

@@ -127,7 +127,9 @@ def torch_profiler_still_works():
 def identity_is_that_of_nvidia_smi():
     device, _ = gpu_of("cuda")
     listing = run(["nvidia-smi", "--query-gpu=uuid,pci.bus_id", "--format=csv,noheader"]).stdout.lower()
-    holds(any(device["uuid"] in line and device["pci"] in line for line in listing.splitlines()), f"{device}\n{listing}")
+    holds(
+        any(device["uuid"] in line and device["pci"] in line for line in listing.splitlines()), f"{device}\n{listing}"
+    )
     same(sum(row["pci"] == device["pci"] for row in gpus()), 1, "rows at its address")
     return ", ".join(entry["api"] for entry in device["apis"])
 
@@ -173,7 +175,10 @@ def main():
     for function, variant in CASES:
         result, detail = outcome(function, variant)
         results.append(result)
-        print(f"{result:8} {function.__name__.replace('_', ' ')}{f' ({variant})' if variant else ''}: {detail}", flush=True)
+        print(
+            f"{result:8} {function.__name__.replace('_', ' ')}{f' ({variant})' if variant else ''}: {detail}",
+            flush=True,
+        )
     print(f"{results.count('ok')} passed, {results.count('DIFFERS')} failed, {results.count('skipped')} skipped")
     return 1 if "DIFFERS" in results else 0 if "ok" in results else 3
 

@@ -3,7 +3,12 @@
 import pytest
 from environments import environment, python_of
 from gpu_kit import (
-    SOURCES, account_equals_log, cuda_driver, hip_runtime, with_level_zero, with_libraries,
+    SOURCES,
+    account_equals_log,
+    cuda_driver,
+    hip_runtime,
+    with_level_zero,
+    with_libraries,
 )
 from harness import MIB, columns, op
 from kit import FAIL, PASS, check, compiled, profiled, run, scratch, view
@@ -76,7 +81,14 @@ def test_nvtx_itself():
 @pytest.mark.parametrize("name", ["torch-old", "torch-new"])
 def test_pytorchs_own_library_takes_the_reports_of_a_device_allocator(name):
     prefix = environment(name)
-    linking = [cuda_driver(), f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-Wl,--no-as-needed", "-ltorch_cpu", "-lc10"]
+    linking = [
+        cuda_driver(),
+        f"-L{prefix}/lib",
+        f"-Wl,-rpath,{prefix}/lib",
+        "-Wl,--no-as-needed",
+        "-ltorch_cpu",
+        "-lc10",
+    ]
     allocator = compiled(SOURCES / "caching.c", "-shared", "-fPIC", "-Dmain=allocate", *linking)
     script = f"import ctypes, torch; ctypes.CDLL('{allocator}').allocate()"
     report = view(profiled([python_of(name), "-c", script], with_libraries(cuda_driver()))[1])

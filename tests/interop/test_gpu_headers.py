@@ -85,7 +85,9 @@ def value_of(word, is_struct):
 def compiles(api, includes, pairs, functions, *flags):
     lines = [*(f"#include <{name}>" for name in includes), f'#include "apis/{api}/api.h"', PREAMBLE, *functions]
     for ours, theirs in map(str.split, pairs.split(",")):
-        lines.append(f'static_assert({value_of(ours, ours.islower())} == {value_of(theirs, ours.islower())}, "{ours}");')
+        lines.append(
+            f'static_assert({value_of(ours, ours.islower())} == {value_of(theirs, ours.islower())}, "{ours}");'
+        )
     source = scratch() / "compare.cc"
     source.write_text("\n".join(lines))
     done = run(["c++", "-std=c++17", "-fsyntax-only", "-w", f"-I{ROOT}/shim", *flags, source])
@@ -102,7 +104,10 @@ def hooks_of(api, macro):
 
 def test_cuda():
     folder = environment("cuda") / "targets/x86_64-linux"
-    hooks = hooks_of("cuda", "FORM(family, suffix, version, twin, parameters, ...) <<<family@family##suffix@version@twin@parameters>>>")
+    hooks = hooks_of(
+        "cuda",
+        "FORM(family, suffix, version, twin, parameters, ...) <<<family@family##suffix@version@twin@parameters>>>",
+    )
     typedefs = set(re.findall(r"PFN_(\w+?)_v(\d+)(_pt..)?\)", (folder / "include/cudaTypedefs.h").read_text()))
     exports = run(["nm", "-D", folder / "lib/stubs/libcuda.so"]).stdout.split()
     assert len(hooks) > 150 and [name for _, name, *_ in hooks if name not in exports] == []

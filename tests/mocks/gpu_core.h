@@ -63,6 +63,7 @@ static struct block *blocks;
 static size_t in_use[DEVICE_COUNT], pooled, most_pooled;
 static uint64_t queued_micros, finished_micros; /* work is done only once somebody has waited for it */
 static int open_captures;
+static uint64_t a_global; /* stands for every variable of every module */
 static __thread int current_device;
 static __thread struct stream threads_stream;
 
@@ -174,7 +175,7 @@ static inline bool is_on_device(const void *address)
 {
     const struct block *block = block_at(address);
 
-    return block && block->kind != PINNED;
+    return (block && block->kind != PINNED) || address == &a_global;
 }
 
 static inline void note_copy(const void *to, const void *from, size_t size)

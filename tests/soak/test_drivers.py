@@ -52,6 +52,9 @@ def test_waste_on_vulkan_1_4(lavapipe):
 def test_the_commands_of_vulkan_1_4(lavapipe):
     program = [compiled(SOURCES / "vulkan_1_4.c", *linked_with("lavapipe", "-lvulkan"))]
     (device,) = viewed(program, lavapipe)["devices"]
-    assert (device["transfers"]["to_device"]["bytes"], device["transfers"]["from_device"]["bytes"]) == (4 * MIB, 4 * MIB)
+    assert (device["transfers"]["to_device"]["bytes"], device["transfers"]["from_device"]["bytes"]) == (
+        4 * MIB,
+        4 * MIB,
+    )
     assert waste_bytes(program, lavapipe) == {"never_used": 32 * MIB}
     assert check(program, env=lavapipe)[0] == PASS

@@ -36,7 +36,9 @@ def test_growth(here, display, name, planted):
     (here.path / "known.supp").write_text("leak:pl_render_image_mix\n")
     for _ in range(RUNS):
         record(here, name, display, behind)
-        report = json.loads(here.native(MEMPROF, "check", "--growth", "--suppressions=known.supp", "--json", status=None).stdout)
+        report = json.loads(
+            here.native(MEMPROF, "check", "--growth", "--suppressions=known.supp", "--json", status=None).stdout
+        )
         assert [functions(finding)[0] for finding in report["findings"]] == ["planted_growth"] * planted, report
         assert report["verdict"] == ("fail" if planted else "pass"), report
 

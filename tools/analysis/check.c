@@ -171,7 +171,7 @@ static bool sift(const struct check *check, const struct direct_leaks *direct, s
 
     bool suppressed = suppressions_apply(check->rules->suppressions, finding) ||
                       follows(direct, direct->suppressed, finding);
-    bool is_runtimes = is_lost_block(finding) && !check->rules->strict &&
+    bool is_runtimes = finding->kind == FINDING_LEAK && !check->rules->strict &&
                        (!finding->is_users ||
                         (follows(direct, direct->runtimes, finding) && finding->bytes <= RUNTIME_LEAK_LIMIT));
 

@@ -61,6 +61,19 @@ static bool only_framework_asked(const struct stack *stack)
                                  TEXTS("libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "xla_*"));
 }
 
+/* SYCL's runtime caches its modules, streams and events, and cuda.core unloads no module. */
+static bool is_cached_by_runtime(const struct site *site)
+{
+    const struct stack *stack = site_machine_stack(site);
+
+    while (stack && g_str_has_prefix(text_file_name(stack->frame->module), "cydriver."))
+        stack = stack->caller;
+    if (!stack || site->space->role != ROLE_OBJECT)
+        return false;
+    return g_str_has_prefix(text_file_name(stack->frame->module), "libur_adapter") ||
+           (strstr(stack->frame->module, "/cuda/core/") && strcmp(site->space->object, "module") == 0);
+}
+
 /* Whether the import that is under way is one that an installed package asked for, or one of its modules. */
 static bool package_is_importing(const struct stack *calls)
 {
@@ -81,7 +94,7 @@ bool leak_is_runtimes(const struct profile *profile, const struct leak *leak)
         return false;
     if (leak->kind > LEAK_INDIRECT)
         return api_is_new_since_format_1(leak->site->space->api) &&
-               only_framework_asked(site_stack(leak->site));
+               (only_framework_asked(site_stack(leak->site)) || is_cached_by_runtime(leak->site));
     if (package_is_importing(calls))
         return true;
     return ((leak->count == 1 && leak->bytes <= RUNTIME_LEAK_LIMIT) || stack_is_importing(calls)) &&

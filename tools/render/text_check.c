@@ -89,7 +89,7 @@ static void print_check_notes(const struct terminal *terminal, const struct chec
         say(terminal, PLAIN, 6,
             "Note: %s that an interpreter or a framework made once, at import or first use, did not count; "
             "--strict counts them, and --json lists them.",
-            counted_text(counts[FINDING_RUNTIME_LEAK], "host leak"));
+            counted_text(counts[FINDING_RUNTIME_LEAK], "leak"));
     if (counts[FINDING_DOUBTFUL_LEAK])
         say(terminal, PLAIN, 6,
             "Note: %s did not count, since code that memprof cannot see may have freed them; --json lists "

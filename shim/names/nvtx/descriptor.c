@@ -32,7 +32,7 @@ enum { NAME_SIZE = 256 };
 
 struct attributes {
     uint16_t version, size;
-    uint32_t others[8];
+    uint32_t others[7]; /* its category, colour and payload */
     int message_type;
     const void *message;
 };

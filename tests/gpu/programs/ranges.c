@@ -48,7 +48,7 @@ int roctxRangePop(void);
 
 struct attributes {
     uint16_t version, size;
-    uint32_t others[8];
+    uint32_t others[7]; /* its category, colour and payload */
     int type;
     const void *message;
 };
