@@ -5,7 +5,7 @@ _memprof() {
 
     [[ ${command[0]##*/} == memprof-view ]] || command+=("${COMP_WORDS[1]}")
     case ${COMP_WORDS[COMP_CWORD - 1]} in
-    --by) choices='op site space device step thread process type scope line' ;;
+    --by) choices='op site space device step thread process type scope line kernel' ;;
     --format) choices='html pprof chrome folded csv pb' ;;
     --leaks) choices='host device all' ;;
     --python | --frameworks) choices='on off' ;;

@@ -1,12 +1,16 @@
 #include "account/history.h"
 
+#include "account/inventory.h"
 #include "ledger/store.h"
 
+/* `a` is the earlier. */
 static struct ledger_bucket joined(struct ledger_bucket a, struct ledger_bucket b)
 {
-    return (struct ledger_bucket){min_u64(a.least_bytes, b.least_bytes), max_u64(a.most_bytes, b.most_bytes),
-                                  (uint32_t)min_u64(a.least_objects, b.least_objects),
-                                  (uint32_t)max_u64(a.most_objects, b.most_objects)};
+    b.least_bytes = min_u64(a.least_bytes, b.least_bytes);
+    b.most_bytes = max_u64(a.most_bytes, b.most_bytes);
+    b.least_objects = (uint32_t)min_u64(a.least_objects, b.least_objects);
+    b.most_objects = (uint32_t)max_u64(a.most_objects, b.most_objects);
+    return b;
 }
 
 static void halve(struct ledger_series *series)
@@ -27,7 +31,7 @@ static struct ledger_series *series_of(const struct ledger_site *site)
 /* Appends the steps from `step` up to `end`. */
 static void hold(struct ledger_series *series, uint64_t step, uint64_t end, uint64_t bytes, uint32_t objects)
 {
-    struct ledger_bucket level = {bytes, bytes, objects, objects};
+    struct ledger_bucket level = {bytes, bytes, bytes, objects, objects, objects};
 
     for (; step < end; step = ((step >> series->shift) + 1) << series->shift) {
         if (step >> series->shift == SERIES_BUCKETS)
@@ -107,6 +111,7 @@ void history_catch_up(struct ledger_site *site)
     uint32_t covered = site_steps_covered(store.header, site);
 
     ASSERT(lock_is_held(LOCK(ACCOUNT)));
+    inventory_list_site(site);
     if (site->step_seen == store.header->totals.step_serial)
         return;
     note_sums(site, covered);

@@ -1,5 +1,6 @@
 #include "account/progress.h"
 
+#include "account/moments.h"
 #include "account/steps.h"
 #include "account/tags.h"
 #include "account/totals.h"
@@ -9,8 +10,11 @@
 /* When progress_advance next has work. */
 static uint64_t due CACHE_ALIGNED;
 
+void (*progress_listener)(uint64_t now, bool step_ends);
+
 void progress_start(void)
 {
+    moments_start();
     due = 0;
 }
 
@@ -24,6 +28,7 @@ void progress_advance(uint64_t now, bool final)
 
     uint64_t slice_end = timeline_move_to(now, final);
 
+    moments_time_passed(due, now);
     process->latest_nanos = timeline_now();
     process->latest_ticks = clock_ticks() - process->start_ticks;
     STORE(due, min_u64(slice_end, steps_advance_time(now)));
@@ -50,7 +55,11 @@ NOINLINE void progress_check(struct thread *thread)
     thread->allocations = 0;
     thread->checked_at = now;
     tags_count_rose(so_far);
-    if (now >= LOAD(due) && lock_try(LOCK(ACCOUNT))) {
+    if (now < LOAD(due))
+        return;
+    if (progress_listener)
+        progress_listener(now, options.step == STEPS_BY_TIME);
+    if (lock_try(LOCK(ACCOUNT))) {
         progress_advance(now, false);
         lock_release(LOCK(ACCOUNT));
     }
@@ -58,6 +67,8 @@ NOINLINE void progress_check(struct thread *thread)
 
 void progress_boundary(unsigned rule)
 {
+    if (progress_listener && steps_heed(rule))
+        progress_listener(timeline_now(), true);
     HOLD(LOCK(ACCOUNT));
     if (!steps_take_rule(rule))
         return;

@@ -13,6 +13,9 @@ enum { BURST_CHECK_ALLOCATIONS = 512, BURSTS_FROM = 1024 * BURST_CHECK_ALLOCATIO
 
 void progress_start(void);
 
+/* If set, it is called as time goes on and just before a step ends, without the account's lock. */
+extern void (*progress_listener)(uint64_t now, bool step_ends);
+
 /* Closes the slices and timed steps before `now`. `final` also takes the last readings. The caller holds the
  * account's lock. */
 void progress_advance(uint64_t now, bool final);

@@ -1,6 +1,7 @@
 #include "account/sites.h"
 
 #include "account/history.h"
+#include "account/moments.h"
 #include "account/ops.h"
 #include "account/tags.h"
 #include "base/options.h"
@@ -183,6 +184,14 @@ static void count_allocated(struct ledger_site *site, int64_t count, int64_t byt
         op_hold(site->op, site->placement, bytes);
 }
 
+static void count_freed(struct ledger_site *site, uint64_t count, uint64_t bytes)
+{
+    prepare_change(site);
+    ADD_OWN(site->frees, count);
+    ADD_OWN(site->freed_bytes, bytes);
+    totals_change(site, -(int64_t)bytes);
+}
+
 struct block site_charge(struct thread *thread, uint32_t site_index, uint64_t count, uint64_t bytes)
 {
     struct ledger_site *site = site_row(site_index);
@@ -193,7 +202,7 @@ struct block site_charge(struct thread *thread, uint32_t site_index, uint64_t co
 
     struct block block = tag_new_block(thread, site, site_index, bytes);
     count_allocated(site, (int64_t)count, (int64_t)bytes);
-    totals_change(space_row(site->space), (int64_t)bytes);
+    totals_change(site, (int64_t)bytes);
     if (site->in_totals)
         tags_count_rose(ADD_SHARED(allocation_count, count));
     return block;
@@ -212,10 +221,11 @@ void site_discharge(struct thread *thread, struct block block, uint64_t count)
     ASSERT(block.size <= site_live_bytes(site) && count <= site_live_allocs(site));
     if (block.size || options.step == STEPS_BY_TIME)
         progress_advance(timeline_now(), false);
-    prepare_change(site);
-    ADD_OWN(site->frees, count);
-    ADD_OWN(site->freed_bytes, block.size);
-    totals_change(space_row(site->space), -(int64_t)block.size);
+    if (site->in_totals)
+        moments_see_level(site->placement);
+    count_freed(site, count, block.size);
+    if (site->in_totals)
+        moments_see_level(site->placement);
     if (site->in_ops)
         op_hold(site->op, site->placement, -(int64_t)block.size);
     /* A piece is tagged like any block, but the timeline has its pool's bytes already. */
@@ -223,6 +233,32 @@ void site_discharge(struct thread *thread, struct block block, uint64_t count)
         block.slice = store.header->totals.slice_code;
     if (site->in_ops || space_row(site->space)->role == ROLE_PIECE)
         tag_freed(thread, site, block, true);
+}
+
+/* 0 if there is no room. */
+static uint32_t resident_site_of(struct ledger_site *site)
+{
+    struct site_key key = site_key_of(site);
+
+    key.space = SPACE_RESIDENT;
+    if (!site->extra)
+        history_add_extra(site);
+    if (site->extra && !extra_row(site->extra)->resident_site)
+        STORE(extra_row(site->extra)->resident_site, add(key));
+    return extra_row(site->extra)->resident_site;
+}
+
+void site_change_resident(uint32_t site_index, int64_t count, int64_t bytes)
+{
+    HOLD(LOCK(ACCOUNT));
+    uint32_t index = resident_site_of(site_row(site_index));
+
+    if (index && (count < 0 || bytes < 0)) {
+        count_freed(site_row(index), (uint64_t)-count, (uint64_t)-bytes);
+    } else if (index) {
+        count_allocated(site_row(index), count, bytes);
+        totals_change(site_row(index), bytes);
+    }
 }
 
 static void move_share(struct ledger_share *from, struct ledger_share *to, uint64_t bytes)
@@ -277,7 +313,7 @@ static bool site_is_valid(const struct ledger_site *site)
     const struct ledger_space *space = space_row(site->space);
 
     return site->placement == space->placement && site->driver == (space->role == ROLE_DRIVER) &&
-           site->step_seen <= store.header->totals.step_serial;
+           (site->step_seen & ~SITE_UNLISTED) <= store.header->totals.step_serial;
 }
 
 bool sites_are_valid(void)

@@ -61,6 +61,10 @@ void site_enlarge(struct thread *thread, struct block *block, uint64_t bytes);
 /* Counts `block.size` bytes as freed, with `count` allocations. */
 void site_discharge(struct thread *thread, struct block block, uint64_t count);
 
+/* Changes the resident bytes of a site's mappings, and their number. Those are a site of their own, so that
+ * they have a peak and a history. */
+void site_change_resident(uint32_t site, int64_t count, int64_t bytes);
+
 /* Those that an allocation may have a share in. */
 struct peaks {
     int64_t placement, device, host_and_software;

@@ -62,7 +62,7 @@ bool steps_take_rule(unsigned rule)
 {
     struct ledger_header *header = store.header;
 
-    if (!steps_heed(rule) || header->totals.step_serial == UINT32_MAX)
+    if (!steps_heed(rule) || header->totals.step_serial == SITE_UNLISTED - 1)
         return false;
     if (rule != header->steps.rule) {
         STORE(header->steps.rule, rule);
@@ -77,7 +77,7 @@ uint64_t steps_advance_time(uint64_t now)
     if (options.step != STEPS_BY_TIME)
         return UINT64_MAX;
 
-    uint64_t due = min_u64(now / options.step_nanos, UINT32_MAX);
+    uint64_t due = min_u64(now / options.step_nanos, SITE_UNLISTED - 1);
     if (due > store.header->totals.step_serial)
         steps_end((uint32_t)due - store.header->totals.step_serial, due * options.step_nanos);
     return (due + 1) * options.step_nanos;

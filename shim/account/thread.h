@@ -81,7 +81,8 @@ void threads_refresh_names(void);
 struct thread_start {
     void *(*routine)(void *);
     void *argument;
-    bool is_drivers;
+    bool is_drivers, is_joinable;
+    uint32_t site;           /* where the program started it, if it is joinable */
     uintptr_t stack_address; /* 0 unless the program supplied the stack */
     size_t stack_size;
     struct thread_start *previous, *next;

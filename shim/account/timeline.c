@@ -30,13 +30,19 @@ uint64_t timeline_now(void)
     return clock_nanos() - store.header->process.start_nanos;
 }
 
-static void read_rss(uint64_t now)
+uint64_t timeline_read_rss(uint64_t now)
 {
     char fields[128];
 
-    pace.rss_read_at = now;
-    if (sys_read_file("/proc/self/statm", fields, sizeof fields) > 0 && strchr(fields, ' '))
-        pace.rss = strtoull(strchr(fields, ' '), NULL, 10) * getauxval(AT_PAGESZ);
+    STORE(pace.rss_read_at, now);
+    if (sys_read_file("/proc/thread-self/statm", fields, sizeof fields) > 0 && strchr(fields, ' '))
+        STORE(pace.rss, strtoull(strchr(fields, ' '), NULL, 10) * getauxval(AT_PAGESZ));
+    return LOAD(pace.rss);
+}
+
+bool timeline_rss_is_due(uint64_t now)
+{
+    return now > LOAD(pace.rss_read_at) + RSS_INTERVAL_NANOS;
 }
 
 static void merge_changes(struct ledger_changes *changes)
@@ -92,7 +98,7 @@ static void restart_software_highs(struct ledger_timeline *timeline, struct ledg
 static void close_slices(struct ledger_timeline *timeline, uint64_t now)
 {
     struct ledger_totals *totals = &store.header->totals;
-    struct ledger_slice slice = {.rss = pace.rss};
+    struct ledger_slice slice = {.rss = LOAD(pace.rss)};
 
     for (unsigned p = 0; p < PLACEMENTS; p++) {
         /* The sum over running threads is not one instant, so it may not exceed the peak. */
@@ -147,13 +153,13 @@ uint64_t timeline_move_to(uint64_t now, bool final)
 {
     struct ledger_timeline *timeline = &store.header->timeline;
 
-    if (final || now - pace.rss_read_at > RSS_INTERVAL_NANOS)
-        read_rss(now);
+    if (final || timeline_rss_is_due(now))
+        timeline_read_rss(now);
     if (now >= slice_end(timeline))
         close_slices(timeline, now);
     if (!steps_decide_tags(store.header))
         retire_classes(timeline);
-    timeline->slices[timeline->current].rss = pace.rss;
+    timeline->slices[timeline->current].rss = LOAD(pace.rss);
     ASSERT(timeline_is_valid());
     return slice_end(timeline);
 }

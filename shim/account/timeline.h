@@ -13,6 +13,12 @@ void timeline_start(void);
 /* Nanoseconds since the process started. */
 uint64_t timeline_now(void);
 
+/* Reads RSS for the current slice, and returns it. */
+uint64_t timeline_read_rss(uint64_t now);
+
+/* Whether that was last done so long ago that it is time again. */
+bool timeline_rss_is_due(uint64_t now);
+
 /* Closes the slices before `now`, and returns when the current one ends. `final` also reads RSS, however
  * recently that was done. The caller holds the account's lock. */
 uint64_t timeline_move_to(uint64_t now, bool final);

@@ -39,9 +39,14 @@ INLINE void raise_heap_peaks(struct thread *thread, bool driver, void raise(int6
     raise(&totals->peak[PLACEMENT_HOST], host);
     /* After the host's, for software_has_own_peak. */
     raise(&totals->host_and_software_peak, host + LOAD(totals->software));
-    if (UNLIKELY(LOAD(totals->software)))
+    raise(&totals->resident_peak, heap + LOAD(totals->other_resident));
+    raise(&totals->plain_peak, heap + LOAD(totals->other_plain));
+    if (UNLIKELY(LOAD(totals->software))) {
         raise(&store.header->timeline.high_if_software_is_host[PLACEMENT_HOST],
               host + LOAD(totals->software));
+        raise(&totals->resident_and_software_peak,
+              heap + LOAD(totals->other_resident) + LOAD(totals->software));
+    }
     /* `host` lacks what other threads have pending, which the level at the watch's start has. */
     if (UNLIKELY(watch_is_on(PLACEMENT_HOST)))
         watch_level(PLACEMENT_HOST, totals_live(PLACEMENT_HOST));
@@ -119,6 +124,15 @@ void totals_flush_thread(struct thread *thread)
     leave_pending(thread, true, 0);
 }
 
+int64_t totals_in_heap(bool driver)
+{
+    int64_t live = LOAD(heap_gauge(driver)->live);
+
+    EACH_THREAD(thread)
+        live += LOAD(thread->heaps[driver].pending);
+    return live;
+}
+
 int64_t totals_live(unsigned placement)
 {
     if (placement == PLACEMENT_ACCELERATOR)
@@ -126,9 +140,7 @@ int64_t totals_live(unsigned placement)
     if (placement == SOFTWARE_PART)
         return store.header->totals.software;
 
-    int64_t live = LOAD(heap_gauge(false)->live) + LOAD(store.header->totals.other_host);
-    EACH_THREAD(thread)
-        live += LOAD(thread->heaps[false].pending);
+    int64_t live = totals_in_heap(false) + LOAD(store.header->totals.other_host);
     return live > 0 ? live : 0;
 }
 
@@ -168,19 +180,37 @@ static void change_accelerator(struct ledger_device *device, int64_t bytes)
     }
 }
 
-void totals_change(struct ledger_space *space, int64_t bytes)
+/* A mapping has a name if it is of a kind that format 1 does not count. */
+static void change_host(const struct ledger_site *site, int64_t bytes)
 {
+    struct ledger_totals *totals = &store.header->totals;
+    bool is_mapping = site->space == SPACE_MMAP || site->space == SPACE_SHARED;
+
+    ADD_OWN(totals->other_host, bytes);
+    if (!is_mapping)
+        ADD_OWN(totals->other_resident, bytes);
+    if (!is_mapping || !site->name)
+        ADD_OWN(totals->other_plain, bytes);
+}
+
+void totals_change(const struct ledger_site *site, int64_t bytes)
+{
+    struct ledger_space *space = space_row(site->space);
+
     ASSERT(lock_is_held(LOCK(ACCOUNT)));
     move_gauge(&space->gauge, bytes);
-    if (space->role != ROLE_OWNED)
+    if (space->role == ROLE_RESIDENT)
+        ADD_OWN(store.header->totals.other_resident, bytes);
+    else if (space->role != ROLE_OWNED)
         return;
-    if (space->placement == PLACEMENT_ACCELERATOR)
+    else if (space->placement == PLACEMENT_ACCELERATOR)
         change_accelerator(device_row(space->device), bytes);
     else
-        ADD_OWN(store.header->totals.other_host, bytes);
+        change_host(site, bytes);
 
-    if (bytes > 0) {
+    if (bytes <= 0)
+        return;
+    if (space->role == ROLE_OWNED)
         allocated_outside_heap[space->placement] += (uint64_t)bytes;
-        totals_thread_rose(guest.thread, false);
-    }
+    totals_thread_rose(guest.thread, false);
 }

@@ -42,13 +42,13 @@ INLINE void totals_thread_grew(struct thread *thread, bool driver, uint64_t byte
         totals_thread_rose(thread, driver);
 }
 
-INLINE void totals_thread_shrank(struct thread *thread, bool driver, uint64_t bytes)
+/* If it returns true, call totals_thread_fell. */
+INLINE bool totals_thread_shrank(struct thread *thread, bool driver, uint64_t bytes)
 {
     int64_t pending = thread->heaps[driver].pending - (int64_t)bytes;
 
     STORE(thread->heaps[driver].pending, pending);
-    if (UNLIKELY(pending < 0))
-        totals_thread_fell(thread, driver);
+    return pending < 0;
 }
 
 /* A thread that is alone keeps no account of what it has had pending, so call this before it has company. */
@@ -63,8 +63,17 @@ int64_t totals_restart_slice(unsigned placement, int64_t level);
 /* Hands everything that a thread has pending to the shared gauges. */
 void totals_flush_thread(struct thread *thread);
 
-/* Changes any space but the heaps. The caller holds the account's lock. */
-void totals_change(struct ledger_space *space, int64_t bytes);
+/* Changes the space of a site, which is not in a heap. The caller holds the account's lock. */
+void totals_change(const struct ledger_site *site, int64_t bytes);
+
+/* What is live in the program's heap or the driver's, with every thread's pending bytes. */
+int64_t totals_in_heap(bool driver);
+
+/* The same with only one thread's, which costs less. */
+INLINE int64_t totals_in_heap_for(const struct thread *thread, bool driver)
+{
+    return LOAD(space_row(0)[SPACE_HEAP + driver].gauge.live) + thread->heaps[driver].pending;
+}
 
 /* With every thread's pending bytes. This and the next take SOFTWARE_PART too. */
 int64_t totals_live(unsigned placement);

@@ -15,6 +15,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 // clang-format off
@@ -23,7 +24,8 @@
     X(pvalloc) X(strdup) X(strndup) X(mmap) X(munmap) X(mremap) X(pthread_create) X(dlclose) X(fclose) \
     X(exit) X(_exit) X(quick_exit) X(execve) X(execvpe) X(fexecve) X(execveat) X(posix_spawn) \
     X(posix_spawnp) X(fork) X(_Fork) X(forkpty) X(system) X(popen) X(dlopen) X(dlmopen) X(syscall) X(prctl) \
-    X(sigaltstack) X(sbrk) X(brk) X(malloc_usable_size)
+    X(sigaltstack) X(sbrk) X(brk) X(malloc_usable_size) X(mprotect) X(madvise) X(shmat) X(shmdt) \
+    X(pthread_join) X(pthread_tryjoin_np) X(pthread_timedjoin_np) X(pthread_clockjoin_np) X(pthread_detach)
 // clang-format on
 
 #define NEXT_POINTER(name) __typeof__(name) *name;

@@ -200,6 +200,14 @@ void *sys_map_file(int fd, uint64_t offset, size_t size, int protection, int fla
     return address < 0 ? NULL : (void *)address;
 }
 
+/* That keeps them out of the program's core dumps, and is how smaps tells them from its own. */
+static void *marked_as_ours(void *pages, size_t size)
+{
+    if (pages)
+        SYS(madvise, pages, size, MADV_DONTDUMP);
+    return pages;
+}
+
 void *sys_map(size_t size)
 {
     void *pages =
@@ -208,7 +216,7 @@ void *sys_map(size_t size)
     /* Our large tables are sparse: a huge page would make all of one resident. */
     if (pages && size >= 1 << 20)
         SYS(madvise, pages, size, MADV_NOHUGEPAGE);
-    return pages;
+    return marked_as_ours(pages, size);
 }
 
 void *sys_map_filled(size_t size)
@@ -220,7 +228,7 @@ void *sys_map_filled(size_t size)
     /* A look-up in a large hash table would miss the TLB as well as the cache. */
     if (pages && size >= LARGE)
         SYS(madvise, pages, size, MADV_HUGEPAGE);
-    return pages;
+    return marked_as_ours(pages, size);
 }
 
 void sys_unmap(void *pages, size_t size)

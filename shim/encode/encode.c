@@ -49,6 +49,10 @@ static void encode_process(struct encoder *encoder)
     out->host_peak_error = process->allocating_threads > 1 ? (uint64_t)process->most_pending : 0;
     out->bypassing_library = encoder_text(encoder, process->bypassing_library);
     out->unknown_allocator = encoder_text(encoder, process->unknown_allocator);
+    out->resident_host_peak = (uint64_t)header->totals.resident_peak;
+    out->resident_host_and_software_peak =
+        max_u64(out->resident_host_peak, (uint64_t)header->totals.resident_and_software_peak);
+    out->plain_host_peak = (uint64_t)header->totals.plain_peak;
     encode_lists(encoder, out, process);
 }
 
@@ -84,6 +88,8 @@ static int encode_and_sink(struct encoder *encoder, profile_sink *sink, void *co
 
     encode_sites(encoder, stats);
     encode_timeline(encoder);
+    encode_inventories(encoder);
+    encode_resident(encoder);
     message->profile = &encoder->profile;
     message->step_stats = step_stats_finish(stats);
 

@@ -60,5 +60,7 @@ void encode_records(struct encoder *encoder);
 void encode_steps(struct encoder *encoder);
 void encode_sites(struct encoder *encoder, struct step_stats *stats);
 void encode_timeline(struct encoder *encoder);
+void encode_inventories(struct encoder *encoder);
+void encode_resident(struct encoder *encoder);
 
 #endif

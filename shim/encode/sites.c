@@ -100,9 +100,11 @@ static void add_details(struct tables *tables, const struct settled_site *site)
 
     uint64_t at_software_peak = held_at_software_peak(tables->encoder, site);
 
-    if (site->output_bytes || allocs || at_software_peak)
+    uint32_t resident_site = encoder_reference(tables->encoder, TABLE_SITE, extra->resident_site);
+
+    if (site->output_bytes || allocs || at_software_peak || resident_site)
         PACKED_ADD(&tables->details, site->index, site->output_bytes, allocs, bytes, scratch_bytes,
-                   at_software_peak);
+                   at_software_peak, resident_site);
 }
 
 /* A site's latest row of growth. */
@@ -117,7 +119,9 @@ static void vary_from(struct held *held, uint64_t step, struct ledger_bucket buc
     if (memcmp(&bucket, &held->bucket, sizeof bucket) != 0)
         PACKED_ADD(held->growth, held->site, step, bucket.least_bytes, bucket.least_objects,
                    minus_or_zero(bucket.most_bytes, bucket.least_bytes),
-                   minus_or_zero(bucket.most_objects, bucket.least_objects));
+                   minus_or_zero(bucket.most_objects, bucket.least_objects),
+                   minus_or_zero(bucket.last_bytes, bucket.least_bytes),
+                   minus_or_zero(bucket.last_objects, bucket.least_objects));
     held->bucket = bucket;
 }
 
@@ -125,7 +129,7 @@ static void hold_from(struct held *held, uint64_t step, uint64_t bytes, uint64_t
 {
     uint32_t count = (uint32_t)min_u64(objects, UINT32_MAX);
 
-    vary_from(held, step, (struct ledger_bucket){bytes, bytes, count, count});
+    vary_from(held, step, (struct ledger_bucket){bytes, bytes, bytes, count, count, count});
 }
 
 static void add_growth(struct tables *tables, const struct settled_site *site)

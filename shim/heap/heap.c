@@ -1,17 +1,20 @@
 #include "heap/heap.h"
 
 #include "account/history.h"
+#include "account/moments.h"
 #include "account/ops.h"
 #include "account/side_stack.h"
 #include "account/sites.h"
 #include "account/tags.h"
 #include "heap/heap_sites.h"
+#include "heap/readings.h"
 
-bool heap_slack_is_used;
+bool heap_slack_is_used, heap_is_glibcs;
 
-void heap_set_spacing(bool at_least_32)
+void heap_set_allocator(bool is_glibcs)
 {
-    shadow.small_from = at_least_32 ? 0 : 32;
+    heap_is_glibcs = is_glibcs;
+    shadow.small_from = is_glibcs ? 0 : 32;
 }
 
 static NOINLINE void catch_up(struct ledger_site *site)
@@ -32,6 +35,34 @@ INLINE void settle_software_share(struct ledger_site *site)
         return;
     HOLD_IF(!ACQUIRE(site->extra), LOCK(ACCOUNT));
     site_settle_software_share(site);
+}
+
+/* The level is about to fall by `bytes`, or has been falling. */
+static void see_fall(struct thread *thread, uint64_t bytes)
+{
+    int64_t heap = totals_in_heap_for(thread, false);
+
+    if (moments_heed_level(PLACEMENT_HOST, heap + LOAD(store.header->totals.other_host)) &&
+        lock_try(LOCK(ACCOUNT))) {
+        moments_see_level(PLACEMENT_HOST);
+        lock_release(LOCK(ACCOUNT));
+    }
+    readings_see_heap_fall(heap + totals_in_heap_for(thread, true), bytes);
+}
+
+static NOINLINE void before_large_free(struct thread *thread, uint64_t bytes)
+{
+    progress_check(thread);
+    see_fall(thread, bytes);
+}
+
+/* A run of frees with no allocation between them would otherwise never read the clock. */
+static NOINLINE void after_fall(struct thread *thread, bool driver, uint64_t latest_bytes)
+{
+    totals_thread_fell(thread, driver);
+    if (latest_bytes < CHECK_BYTES)
+        progress_check(thread);
+    see_fall(thread, 0);
 }
 
 /* For a site whose counters cannot change under the calling thread: its own, or a shared one under the lock.
@@ -74,7 +105,8 @@ INLINE void count_freed(struct thread *thread, const struct ledger_totals *total
         ADD_SHARED(site->remote_frees, weight.count);
         ADD_SHARED(site->remote_freed_bytes, weight.bytes);
     }
-    totals_thread_shrank(thread, driver, weight.bytes);
+    if (UNLIKELY(totals_thread_shrank(thread, driver, weight.bytes)))
+        after_fall(thread, driver, weight.bytes);
 }
 
 static NOINLINE struct weight weigh_sample(uintptr_t address, struct block block, int change)
@@ -97,7 +129,9 @@ static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, st
 
     if (!site)
         return;
-    if (weight.bytes >= CHECK_BYTES || thread->until_check <= 0)
+    if (weight.bytes >= CHECK_BYTES)
+        before_large_free(thread, weight.bytes);
+    else if (thread->until_check <= 0)
         progress_check(thread);
     if (!is_caught_up(&store.header->totals, site))
         catch_up(site);
@@ -133,6 +167,9 @@ static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t add
         HOLD_IF(UNLIKELY(site->thread != thread->row), LOCK(ACCOUNT));
         count_allocated(thread, &store.header->totals, site, site->driver, weight);
     }
+    /* Another thread's inventory may have found the site empty just now. */
+    if (UNLIKELY(LOAD(site->step_seen) & SITE_UNLISTED))
+        catch_up(site);
     if (site->op)
         op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
     if (UNLIKELY(tags_need_every_count(thread)))

@@ -35,9 +35,10 @@ struct heap_move heap_begin_move(struct thread *thread, void *address);
 void heap_settle_move(struct thread *thread, const struct heap_move *move, bool gone);
 void heap_end_move(struct thread *thread);
 
-/* Says that the allocator keeps blocks at least 32 bytes apart, or that it may not. Call
- * before the first block. */
-void heap_set_spacing(bool at_least_32);
+/* Says whether the allocator is glibc's, which keeps blocks at least 32 bytes apart. Call before the first
+ * block. */
+void heap_set_allocator(bool is_glibcs);
+extern bool heap_is_glibcs;
 
 /* Whether the program has asked how much of a block it may use, and so may keep pointers past the size that
  * it requested. */

@@ -1,24 +1,14 @@
 #include "heap/mappings.h"
 
+#include "account/side_stack.h"
 #include "account/sites.h"
 #include "base/arena.h"
-#include "base/ranges.h"
+#include "heap/pieces.h"
 #include "stack/intern.h"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-/* Shared by the ranges that partial unmapping leaves of one call. */
-struct mapping {
-    struct block block; /* site 0 if it is not counted */
-    uintptr_t end;      /* of the requested bytes, which need not fill the last page */
-    uint64_t serial;    /* in the order of recording */
-    uint32_t fork_depth;
-    uint32_t ranges;
-    bool counted, driver;
-};
-
-static struct ranges ranges, taken_by_break;
 static uint64_t latest_serial;
 static bool changing;
 
@@ -26,101 +16,145 @@ void mappings_start(void)
 {
     /* Another thread of the parent was in mid-change when it forked. */
     if (changing) {
-        ranges = taken_by_break = (struct ranges){0};
+        pieces = (struct ranges){0};
         store_note_gap(GAP_NO_MEMORY);
     }
     changing = false;
 }
 
+/* The break moves by bytes, and all else by pages. */
+static uintptr_t end_of(const void *start, size_t size, enum mapping_kind kind)
+{
+    return round_up((uintptr_t)start + size, kind == MAPPING_BREAK ? 1 : getauxval(AT_PAGESZ));
+}
+
 static uintptr_t page_end(const void *start, size_t size)
 {
-    return round_up((uintptr_t)start + size, getauxval(AT_PAGESZ));
+    return end_of(start, size, MAPPING_PRIVATE);
 }
 
 static struct mapping *mapping_of(const struct range *range)
 {
-    return (struct mapping *)(uintptr_t)range->value;
+    return piece_of(range)->mapping;
 }
 
-static void keep_range(uintptr_t start, uintptr_t end, struct mapping *mapping)
+static void isolate(uintptr_t start, uintptr_t end)
 {
-    if (start < end && ranges_add(&ranges, (struct range){start, end, (uintptr_t)mapping}))
-        mapping->ranges++;
-    else if (start < end)
-        store_note_gap(GAP_NO_MEMORY);
-}
-
-static void cut_range(struct thread *thread, const struct range *found, uintptr_t start, uintptr_t end)
-{
-    struct range range = ranges_take(&ranges, found);
-    struct mapping *mapping = mapping_of(&range);
-    struct block freed = mapping->block;
-
-    mapping->ranges--;
-    keep_range(range.start, start, mapping);
-    keep_range(end, range.end, mapping);
-
-    freed.size = minus_or_zero(min_u64(min_u64(end, range.end), mapping->end), max_u64(start, range.start));
-    if (freed.site && mapping->fork_depth == account.fork_depth)
-        site_discharge(thread, freed, mapping->ranges == 0);
-    if (!mapping->ranges)
-        ARENA_DELETE(mapping);
+    PUBLISH(changing, true);
+    pieces_isolate(start, end);
+    PUBLISH(changing, false);
 }
 
 /* Once the kernel has freed addresses, another thread can map them and record that before we get here. So
  * only what was recorded up to `serial` goes. */
 static void forget_up_to(struct thread *thread, uintptr_t start, uintptr_t end, uint64_t serial)
 {
+    isolate(start, end);
     PUBLISH(changing, true);
-    for (const struct range *range; (range = ranges_overlapping(&ranges, start, end));) {
-        uintptr_t next = range->end;
-
-        if (mapping_of(range)->serial <= serial)
-            cut_range(thread, range, start, end);
-        start = next;
-    }
+    EACH_PIECE(range, start, end)
+    if (mapping_of(range)->serial <= serial)
+        piece_remove(thread, range);
     PUBLISH(changing, false);
 }
 
-/* For addresses that the kernel has just given to the calling thread. */
-static void forget(struct thread *thread, uintptr_t start, uintptr_t end)
+static uint32_t site_for(struct thread *thread, enum mapping_kind kind)
 {
-    forget_up_to(thread, start, end, UINT64_MAX);
+    static const char *const names[] = {[MAPPING_COMMITTED] = "committed",
+                                        [MAPPING_BREAK] = "sbrk",
+                                        [MAPPING_SHARED_FILE] = "memory file",
+                                        [MAPPING_SEGMENT] = "System V"};
+    struct site_key key = site_key_for_host(thread, SPACE_MMAP, stack_intern);
+
+    if (key.space == SPACE_MMAP) {
+        key.space = kind >= MAPPING_SHARED ? SPACE_SHARED : SPACE_MMAP;
+        key.name = store_text(names[kind]);
+    }
+    return site_find(key);
 }
 
-static void remember(struct thread *thread, void *start, size_t size, bool counted)
+/* For addresses that the kernel has just given to the calling thread, whose stack has been captured. */
+static void remember(struct thread *thread, uintptr_t start, size_t size, enum mapping_kind kind)
 {
+    uintptr_t end = end_of((void *)start, size, kind);
     struct mapping *mapping = ARENA_NEW(struct mapping);
 
-    forget(thread, (uintptr_t)start, page_end(start, size));
+    forget_up_to(thread, start, end, UINT64_MAX);
     if (!mapping) {
         store_note_gap(GAP_NO_MEMORY);
         return;
     }
 
-    uint32_t site = counted ? site_find(site_key_for_host(thread, SPACE_MMAP, stack_intern)) : 0;
-    *mapping = (struct mapping){.end = (uintptr_t)start + size,
+    uint32_t site = kind >= MAPPING_PRIVATE ? site_for(thread, kind) : 0;
+    *mapping = (struct mapping){.end = start + size,
                                 .serial = ADD_SHARED(latest_serial, 1),
                                 .fork_depth = account.fork_depth,
-                                .counted = counted,
+                                .kind = kind,
                                 .driver = guest.driver_call || stack_driver_depth(&thread->stack)};
     if (site)
         mapping->block = site_charge(thread, site, 1, size);
     PUBLISH(changing, true);
-    keep_range((uintptr_t)start, page_end(start, size), mapping);
+    if (!piece_add(start, end, mapping))
+        ARENA_DELETE(mapping);
     PUBLISH(changing, false);
 }
 
-void mapping_added(struct thread *thread, void *start, size_t size, enum mapping_use use, const void *frame)
-{
-    if (use != MAPPING_IGNORED && !guest.driver_call)
-        stack_capture(&thread->stack, frame);
+struct request {
+    struct thread *thread;
+    uintptr_t start;
+    size_t size;
+    enum mapping_kind kind;
+    const void *frame;
+};
 
-    HOLD(LOCK(MAPPINGS));
-    if (use == MAPPING_IGNORED)
-        forget(thread, (uintptr_t)start, page_end(start, size));
+static void capture_stack(const struct request *request)
+{
+    if (!guest.driver_call)
+        stack_capture(&request->thread->stack, request->frame);
+}
+
+/* Programs commit pages in their handlers of SIGSEGV, whose stacks are small. */
+static void run_with_room(void (*work)(void *), struct request *request)
+{
+    if (side_stack_is_needed(request->thread, request->frame))
+        side_stack_run(request->thread, work, request);
     else
-        remember(thread, start, size, use == MAPPING_COUNTED);
+        work(request);
+}
+
+static void add(void *context)
+{
+    const struct request *request = context;
+
+    capture_stack(request);
+    HOLD(LOCK(MAPPINGS));
+    remember(request->thread, request->start, request->size, request->kind);
+}
+
+void mapping_added(struct thread *thread, void *start, size_t size, enum mapping_kind kind, const void *frame)
+{
+    if (size)
+        run_with_room(add, &(struct request){thread, (uintptr_t)start, size, kind, frame});
+}
+
+/* False for addresses that the kernel would refuse. */
+static bool is_sound(const void *start, size_t size)
+{
+    return page_end(start, size) > (uintptr_t)start;
+}
+
+void mappings_read_before_loss(void *start, size_t size)
+{
+    if (!is_sound(start, size))
+        return;
+    HOLD(LOCK(MAPPINGS));
+    isolate((uintptr_t)start, page_end(start, size));
+    pieces_read((uintptr_t)start, page_end(start, size));
+}
+
+void mapping_break_lowered(struct thread *thread, uintptr_t before, uintptr_t after)
+{
+    HOLD(LOCK(MAPPINGS));
+    forget_up_to(thread, after, before, UINT64_MAX);
 }
 
 int mapping_remove(struct thread *thread, void *start, size_t size, int (*unmap)(void *, size_t))
@@ -134,17 +168,27 @@ int mapping_remove(struct thread *thread, void *start, size_t size, int (*unmap)
     return result;
 }
 
-static enum mapping_use use_at(const void *address)
+size_t mapping_size_at(const void *start, enum mapping_kind least_kind)
 {
     HOLD(LOCK(MAPPINGS));
-    const struct range *range = ranges_find(&ranges, (uintptr_t)address);
+    const struct range *range = ranges_find(&pieces, (uintptr_t)start);
 
-    return !range ? MAPPING_IGNORED : mapping_of(range)->counted ? MAPPING_COUNTED : MAPPING_SCANNED;
+    return range && mapping_of(range)->kind >= least_kind
+               ? minus_or_zero(mapping_of(range)->end, (uintptr_t)start)
+               : 0;
+}
+
+static enum mapping_kind kind_at(const void *address)
+{
+    HOLD(LOCK(MAPPINGS));
+    const struct range *range = ranges_find(&pieces, (uintptr_t)address);
+
+    return range ? mapping_of(range)->kind : MAPPING_OF_DEVICE;
 }
 
 void *mapping_move(struct thread *thread, const struct remapping *request, const void *frame)
 {
-    enum mapping_use use = use_at(request->start);
+    enum mapping_kind kind = kind_at(request->start);
     uint64_t serial = LOAD(latest_serial);
 
     STORE(thread->moving, true);
@@ -154,35 +198,89 @@ void *mapping_move(struct thread *thread, const struct remapping *request, const
         HOLD(LOCK(MAPPINGS));
         forget_up_to(thread, (uintptr_t)request->start, page_end(request->start, request->old_size), serial);
     }
-    if (moved != MAP_FAILED)
-        mapping_added(thread, moved, request->new_size, use, frame);
+    if (moved != MAP_FAILED) {
+        mapping_added(thread, moved, request->new_size, kind, frame);
+        mappings_read_before_loss(moved, request->new_size);
+    }
     PUBLISH(thread->moving, false);
     return moved;
 }
 
-void mapping_break_moved(uintptr_t before, uintptr_t after)
+static void commit(void *context)
 {
+    const struct request *request = context;
+    uintptr_t end = request->start + request->size;
+
+    capture_stack(request);
     HOLD(LOCK(MAPPINGS));
-    PUBLISH(changing, true);
-    if (after > before)
-        ranges_include(&taken_by_break, before, after);
-    else
-        ranges_exclude(&taken_by_break, after, before);
-    PUBLISH(changing, false);
+    EACH_PIECE(range, request->start, end)
+    {
+        uintptr_t start = max_u64(range->start, request->start);
+
+        if (mapping_of(range)->kind == MAPPING_RESERVED)
+            remember(request->thread, start, min_u64(range->end, end) - start, MAPPING_COMMITTED);
+    }
 }
 
-void mappings_each(void (*visit)(uintptr_t start, uintptr_t end, bool driver, void *context), void *context)
+static void uncommit(void *context)
 {
-    EACH_RANGE(range, &ranges)
-        visit(range->start, range->end, mapping_of(range)->driver, context);
-    EACH_RANGE(range, &taken_by_break)
-        visit(range->start, range->end, false, context);
+    const struct request *request = context;
+    uintptr_t end = request->start + request->size;
+
+    capture_stack(request);
+    HOLD(LOCK(MAPPINGS));
+    isolate(request->start, end);
+    pieces_read(request->start, end);
+    EACH_PIECE(range, request->start, end)
+    if (mapping_of(range)->kind == MAPPING_COMMITTED && !piece_of(range)->resident)
+        remember(request->thread, range->start, range->end - range->start, MAPPING_RESERVED);
+}
+
+static bool has_kind(uintptr_t start, uintptr_t end, enum mapping_kind kind)
+{
+    HOLD(LOCK(MAPPINGS));
+    EACH_PIECE(range, start, end)
+    if (mapping_of(range)->kind == kind)
+        return true;
+    return false;
+}
+
+void mappings_protected(struct thread *thread, void *start, size_t size, bool accessible, const void *frame)
+{
+    uintptr_t end = page_end(start, size);
+
+    if (has_kind((uintptr_t)start, end, accessible ? MAPPING_RESERVED : MAPPING_COMMITTED))
+        run_with_room(accessible ? commit : uncommit,
+                      &(struct request){thread, (uintptr_t)start, end - (uintptr_t)start, .frame = frame});
+}
+
+void mappings_give_back(void *start, size_t size, bool lazily)
+{
+    HOLD(LOCK(MAPPINGS));
+    pieces_give_back((uintptr_t)start, page_end(start, size), lazily);
+}
+
+void mappings_read_all(void)
+{
+    pieces_read(0, UINTPTR_MAX);
+}
+
+size_t mappings_count(void)
+{
+    return pieces.count;
+}
+
+void mappings_each(mapping_visitor *visit, void *context)
+{
+    EACH_RANGE(range, &pieces)
+        visit(range->start, range->end, mapping_of(range)->kind, mapping_of(range)->driver, context);
 }
 
 bool mappings_are_valid(void)
 {
-    EACH_RANGE(range, &ranges)
-        if (!mapping_of(range)->ranges || mapping_of(range)->serial > latest_serial)
+    EACH_RANGE(range, &pieces)
+        if (!mapping_of(range)->pieces || mapping_of(range)->serial > latest_serial ||
+            piece_of(range)->resident > range->end - range->start)
             return false;
-    return ranges_are_valid(&ranges);
+    return ranges_are_valid(&pieces);
 }

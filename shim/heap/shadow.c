@@ -186,3 +186,32 @@ void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t 
                   context);
     }
 }
+
+void shadow_each_between(enum shadow_level level, uintptr_t start, uintptr_t end, block_visitor *visit,
+                         void *context)
+{
+    const struct shadow_region *region = shadow_region_of(start);
+    const uint64_t *slot = region ? shadow_slot(region, level, start) : NULL;
+    uintptr_t granule = (uintptr_t)1 << granule_shift(level);
+
+    for (uintptr_t at = start & -granule; slot && at < end; at += granule, slot += 1 + is_wide(level)) {
+        if (!LOAD(*slot))
+            continue;
+
+        uint64_t copy[2] = {LOAD(slot[0]), is_wide(level) ? LOAD(slot[1]) : 0};
+        uintptr_t address = at + slot_offset(copy, level);
+
+        if (copy[0] && address >= start && address < end)
+            visit((struct found_block){address, copy, level}, context);
+    }
+}
+
+bool shadow_has_tables_at(uintptr_t address)
+{
+    const struct shadow_region *region = shadow_region_of(address);
+
+    for (enum shadow_level level = LEVEL_TINY; region && level < LEVELS; level++)
+        if (shadow_slot(region, level, address))
+            return true;
+    return false;
+}

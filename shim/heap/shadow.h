@@ -162,6 +162,14 @@ typedef void block_visitor(struct found_block block, void *context);
 void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t end_word,
                     block_visitor *visit, void *context);
 
+/* The same for the blocks of one level that start between two addresses of one region. Other threads may run
+ * on. */
+void shadow_each_between(enum shadow_level level, uintptr_t start, uintptr_t end, block_visitor *visit,
+                         void *context);
+
+/* Whether a block was ever recorded in the region of `address`. */
+bool shadow_has_tables_at(uintptr_t address);
+
 /* Once recording is over, the leak scan keeps its marks in a block's slice. */
 INLINE void slot_set_slice(uint64_t *slot, uint32_t slice)
 {

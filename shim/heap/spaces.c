@@ -3,15 +3,16 @@
 #include "heap/heap.h"
 #include "heap/heap_sites.h"
 #include "heap/mappings.h"
+#include "heap/readings.h"
 #include "stack/intern.h"
 
 #include <errno.h>
 
-static uint32_t add_space(const char *name, unsigned role)
+static uint32_t add_space(const char *name, const char *object, unsigned role)
 {
     struct ledger_space space = {.name = store_text(name),
                                  .api = store_text("host"),
-                                 .object = store_text("block"),
+                                 .object = store_text(object),
                                  .role = (uint8_t)role};
 
     HOLD(LOCK(OBJECTS));
@@ -23,10 +24,14 @@ bool heap_start(void)
     heap_sites_start();
     mappings_start();
     sampling_start();
-    return add_space("malloc", ROLE_OWNED) == SPACE_HEAP &&
-           add_space("driver malloc", ROLE_DRIVER) == SPACE_DRIVER_HEAP &&
-           add_space("mmap", ROLE_OWNED) == SPACE_MMAP &&
-           add_space("driver mmap", ROLE_DRIVER) == SPACE_DRIVER_MMAP;
+    readings_start();
+    return add_space("malloc", "block", ROLE_OWNED) == SPACE_HEAP &&
+           add_space("driver malloc", "block", ROLE_DRIVER) == SPACE_DRIVER_HEAP &&
+           add_space("mmap", "block", ROLE_OWNED) == SPACE_MMAP &&
+           add_space("driver mmap", "block", ROLE_DRIVER) == SPACE_DRIVER_MMAP &&
+           add_space("shared memory", "block", ROLE_OWNED) == SPACE_SHARED &&
+           add_space("resident pages", "block", ROLE_RESIDENT) == SPACE_RESIDENT &&
+           add_space("threads", "thread", ROLE_OBJECT) == SPACE_THREADS;
 }
 
 COLD void heap_failed(uint32_t space, const char *call, size_t size)

@@ -26,6 +26,11 @@ enum {
     HOLDER_LIMIT = 16,
     RETAIN_LIMIT = 8,
     UNWATCHED_API_LIMIT = 8,
+    PARTS = PART_UNEXPLAINED + 1,
+    TIMED_INVENTORIES = 64,
+    SPIKES = 8, /* in each placement */
+    INVENTORY_SITE_LIMIT = 510,
+    HOLDINGS_PER_ROW = 15,
 };
 
 struct ledger_text {
@@ -82,12 +87,20 @@ struct ledger_device {
 struct ledger_space {
     uint32_t name, api, object, device;
     uint8_t placement, role, long_lived, estimated;
-    uint64_t capacity, reserved;
+    uint64_t capacity, reserved, reserved_now;
     struct ledger_gauge gauge;
 };
 
 /* The spaces that every ledger starts with. */
-enum { SPACE_HEAP = 1, SPACE_DRIVER_HEAP, SPACE_MMAP, SPACE_DRIVER_MMAP };
+enum {
+    SPACE_HEAP = 1,
+    SPACE_DRIVER_HEAP,
+    SPACE_MMAP,
+    SPACE_DRIVER_MMAP,
+    SPACE_SHARED,
+    SPACE_RESIDENT,
+    SPACE_THREADS
+};
 
 struct ledger_thread {
     char name[16];
@@ -132,10 +145,10 @@ struct ledger_op {
     uint8_t only_moves; /* a kernel whose name says that it fills or copies */
 } CACHE_ALIGNED;
 
-/* The least and the most that a site held at the step ends in each bucket of 2^shift steps. */
-struct ledger_bucket {
-    uint64_t least_bytes, most_bytes;
-    uint32_t least_objects, most_objects;
+/* The least, the most and the last that a site held at the step ends in each bucket of 2^shift steps. */
+struct __attribute__((packed, aligned(4))) ledger_bucket {
+    uint64_t least_bytes, most_bytes, last_bytes;
+    uint32_t least_objects, most_objects, last_objects;
 };
 
 struct ledger_series {
@@ -169,6 +182,7 @@ struct ledger_extra {
     struct ledger_share device_share;   /* for its device's peak */
     struct ledger_share software_share; /* for host_and_software_peak, while that is above the host's */
     uint32_t series;
+    uint32_t resident_site; /* of a site of mappings */
     uint64_t scratch_bytes;
     struct ledger_sums first_step, latest_step; /* at their ends; the latest is the one before `step_seen` */
 };
@@ -179,6 +193,10 @@ enum keeper {
     KEPT_BY_RUNTIME, /* the dynamic linker or the allocator, where no scan looks */
     KEPT_BY_THREAD,  /* thread-locals, which the linker frees some time after their thread has ended */
 };
+
+/* In a site's step_seen: inventories pass it over. Its next change then takes the slow way, as after a step.
+ */
+#define SITE_UNLISTED (1U << 31)
 
 /* The counters of one stack, space, op, thread and name. The first line is written by its
  * own thread without locked instructions; other threads free into `remote_`. */
@@ -262,6 +280,26 @@ struct ledger_reading {
     uint64_t value, capacity;
 };
 
+struct ledger_holding {
+    uint32_t row, allocs;
+    uint64_t bytes;
+};
+
+/* A link in a list of them. */
+struct ledger_holdings {
+    uint32_t next, count;
+    struct ledger_holding entries[HOLDINGS_PER_ROW];
+};
+
+/* Rows are rewritten in place, and are in no order. */
+struct ledger_inventory {
+    uint64_t first_nanos, nanos;
+    uint64_t largest_left_out;
+    uint32_t sites, spaces, reserves; /* each a list of ledger_holdings */
+    uint8_t spike, placement;
+    uint8_t whole; /* false while it is being written */
+};
+
 /* X(id, row type, most rows). A row refers only to its own table and to earlier ones. */
 #define LEDGER_TABLES(X)             \
     X(TEXT, text, 1 << 22)           \
@@ -284,7 +322,9 @@ struct ledger_reading {
     X(LIFETIME, lifetime, 4097)      \
     X(SPAN, span, 4097)              \
     X(CHILD, child, 1 << 22)         \
-    X(READING, reading, 256)
+    X(READING, reading, 256)         \
+    X(HOLDINGS, holdings, 1 << 16)   \
+    X(INVENTORY, inventory, 128)
 
 #define TABLE_ID(id, row, limit) TABLE_##id,
 enum ledger_table { LEDGER_TABLES(TABLE_ID) TABLE_COUNT };
@@ -343,6 +383,11 @@ struct ledger_totals {
     int64_t host_and_software_peak;
     uint32_t step_serial; /* counts every step boundary */
     uint32_t slice_code;  /* names the current slice, across merges */
+
+    /* Beside other_host and its peaks: with mappings by their resident bytes, and with only those of
+     * format 1. */
+    int64_t other_resident, resident_peak, resident_and_software_peak;
+    int64_t other_plain, plain_peak;
 } CACHE_ALIGNED;
 
 struct ledger_process {
@@ -363,6 +408,18 @@ struct ledger_process {
     int64_t most_pending; /* the sum of the most that each of those has kept out of the heap's gauge */
 };
 
+struct ledger_parts {
+    uint64_t bytes[PARTS];
+    uint64_t private_bytes, nanos;
+};
+
+struct ledger_resident {
+    uint64_t peak, own_peak, rss_when_mappings_read;
+    struct ledger_parts at_peak, latest;
+    uint32_t pinning_site;
+    uint64_t pinned_bytes;
+};
+
 struct ledger_header {
     char magic[8];
     uint32_t version;
@@ -377,6 +434,7 @@ struct ledger_header {
     uint32_t steps_without_tags; /* see ledger_tag_serial */
     struct ledger_steps steps;
     struct ledger_timeline timeline;
+    struct ledger_resident resident;
 };
 
 #endif

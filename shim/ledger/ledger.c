@@ -17,6 +17,19 @@ const void *ledger_read_row(const struct ledger *ledger, enum ledger_table table
     return ledger_row(ledger, table, index, ledger_shapes[table].row_size);
 }
 
+uint32_t ledger_index_of(const struct ledger *ledger, enum ledger_table table, const void *row)
+{
+    size_t size = ledger_shapes[table].row_size;
+
+    for (unsigned chunk = 0; chunk < CHUNK_LIMIT; chunk++) {
+        uintptr_t offset = (uintptr_t)row - (uintptr_t)ledger->chunks[table][chunk];
+
+        if (offset < ledger_chunk_rows(chunk) * size)
+            return ledger_chunk_start(chunk) + (uint32_t)(offset / size);
+    }
+    return 0;
+}
+
 const char *ledger_read_text(const struct ledger *ledger, uint32_t index)
 {
     const char *text = ledger_read_row(ledger, TABLE_TEXT, index);
@@ -35,6 +48,8 @@ static const char *locate_chunks(struct ledger *ledger, enum ledger_table table,
 
     if (*count > ledger_shapes[table].limit)
         return "a table has more rows than the limit";
+    if (*count == 1 && !ledger_starts_with_rows(table))
+        return NULL;
     for (unsigned chunk = 0; ledger_chunk_start(chunk) < *count; chunk++) {
         uint64_t offset = ledger->header->chunk_offsets[table][chunk];
         uint64_t bytes = (uint64_t)ledger_chunk_rows(chunk) * ledger_shapes[table].row_size;

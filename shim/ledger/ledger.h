@@ -34,6 +34,13 @@ static inline unsigned ledger_chunk_of(uint32_t index)
     return (unsigned)(31 - __builtin_clz(index + ledger_chunk_rows(0))) - FIRST_CHUNK_SHIFT;
 }
 
+/* The rows of the others are large, and row 0 is never read, so a short run does not pay for their first
+ * chunk. */
+static inline bool ledger_starts_with_rows(enum ledger_table table)
+{
+    return table != TABLE_SERIES;
+}
+
 /* For the writer, whose indices are sound. */
 static inline void *ledger_row(const struct ledger *ledger, enum ledger_table table, uint32_t index,
                                size_t size)
@@ -41,6 +48,9 @@ static inline void *ledger_row(const struct ledger *ledger, enum ledger_table ta
     unsigned chunk = ledger_chunk_of(index);
     return ledger->chunks[table][chunk] + (index - ledger_chunk_start(chunk)) * size;
 }
+
+/* The reverse, for a row that is in the table. */
+uint32_t ledger_index_of(const struct ledger *ledger, enum ledger_table table, const void *row);
 
 /* For readers: a row that does not exist reads as zeros. */
 const void *ledger_read_row(const struct ledger *ledger, enum ledger_table table, uint32_t index);
@@ -116,13 +126,22 @@ static inline uint32_t ledger_step_count(const struct ledger_header *header)
  * kept_bytes outside a scope, are from before that rule. */
 static inline uint32_t site_steps_covered(const struct ledger_header *header, const struct ledger_site *site)
 {
-    return (uint32_t)minus_or_zero(LOAD(site->step_seen), LOAD(header->history_start));
+    return (uint32_t)minus_or_zero(LOAD(site->step_seen) & ~SITE_UNLISTED, LOAD(header->history_start));
 }
 
 /* A site with no ledger_extra had these sums at the end of each step that it covers. */
 static inline struct ledger_sums site_steady_sums(const struct ledger_site *site)
 {
     return (struct ledger_sums){site->steady_objects, site->steady_bytes, 0};
+}
+
+static inline uint64_t parts_sum(const uint64_t bytes[PARTS])
+{
+    uint64_t sum = 0;
+
+    for (unsigned part = 0; part < PARTS; part++)
+        sum += bytes[part];
+    return sum;
 }
 
 #endif

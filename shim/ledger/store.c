@@ -183,11 +183,16 @@ bool store_open(int fd, const char *path)
     arena_failure_listener = note_no_memory;
 
     for (enum ledger_table table = 0; table < TABLE_COUNT; table++) {
-        if (!add_chunk(table, 0))
+        if (ledger_starts_with_rows(table) && !add_chunk(table, 0))
             return false;
         store.header->counts[table] = 1;
     }
     return true;
+}
+
+bool store_has_inode(uint64_t inode)
+{
+    return inode == backing.identity.st_ino;
 }
 
 int store_detach_reason(void)
@@ -278,6 +283,8 @@ bool store_is_valid(void)
     for (enum ledger_table table = 0; table < TABLE_COUNT; table++) {
         uint32_t count = store_count(table);
 
+        if (count == 1 && !ledger_starts_with_rows(table))
+            continue;
         if (!count || count > ledger_shapes[table].limit || !store.chunks[table][ledger_chunk_of(count - 1)])
             return false;
     }

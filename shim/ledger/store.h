@@ -30,6 +30,9 @@ bool store_open(int fd, const char *path);
 /* Why the ledger left its file, as -errno; 0 while it has not. */
 int store_detach_reason(void);
 
+/* Whether that is the inode of the ledger's file. */
+bool store_has_inode(uint64_t inode);
+
 /* Makes the file recognizable to readers. Call once the header is filled. */
 void store_seal(void);
 

@@ -148,6 +148,11 @@ void space_reserve_read(struct space *space, uint64_t bytes)
 {
     ENTER_LOCKED(thread, OBJECTS);
 
-    if (thread && space_index(space))
-        space_row(space->ref.row)->reserved = max_u64(space_row(space->ref.row)->reserved, bytes);
+    if (!thread || !space_index(space))
+        return;
+
+    struct ledger_space *row = space_row(space->ref.row);
+
+    row->reserved = max_u64(row->reserved, bytes);
+    STORE(row->reserved_now, bytes);
 }

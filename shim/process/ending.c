@@ -4,12 +4,14 @@
 #include "account/progress.h"
 #include "account/thread.h"
 #include "account/timeline.h"
+#include "apis/host/joins.h"
 #include "base/log.h"
 #include "base/next.h"
 #include "base/options.h"
 #include "base/sys.h"
 #include "base/text.h"
 #include "heap/mappings.h"
+#include "heap/readings.h"
 #include "intercept/modules.h"
 #include "intercept/unwatched.h"
 #include "ledger/store.h"
@@ -86,6 +88,17 @@ static void take_last_readings(bool interrupted)
     ASSERT(account_is_valid() && mappings_are_valid() && objects_are_valid());
 }
 
+/* Before the leak scan and the encoding add to it. */
+static void read_resident_memory(bool for_exec)
+{
+    if (!account_is_open())
+        return;
+
+    ENTER(thread);
+    if (thread && locks_come_free_within(OWN_LOCK_MILLIS))
+        readings_finish(for_exec);
+}
+
 static void announce(const char *path)
 {
     const struct ledger_header *header = store.header;
@@ -104,6 +117,8 @@ static void announce(const char *path)
 
 static void finish(unsigned ending, int status)
 {
+    read_resident_memory(false);
+
     /* The leak scan needs to know how exit was reached. */
     const struct stack *stack = ending == ENDING_EXIT && account_is_open() ? guest_own_stack() : NULL;
 
@@ -118,15 +133,18 @@ static void finish(unsigned ending, int status)
         stack = NULL;
     } else {
         take_last_readings(guest_paused.was_busy);
-        if (stack)
+        if (stack) {
             leaks_find(stack);
+            joins_report_missing();
+        }
         if (!guest_paused.was_busy)
             unreleased_retire_storage();
         /* It is often our largest table, and the profile needs the room. */
         if (stack && !guest_paused.was_busy && guest.thread)
             map_clear(&guest.thread->sites);
         release_locks();
-    } /* Without the scan there can be no verdict on leaks, as after _exit. */
+    }
+    /* Without the scan there can be no verdict on leaks, as after _exit. */
     store.header->process.ending = stack ? ENDING_EXIT : ENDING_RAW_EXIT;
     store.header->process.end_code = status < 0 && ending == ENDING_RAW_EXIT ? -1 : status & 0xff;
     account_close();
@@ -188,6 +206,7 @@ EXPORT void quick_exit(int status)
 
 void ending_before_exec(const char *program)
 {
+    read_resident_memory(true);
     UNRECORDED();
     if (!become_writer())
         return;

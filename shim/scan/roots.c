@@ -95,9 +95,10 @@ static void add_globals(const struct loaded *module, void *context)
     }
 }
 
-static void add_mapping(uintptr_t start, uintptr_t end, bool driver, void *marking)
+static void add_mapping(uintptr_t start, uintptr_t end, enum mapping_kind kind, bool driver, void *marking)
 {
-    marking_add_area(marking, (struct area){start, end, AREA_PLAIN}, driver);
+    if (kind != MAPPING_OF_DEVICE)
+        marking_add_area(marking, (struct area){start, end, AREA_PLAIN}, driver);
 }
 
 /* The list may be our copy, into which putenv has put the program's strings. */
@@ -210,7 +211,7 @@ static void add_segments(struct marking *marking)
     for (const struct extent *extent = marking->map.extents;
          extent < marking->map.extents + marking->map.count; extent++)
         if (extent->is_segment)
-            add_mapping(extent->start, extent->end, false, marking);
+            add_mapping(extent->start, extent->end, MAPPING_SEGMENT, false, marking);
 }
 
 static void add_other_threads(const struct roots *roots, const struct stopped_world *world)

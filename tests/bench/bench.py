@@ -142,7 +142,7 @@ def device_calls():
 
 
 def cuda_launches():
-    count, driver = 2_000_000, with_libraries(cuda_driver())
+    count, driver = 2_000_000, with_libraries(cuda_driver(), DOOR="12000 0")
     words = [compiled(SOURCES / "cuda.c"), "launch_loop", count]
     added = paired(
         lambda: float(run(words, {**driver, **WATCHED})[1]),

@@ -17,7 +17,7 @@ void check_start(struct check *check, const struct rules *rules, struct summary 
         check->plain = summary_new();
         check->plain->grouping = OPS_PLAIN;
         check->plain->with_sites = true;
-        check->plain->without_estimates = rules->baseline && rules->baseline->format == 1;
+        check->plain->as_format_1 = rules->baseline && rules->baseline->format == 1;
     }
 }
 
@@ -84,16 +84,18 @@ void check_add(struct profile *profile, void *context)
     const struct rules *rules = check->rules;
     bool leaks = rules->host_leaks || rules->device_leaks;
 
-    summary_add(profile, check->summary);
+    /* First, since counting mappings by their resident bytes changes the profile. */
     if (check->plain) {
         check->plain->software_is_host = check->summary->software_is_host;
+        check->plain->mappings_by_resident_bytes =
+            check->summary->mappings_by_resident_bytes && !check->plain->as_format_1;
         summary_add(profile, check->plain);
     }
+    summary_add(profile, check->summary);
     if (!profile->is_run) {
-        if (leaks || rules->growth || rules->require_gpu || rules->required_devices)
-            check_lacks(
-                check,
-                "A TensorFlow file records no leaks, steps or devices. Budgets and --baseline work on it.");
+        if (leaks || rules->growth || rules->max_rss >= 0 || rules->require_gpu || rules->required_devices)
+            check_lacks(check, "A TensorFlow file records no leaks, steps, RSS or devices. Other budgets and "
+                               "--baseline work on it.");
         return;
     }
     check->has_subject |= profile_is_subject(profile);
@@ -226,7 +228,7 @@ static void require_some_verdict(struct check *check)
 void check_finish(struct check *check)
 {
     summary_finish(check->summary);
-    if (check->plain && !summary_has_names(check->summary) && !check->plain->without_estimates)
+    if (check->plain && !summary_has_names(check->summary) && !check->plain->as_format_1)
         g_clear_pointer(&check->plain, summary_free);
     if (check->plain)
         summary_finish(check->plain);

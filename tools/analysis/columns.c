@@ -76,6 +76,7 @@ const struct column op_columns[] = {
     {OF(CALLS), .key = "calls", .json_needs = ~0U, .sort_name = "calls", .csv_place = 1},
     {DERIVED(peak_or_traced), .sort_name = "peak"},
     {DERIVED(bytes_or_traced), .sort_name = "bytes"},
+    {OF(HELD), .sort_name = "held"},
     {0},
 };
 
@@ -86,6 +87,7 @@ const struct column space_columns[] = {
     {OF(AT_PEAK), .key = "at_peak_bytes"},
     {OF(LIVE_ALLOCS), .unit = UNIT_COUNT, .key = "live_allocs", HEADING("live", "allocs"), .spare = 2},
     {OF(LIVE), .key = "live_bytes", HEADING("live", "bytes")},
+    {OF(RESIDENT), .needs = HAS_MAPPINGS, .key = "resident_bytes"},
     {ON_HOST(TEMP), .needs = HAS_TAGS, .key = "host_temp_bytes"},
     {ON_HOST(PERSISTENT), .needs = HAS_TAGS, .key = "host_persistent_bytes"},
     {ON_ACCELERATOR(TEMP), .needs = HAS_TAGS, .key = "accelerator_temp_bytes"},
@@ -104,6 +106,23 @@ const struct column change_columns[] = {
     {ON_ACCELERATOR(PERSISTENT), .key = "accelerator_persistent_bytes", HEADING("accel.", "persist.")},
     {OF(AT_PEAK), .key = "at_peak_bytes", HEADING("at", "peak")},
     {OF(LIVE), .key = "live_bytes", HEADING("", "live")},
+    {OF(LIVE_ALLOCS), .unit = UNIT_COUNT_CHANGE, .needs = HAS_OUTPUT, .key = "live_allocs", HEADING("live", "allocs")},
+    {0},
+};
+
+#define HELD_NOW .needs = HAS_HELD
+#define CHANGED .needs = HAS_CHANGE, .unit = UNIT_CHANGE
+
+const struct column moment_columns[] = {
+    {ON_HOST(HELD), HELD_NOW, .key = "host_held_bytes", HEADING("", "host"), .spare = 2},
+    {ON_ACCELERATOR(HELD), HELD_NOW, .key = "accelerator_held_bytes", HEADING("", "accel."), .spare = 2},
+    {OF(HELD), HELD_NOW, .key = "held_bytes", HEADING("", "held")},
+    {OF(HELD_ALLOCS), HELD_NOW, .unit = UNIT_COUNT, .key = "held_allocs", HEADING("", "allocs"), .spare = 1},
+    {ON_HOST(HELD), CHANGED, .key = "host_change_bytes", HEADING("", "host"), .spare = 2},
+    {ON_ACCELERATOR(HELD), CHANGED, .key = "accelerator_change_bytes", HEADING("", "accel."), .spare = 2},
+    {OF(HELD), CHANGED, .key = "change_bytes", HEADING("", "change")},
+    {OF(HELD_ALLOCS), .needs = HAS_CHANGE, .unit = UNIT_COUNT_CHANGE, .key = "change_allocs", HEADING("", "allocs"),
+     .spare = 1},
     {0},
 };
 // clang-format on

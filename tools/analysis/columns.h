@@ -5,7 +5,15 @@
 
 #include "analysis/tally.h"
 
-enum unit { UNIT_BYTES, UNIT_PEAK /* bytes that may be only a bound */, UNIT_COUNT, UNIT_NANOS, UNIT_FLAG };
+enum unit {
+    UNIT_BYTES,
+    UNIT_PEAK /* bytes that may be only a bound */,
+    UNIT_COUNT,
+    UNIT_NANOS,
+    UNIT_FLAG,
+    UNIT_CHANGE,
+    UNIT_COUNT_CHANGE
+};
 
 /* What a table or a row has. A column is left out unless all that it needs is there. */
 enum {
@@ -16,6 +24,9 @@ enum {
     HAS_OUTPUT = 1 << 4, /* its format tells output from scratch */
     HAS_FRAMEWORK_OPS = 1 << 5,
     HAS_FRAMEWORK_OPS_ON_HOST_ALONE = 1 << 6, /* the room goes to names, and not to empty columns */
+    HAS_HELD = 1 << 7,                        /* it is of one moment */
+    HAS_CHANGE = 1 << 8,                      /* or of the change between two */
+    HAS_MAPPINGS = 1 << 9,                    /* the row has resident bytes */
 };
 
 struct column {
@@ -41,6 +52,13 @@ extern const struct column op_columns[]; /* ops and threads */
 extern const struct column
     space_columns[]; /* spaces, sites, pieces and the driver's calls; threads in JSON */
 extern const struct column change_columns[]; /* a diff */
+extern const struct column
+    moment_columns[]; /* with HAS_HELD or HAS_CHANGE: beside the others in JSON, and alone in text */
+
+static inline const struct column *text_columns(const struct column *usual, unsigned has)
+{
+    return has & (HAS_HELD | HAS_CHANGE) ? moment_columns : usual;
+}
 
 #define EACH_COLUMN(name, list)              \
     for (const struct column *name = (list); \

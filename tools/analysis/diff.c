@@ -11,12 +11,27 @@ static int64_t size_of_change(const struct change *change)
     return size;
 }
 
-static int by_size(gconstpointer first, gconstpointer second)
+static int64_t size_of_change_in(const struct change *change, enum figure figure)
+{
+    return ABS(tally_of(&change->new, figure) - tally_of(&change->old, figure));
+}
+
+/* What is held comes before what only churns: at their ends, or for two whole runs also at their peaks. */
+static int64_t held_change(const struct change *change, const struct diff *diff)
+{
+    if (diff->old->format < 2 && diff->new->format < 2)
+        return 0;
+    return MAX(size_of_change_in(change, LIVE),
+               diff->old->complete && diff->new->complete ? size_of_change_in(change, AT_PEAK) : 0);
+}
+
+static int by_size(gconstpointer first, gconstpointer second, gpointer diff)
 {
     const struct change *a = *(struct change *const *)first;
     const struct change *b = *(struct change *const *)second;
-    int order = descending(size_of_change(a), size_of_change(b));
+    int order = descending(held_change(a, diff), held_change(b, diff));
 
+    order = order ? order : descending(size_of_change(a), size_of_change(b));
     return order ? order : strcmp(a->op, b->op);
 }
 
@@ -68,7 +83,7 @@ static GPtrArray *changes_between(const struct summary *old, const struct summar
     for (guint i = changes->len; i-- > 0;)
         if (!size_of_change(changes->pdata[i]))
             g_ptr_array_remove_index_fast(changes, i);
-    g_ptr_array_sort(changes, by_size);
+    g_ptr_array_sort_with_data(changes, by_size, &(struct diff){old, new});
     return changes;
 }
 

@@ -21,4 +21,10 @@ struct diff {
 struct diff diff_of(const struct summary *old, const struct summary *new);
 void diff_clear(struct diff *diff);
 
+/* The HAS_ bits for its change_columns. */
+static inline unsigned diff_has(const struct diff *diff)
+{
+    return (summary_has(diff->old) | summary_has(diff->new)) & HAS_OUTPUT;
+}
+
 #endif

@@ -30,7 +30,7 @@ struct finding *finding_at_site(enum finding_kind kind, const struct profile *pr
 
     finding->api = site->space->api;
     finding->object = site->space->object;
-    finding->name = site->space->role == ROLE_DRIVER ? "" : site->name;
+    finding->name = site->space->role == ROLE_DRIVER || site->space->role == ROLE_RESIDENT ? "" : site->name;
     finding->op = site_op(site);
     finding->plain_op = site_plain_op(site);
     finding->stack = site_stack(site);

@@ -46,6 +46,7 @@ struct finding {
 
     double bytes_per_step, objects_per_step;
     int64_t limit;
+    const char *rising_op; /* of a regression whose stack is that of the site that rose most; else NULL */
 };
 
 /* `profile` may be NULL, for one that is about the whole run. */

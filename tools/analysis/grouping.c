@@ -122,6 +122,16 @@ static const char *import_or_interpreter(const struct site *site)
     return NULL;
 }
 
+bool summary_takes(const struct summary *summary, const struct site *site)
+{
+    const char *only = summary->only_op;
+
+    if (!only || (site->space->role != ROLE_DRIVER && path_is_within(site_op(site), only)))
+        return true;
+    return *only == '(' && (!site->op || !site->op->plain_path) &&
+           g_strcmp0(import_or_interpreter(site), only) == 0;
+}
+
 struct op_row *place_site(struct summary *summary, const struct profile *profile, const struct site *site,
                           struct op_row *of_op, const char *name)
 {

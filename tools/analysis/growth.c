@@ -54,7 +54,8 @@ static GArray *list_changes(const struct profile *profile)
     GArray *changes = g_array_sized_new(false, false, sizeof(struct change), profile->growth->len);
 
     for (guint i = 0; i < profile->growth->len; i++) {
-        if (is_left_from_start(profile, i))
+        /* Mappings are judged by the site of their resident bytes. */
+        if (is_left_from_start(profile, i) || rows[i].site->resident)
             continue;
 
         const struct site *site = rows[i].site;
@@ -153,6 +154,12 @@ static struct finding *report(const struct search *search, const struct site *si
     finding->count = trends[OBJECTS].last;
     finding->bytes_per_step = trends[BYTES].per_step;
     finding->objects_per_step = trends[OBJECTS].per_step;
+    if (site->space->role == ROLE_RESIDENT) {
+        finding->message = text_printf("The resident memory of %s from %s grows by %s a step, to %s.",
+                                       counted_text(finding->count, "mapping"), finding_source(finding),
+                                       size_text(whole(finding->bytes_per_step)), size_text(finding->bytes));
+        return finding;
+    }
     finding->message = text_printf(
         "%s%s grows by %s%s object%s a step, to %s%s.%s", is_drivers ? "The driver's own memory in " : "",
         finding_source(finding),
@@ -177,7 +184,8 @@ static struct finding *judge(const struct search *search, const struct change *f
     const struct site *site = end[-1].site;
     enum finding_kind kind = kind_of(search, site, bytes, trends);
 
-    if (kind == FINDING_KINDS || (kind == FINDING_SMALL_GROWTH && site->space->role == ROLE_DRIVER))
+    if (kind == FINDING_KINDS || (kind == FINDING_SMALL_GROWTH &&
+                                  (site->space->role == ROLE_DRIVER || site->space->role == ROLE_RESIDENT)))
         return NULL;
     return report(search, site, trends, kind);
 }
@@ -245,7 +253,7 @@ static void judge_across_lines(const struct search *search, GArray *changes)
         struct change *change = &g_array_index(changes, struct change, i);
         const struct stack *stack = site_machine_stack(change->site);
         bool is_arena =
-            stack && frame_is_interpreters(stack->frame) && strcmp(change->site->space->name, "mmap") == 0;
+            stack && frame_is_interpreters(stack->frame) && change->site->space->role == ROLE_RESIDENT;
 
         if (change->site->space->role != ROLE_DRIVER)
             change->stack = is_arena ? NULL : stack;

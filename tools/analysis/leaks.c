@@ -55,6 +55,10 @@ static const char *describe(const struct finding *finding)
     if (finding->kind == FINDING_KEPT)
         return text_printf("%s from %s %s never released; the program still points to %s.", subject,
                            finding_source(finding), was, finding->count == 1 ? "it" : "them");
+    if (strcmp(finding->object, "thread") == 0)
+        return text_printf(
+            "%s from %s ended and %s never joined or detached, which keeps %s of stack mapped.",
+            counted_text(finding->count, "thread"), finding_source(finding), was, size_text(finding->bytes));
     if (strcmp(finding->object, "block") == 0)
         return text_printf("%s (%s) from %s %s lost%s.", subject, bytes, finding_source(finding), was,
                            finding->indirect ? " indirectly: only other lost blocks point there" : "");
@@ -85,7 +89,7 @@ static const char *name_apart(GHashTable *counts, const char *group, const char 
 
 static enum finding_kind kind_of(const struct profile *profile, const struct leak *leak)
 {
-    if (leak->kind <= LEAK_INDIRECT && profile_has_gap(profile, GAP_BYPASSED))
+    if ((leak->kind <= LEAK_INDIRECT || leak->kind == LEAK_THREAD) && profile_has_gap(profile, GAP_BYPASSED))
         return FINDING_DOUBTFUL_LEAK;
     return leak->kind == LEAK_KEPT ? FINDING_KEPT : FINDING_LEAK;
 }
@@ -100,8 +104,8 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
 
     EACH_POINTER(struct leak, leak, profile->leaks) {
         const struct space *space = leak->site->space;
-        bool on_host =
-            leak->kind <= LEAK_INDIRECT || (space->role == ROLE_PIECE && space->placement == PLACEMENT_HOST);
+        bool on_host = leak->kind <= LEAK_INDIRECT || leak->kind == LEAK_THREAD ||
+                       (space->role == ROLE_PIECE && space->placement == PLACEMENT_HOST);
 
         if (!(on_host ? host : device))
             continue;

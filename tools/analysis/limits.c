@@ -1,7 +1,10 @@
 #include "analysis/limits.h"
 
 #include "analysis/diff.h"
+#include "analysis/resident.h"
 #include "analysis/sampling.h"
+
+enum { LOCATED_LIMIT = 100 };
 
 static int64_t weight_of(const struct site_row *site)
 {
@@ -28,7 +31,7 @@ static void point_at_largest_site(struct finding *finding, const struct summary 
 static struct finding *add_excess(struct check *check, enum finding_kind kind, const char *op,
                                   unsigned placement, int64_t bytes, int64_t limit)
 {
-    enum { LOCATED_LIMIT = 100 };
+
     struct finding *finding = finding_new(kind, NULL, "");
 
     finding->count = 1;
@@ -73,6 +76,35 @@ static bool is_over(struct check *check, const char *what, unsigned placement, i
     return bytes - allowed > limit;
 }
 
+static void set_process(struct finding *finding, const struct process_row *process)
+{
+    finding->process = process->label;
+    finding->pid = process->pid;
+    finding->rank = process->rank;
+}
+
+static void check_rss(struct check *check, const struct process_row *process, int64_t limit)
+{
+    const struct resident *resident = &process->resident;
+
+    if (!resident->peak)
+        check_lacks(
+            check,
+            text_printf(
+                "The profile of %s has no figures for RSS: it is of format 1, or /proc could not be read.",
+                process->label));
+    if (resident->own_peak <= limit)
+        return;
+
+    struct finding *finding =
+        exceed_budget(check, text_printf("The peak RSS of %s, without memprof's own,", process->label), "",
+                      PLACEMENT_HOST, resident->own_peak, limit);
+
+    set_process(finding, process);
+    if (resident->at_peak.rss)
+        finding->message = text_printf("%s Its parts: %s.", finding->message, parts_text(&resident->at_peak));
+}
+
 static void check_peak(struct check *check, unsigned placement, int64_t limit)
 {
     const struct summary *summary = check->summary;
@@ -89,13 +121,17 @@ static void check_peak(struct check *check, unsigned placement, int64_t limit)
                                            "budget lies between. Raise it above that.",
                                            what, size_text(process->peak[placement]),
                                            size_text(process->peak[placement] + error)));
-        if (!is_over(check, what, placement, process->peak[placement], limit))
-            continue;
-
-        struct finding *finding = exceed_budget(check, what, "", placement, process->peak[placement], limit);
-        finding->process = process->label;
-        finding->pid = process->pid;
-        finding->rank = process->rank;
+        else if (placement == PLACEMENT_HOST && process->peak[placement] <= limit &&
+                 process->peak[placement] + process->unread_bytes > limit)
+            check_lacks(
+                check,
+                text_printf(
+                    "%s is between %s and %s, since its mappings were not read at the very peak of RSS, and "
+                    "the budget lies between. Raise it above that, or use --max-rss.",
+                    what, size_text(process->peak[placement]),
+                    size_text(process->peak[placement] + process->unread_bytes)));
+        if (is_over(check, what, placement, process->peak[placement], limit))
+            set_process(exceed_budget(check, what, "", placement, process->peak[placement], limit), process);
     }
     if (sum > limit)
         exceed_budget(check,
@@ -180,6 +216,9 @@ void check_budgets(struct check *check)
     for (unsigned p = 0; p < PLACEMENTS; p++)
         if (check->rules->max_peak[p] >= 0)
             check_peak(check, p, check->rules->max_peak[p]);
+    EACH_POINTER(struct process_row, process, check->summary->processes)
+        if (check->rules->max_rss >= 0)
+            check_rss(check, process, check->rules->max_rss);
 
     for (guint i = 0; i < check->rules->op_limits->len; i++) {
         const struct op_limit *limit = &g_array_index(check->rules->op_limits, struct op_limit, i);
@@ -192,27 +231,72 @@ void check_budgets(struct check *check)
     }
 }
 
-/* True if it has regressed. */
-static bool compare(struct check *check, const char *what, const char *op, unsigned placement, int64_t old,
-                    int64_t new)
+/* One figure of a baseline and of the run. */
+struct comparison {
+    struct check *check;
+    const struct diff *diff;
+    const char *op; /* empty for the totals */
+    unsigned placement;
+};
+
+enum compared { PEAK, LIVE_AT_EXIT, ALLOCATED };
+
+static int64_t compared_figure(const struct tally *tally, enum compared figure, unsigned placement)
 {
+    if (figure == ALLOCATED)
+        return tally_bytes_in(tally, placement);
+    return tally->of[figure == PEAK ? PEAK_MOST : LIVE][placement];
+}
+
+static void point_at_site_that_rose(struct finding *finding, struct comparison in, enum compared figure)
+{
+    int64_t most = 0;
+
+    EACH_POINTER(struct change, change, in.diff->sites) {
+        int64_t rise = compared_figure(&change->new, figure, in.placement) -
+                       compared_figure(&change->old, figure, in.placement);
+
+        if (rise > most && (!*in.op || path_is_within(change->op, in.op))) {
+            most = rise;
+            finding->stack = change->stack;
+            finding->api = change->api;
+            finding->rising_op = change->op;
+        }
+    }
+    if (most)
+        finding->message = text_printf("%s The site that rose most, by %s, is in %s.", finding->message,
+                                       size_text(most), finding->rising_op);
+}
+
+/* True if it has regressed. */
+static bool compare(struct comparison in, enum compared figure, int64_t old, int64_t new)
+{
+    static const char *const names[] = {"peak", "bytes live at exit", "bytes allocated"};
+    struct check *check = in.check;
     const struct rules *rules = check->rules;
     int64_t allowed = MAX((int64_t)CLAMP((double)old * rules->tolerance, 0, 0x1p62), rules->floor) +
-                      margin(check->summary, placement, new) + margin(rules->baseline, placement, old);
+                      margin(check->summary, in.placement, new) + margin(rules->baseline, in.placement, old);
 
     if (new - old <= allowed)
         return false;
-    add_excess(check, FINDING_REGRESSION, op, placement, new - old, old + allowed)->message = text_printf(
-        "The %s %s%s rose by %s, from %s to %s.", placement_text(placement), what,
-        *op ? text_printf(" of %s", op) : "", size_text(new - old), size_text(old), size_text(new));
+
+    struct finding *finding =
+        add_excess(check, FINDING_REGRESSION, in.op, in.placement, new - old, old + allowed);
+
+    finding->message = text_printf("The %s %s%s rose by %s, from %s to %s.", placement_text(in.placement),
+                                   names[figure], *in.op ? text_printf(" of %s", in.op) : "",
+                                   size_text(new - old), size_text(old), size_text(new));
+    if (check->summary->format > 1 && check->excesses <= LOCATED_LIMIT)
+        point_at_site_that_rose(finding, in, figure);
     return true;
 }
 
-static void compare_tallies(struct check *check, const char *op, unsigned p, const struct tally *old,
-                            const struct tally *new)
+static void compare_tallies(struct comparison in, const struct tally *old, const struct tally *new)
 {
-    if (!compare(check, "bytes live at exit", op, p, old->of[LIVE][p], new->of[LIVE][p]))
-        compare(check, "bytes allocated", op, p, tally_bytes_in(old, p), tally_bytes_in(new, p));
+    for (enum compared figure = LIVE_AT_EXIT; figure <= ALLOCATED; figure++)
+        if (compare(in, figure, compared_figure(old, figure, in.placement),
+                    compared_figure(new, figure, in.placement)))
+            return;
 }
 
 void check_baseline(struct check *check)
@@ -230,12 +314,14 @@ void check_baseline(struct check *check)
     if (!baseline->complete)
         check_remark(check, "The baseline is not of a whole run.");
     for (unsigned p = baseline->host_unseen ? PLACEMENT_ACCELERATOR : 0; p < PLACEMENTS; p++) {
-        compare(check, "peak", "", p, summary_peak(baseline, p), summary_peak(summary, p));
-        compare_tallies(check, "", p, &baseline->root.inclusive, &summary->root.inclusive);
+        struct comparison totals = {check, &diff, "", p};
+
+        compare(totals, PEAK, summary_peak(baseline, p), summary_peak(summary, p));
+        compare_tallies(totals, &baseline->root.inclusive, &summary->root.inclusive);
         /* An op that the baseline lacks may only be renamed; the totals catch it if it is new. */
         EACH_POINTER(struct change, change, diff.ops)
             if (rows_find(&baseline->ops, change->op, NULL) || check->regressions)
-                compare_tallies(check, change->op, p, &change->old, &change->new);
+                compare_tallies((struct comparison){check, &diff, change->op, p}, &change->old, &change->new);
     }
     diff_clear(&diff);
 }

@@ -9,6 +9,7 @@ struct peak {
     const char *process;
     unsigned placement;
     int64_t bytes;
+    int64_t nanos;       /* of a spike */
     int64_t bound_bytes; /* of the resources that were bound into them; below 0 if the device has none */
     GArray *holders;     /* struct holder, by op, stack and name, largest first; they sum to `bytes` */
     GArray *ops;         /* the same by op alone */
@@ -16,5 +17,8 @@ struct peak {
 
 /* The host's peak, and each device's. With several processes, those of the highest. */
 GPtrArray *peaks_of(const struct summary *summary);
+
+/* The highest separate local peaks of each placement, in the same processes, the highest first. */
+GPtrArray *spikes_of(const struct summary *summary);
 
 #endif

@@ -29,7 +29,7 @@ struct op_row {
 
 struct space_row {
     struct row row;
-    bool estimated;
+    bool estimated, has_mappings;
     const char *api, *object, *device;
     unsigned placement, role;
     int64_t peak;     /* as the shim measured it */

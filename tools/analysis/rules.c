@@ -8,6 +8,7 @@ struct rules rules_none(void)
         .warmup = -1,
         .growth_floor = -1,
         .max_peak = {-1, -1},
+        .max_rss = -1,
         .op_limits = g_array_new(false, false, sizeof(struct op_limit)),
         .tolerance = DEFAULT_TOLERANCE_PERCENT / 100.0,
         .floor = DEFAULT_FLOOR,
@@ -32,5 +33,5 @@ void rules_clear(struct rules *rules)
 bool rules_limit_bytes(const struct rules *rules)
 {
     return rules->max_peak[PLACEMENT_HOST] >= 0 || rules->max_peak[PLACEMENT_ACCELERATOR] >= 0 ||
-           rules->op_limits->len || rules->baseline;
+           rules->max_rss >= 0 || rules->op_limits->len || rules->baseline;
 }

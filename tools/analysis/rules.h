@@ -17,6 +17,7 @@ struct rules {
     bool growth;
     int64_t warmup, growth_floor; /* below 0 for the default */
     int64_t max_peak[PLACEMENTS]; /* below 0 for no limit */
+    int64_t max_rss;              /* the same */
     GArray *op_limits;
     bool require_gpu;
     char **required_devices; /* may be NULL */

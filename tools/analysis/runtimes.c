@@ -92,7 +92,7 @@ bool leak_is_runtimes(const struct profile *profile, const struct leak *leak)
 
     if (profile->format < 2)
         return false;
-    if (leak->kind > LEAK_INDIRECT)
+    if (leak->kind > LEAK_INDIRECT && leak->kind != LEAK_THREAD)
         return api_is_new_since_format_1(leak->site->space->api) &&
                (only_framework_asked(site_stack(leak->site)) || is_cached_by_runtime(leak->site));
     if (package_is_importing(calls))

@@ -1,5 +1,6 @@
 #include "analysis/summary.h"
 
+#include "analysis/inventories.h"
 #include "analysis/notes.h"
 
 static void free_process(void *process)
@@ -25,6 +26,7 @@ struct summary *summary_new(void)
     summary->main = profile_new("");
     summary->complete = true;
     device_list_init(&summary->devices);
+    moments_init(&summary->moments);
     return summary;
 }
 
@@ -41,6 +43,8 @@ void summary_free(struct summary *summary)
     profile_unref(summary->main);
     for (unsigned p = 0; p < PLACEMENTS; p++)
         g_clear_pointer(&summary->at_highest[p], profile_unref);
+    g_clear_pointer(&summary->most_resident, profile_unref);
+    moments_clear(&summary->moments);
     device_list_clear(&summary->devices);
     g_free(summary);
 }
@@ -57,9 +61,44 @@ unsigned summary_has(const struct summary *summary)
 
     if (!summary->processes->len)
         return HAS_ONLY_TRACES;
-    return HAS_RUN | (summary->format > 1 ? HAS_OUTPUT : 0) |
-           (summary->has_framework_ops ? HAS_FRAMEWORK_OPS : 0) |
+    return HAS_RUN |
+           (!summary->moments.any_had_history      ? 0
+            : summary->moments.since.kind == NEVER ? HAS_HELD
+                                                   : HAS_CHANGE) |
+           (summary->format > 1 ? HAS_OUTPUT : 0) | (summary->has_framework_ops ? HAS_FRAMEWORK_OPS : 0) |
            (summary->has_framework_ops && !uses_accelerator ? HAS_FRAMEWORK_OPS_ON_HOST_ALONE : 0);
+}
+
+bool summary_shows_depth(const struct summary *summary, const struct op_row *op)
+{
+    unsigned depth = 0;
+
+    for (; op->parent; op = op->parent)
+        depth++;
+    return !summary->depth || depth <= summary->depth;
+}
+
+GPtrArray *summary_step_rows(const struct summary *summary)
+{
+    const struct profile *profile = summary->main;
+
+    if (!summary->only_op)
+        return g_ptr_array_ref(profile->steps.rows);
+
+    GPtrArray *rows = g_ptr_array_new_with_free_func(g_free);
+    uint64_t every = inventory_step_spacing(profile->steps.count);
+
+    for (uint64_t first = 1; first <= profile->steps.count && profile->format > 1; first += every) {
+        uint64_t last = MIN(first + every - 1, profile->steps.count);
+        g_autoptr(Inventory) inventory = inventory_at_step(profile, &last);
+        struct step_row *row =
+            PROFILE_ADD(rows, struct step_row, (int64_t)first, (int64_t)last, .end_nanos = inventory->nanos);
+
+        EACH_ITEM(const struct holding, holding, inventory->sites)
+            if (site_is_summed(holding->site) && summary_takes(summary, holding->site))
+                row->live[space_placement(holding->site->space, summary->software_is_host)] += holding->bytes;
+    }
+    return rows;
 }
 
 /* The peaks that the shim measured narrow the bounds that come from adding up sites. */
@@ -147,5 +186,6 @@ void summary_finish(struct summary *summary)
         finish_kernel(summary, kernel);
     EACH_POINTER(struct op_row, op, summary->ops.all)
         finish_calls(op);
-    notes_add_about_memory(summary->notes, summary->main);
+    if (summary->main->format == 1)
+        notes_add_about_memory(summary->notes, summary->main);
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/columns.h"
 #include "analysis/devices.h"
+#include "analysis/moments.h"
 #include "analysis/rows.h"
 
 struct process_row {
@@ -15,7 +16,9 @@ struct process_row {
     bool started, complete;
     int64_t wall_nanos;
     int64_t peak[PLACEMENTS], bytes[PLACEMENTS], live[PLACEMENTS];
-    int64_t host_peak_error; /* the true peak may be this much higher */
+    int64_t host_peak_error;  /* the true peak may be this much higher */
+    int64_t unread_bytes;     /* and this much more, where mappings count by their resident bytes */
+    struct resident resident; /* without its pin */
 };
 
 /* How ops are made into rows. */
@@ -33,8 +36,12 @@ struct summary {
     /* Set these before adding anything. */
     bool software_is_host;
     bool with_sites;
-    bool without_estimates; /* format 1 has none */
-    bool per_step;          /* sums are the mean of the steps after the first */
+    bool as_format_1; /* without the estimates and the kinds of mapping that it lacks */
+    bool mappings_by_resident_bytes;
+    const char *only_op; /* with what is under it; NULL for all */
+    unsigned depth;      /* of the op tree that views show; 0 for all */
+    struct moments moments;
+    bool per_step; /* sums are the mean of the steps after the first */
     enum op_grouping grouping;
 
     struct op_row root; /* the parent of the top ops; its inclusive figures are the totals */
@@ -49,13 +56,15 @@ struct summary {
     struct profile *main;
     const struct process_row *started, *highest[PLACEMENTS]; /* NULL if there are only traces */
     struct profile *at_highest[PLACEMENTS];
+    struct profile *most_resident; /* NULL if none has figures for that */
     int64_t lost_bytes, lost_blocks, unreleased_objects;
+    int64_t resident_host_peak; /* the highest, with mappings by their resident bytes */
     int64_t driver_peak, scoped_nanos, wall_nanos;
     const struct column *sorted_by; /* NULL before sorting, or by name */
     uint64_t sample_interval;
     uint32_t format;
     bool complete, any_running, has_traces, has_scopes, has_timing, host_unseen;
-    bool has_calls, has_framework_ops, has_renamed_kernels, has_later_steps;
+    bool has_calls, has_framework_ops, has_renamed_kernels, has_later_steps, has_only_op;
 };
 
 struct summary *summary_new(void);
@@ -91,5 +100,15 @@ static inline bool summary_has_too_many_stacks(const struct summary *summary)
 
 /* The HAS_ bits of analysis/columns.h that hold for all its tables. */
 unsigned summary_has(const struct summary *summary);
+
+/* Whether a site is under `only_op`. */
+bool summary_takes(const struct summary *summary, const struct site *site);
+
+/* Whether an op lies within `depth`. */
+bool summary_shows_depth(const struct summary *summary, const struct op_row *op);
+
+/* The main process's struct step_rows. Of `only_op`, only what was live is known, at the steps that were
+ * kept. */
+GPtrArray *summary_step_rows(const struct summary *summary);
 
 #endif

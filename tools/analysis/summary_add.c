@@ -35,21 +35,33 @@ static void add_scope_peaks(struct op_row *row, const struct process_row *proces
 {
     for (unsigned p = 0; p < PLACEMENTS; p++) {
         row->thread_peaks[p] = (row->process == process ? row->thread_peaks[p] : 0) + op->peak[p];
-        row->scope_least[p] = MAX(row->scope_least[p], op->peak[p]);
+        row->scope_least[p] =
+            MAX(row->scope_least[p], op->peak[p] - (p == PLACEMENT_HOST ? op->host_peak_excess : 0));
         row->scope_most[p] = MAX(row->scope_most[p], row->thread_peaks[p]);
     }
     row->process = process;
 }
 
+static bool takes_op(const struct summary *summary, const struct op *op)
+{
+    return !summary->only_op || (op && path_is_within(op->path, summary->only_op));
+}
+
 static void add_op(struct adding *adding, const struct op *op)
 {
+    if (!takes_op(adding->summary, op)) {
+        adding->ops[op->index] = &adding->summary->root;
+        return;
+    }
+    adding->summary->has_only_op = true;
+
     struct placed_op placed = place_op(adding->summary, adding->profile, op, row_of_op(adding, op->parent));
     struct op_row *row = adding->ops[op->index] = placed.row;
     struct tally *self = &row->row.self;
 
     adding->summary->has_scopes |= op->kind == OP_SCOPE;
     self->of[NANOS][PLACEMENT_HOST] += op->host_nanos;
-    if (op_kind_is_scope(op->kind) && op->parent)
+    if (op_kind_is_scope(op->kind) && op->parent && takes_op(adding->summary, op->parent))
         row_of_op(adding, op->parent)->row.self.of[NANOS][PLACEMENT_HOST] -= op->host_nanos;
     if (!placed.is_own)
         return;
@@ -165,6 +177,7 @@ static void add_to_totals(const struct adding *adding, const struct site *site, 
     if (site->thread)
         add_to_row(adding, adding->threads[site->thread->index], site);
     adding->process->live[placement] += site->live_bytes;
+    adding->summary->has_only_op = true;
 }
 
 static int64_t mean_of(int64_t sum, uint64_t steps)
@@ -196,9 +209,11 @@ static void add_site(const struct adding *adding, const struct site *whole)
     unsigned role = site->space->role;
     bool is_plain = summary->grouping == OPS_PLAIN;
     bool is_summed = (is_plain ? role == ROLE_OWNED : site_is_summed(site)) &&
-                     !(summary->without_estimates && site->space->estimated);
+                     !(summary->as_format_1 && (site->space->estimated || site_is_new_kind_of_mapping(site)));
+    bool is_listed = summary->moments.any_had_history ? site->held_bytes || site->held_allocs : whole->allocs;
     const char *op = is_plain ? site_plain_op(site) : site_op(site);
 
+    adding->spaces[site->space->index]->has_mappings |= site->resident != NULL;
     add_to_row(adding, adding->spaces[site->space->index], site);
     if (is_summed) {
         add_to_totals(adding, site, op);
@@ -208,7 +223,7 @@ static void add_site(const struct adding *adding, const struct site *whole)
     } else if (role == ROLE_PIECE) {
         add_to_piece_row(adding, site, op);
     }
-    if (summary->with_sites && whole->allocs && (is_summed || role == ROLE_ALIAS))
+    if (summary->with_sites && is_listed && (is_summed || role == ROLE_ALIAS))
         add_to_site_row(adding, site, op);
 }
 
@@ -220,7 +235,7 @@ static void add_leak(const struct adding *adding, const struct leak *leak)
         summary->with_sites ? rows_find(&summary->sites, site_stack(site), adding->spaces[site->space->index])
                             : NULL;
 
-    if (leak->kind == LEAK_UNRELEASED || leak->kind == LEAK_MAPPED) {
+    if (leak->kind == LEAK_UNRELEASED || leak->kind == LEAK_MAPPED || leak->kind == LEAK_THREAD) {
         summary->unreleased_objects += leak->count;
     } else if (leak->kind != LEAK_KEPT && !leak_is_runtimes(adding->profile, leak)) {
         summary->lost_blocks += leak->count;
@@ -255,9 +270,12 @@ static int64_t host_peak_error(const struct profile *profile)
     return CLAMP(most - profile->process.peak[PLACEMENT_HOST], 0, profile->process.host_peak_error);
 }
 
-static void leave_out_estimates(struct process_row *process, const struct profile *profile,
-                                bool software_is_host)
+static void make_peaks_as_format_1(struct process_row *process, const struct profile *profile,
+                                   bool software_is_host)
 {
+    if (profile->format > 1)
+        process->peak[PLACEMENT_HOST] -=
+            profile->process.peak[PLACEMENT_HOST] - profile->process.plain_host_peak;
     EACH_POINTER(struct site, site, profile->sites)
         process->peak[space_placement(site->space, software_is_host)] -=
             site->space->estimated ? site->at_peak : 0;
@@ -280,7 +298,10 @@ static struct process_row *process_row_new(const struct profile *profile, bool s
         .wall_nanos = data->wall_nanos,
         .peak = {peak[PLACEMENT_HOST], peak[PLACEMENT_ACCELERATOR]},
         .host_peak_error = data->host_peak_error ? host_peak_error(profile) : 0,
+        .unread_bytes = profile->mappings_are_resident ? profile->resident.unread : 0,
+        .resident = profile->resident,
     };
+    process->resident.pin.site = NULL;
     return process;
 }
 
@@ -288,8 +309,8 @@ static struct process_row *add_process(struct summary *summary, struct profile *
 {
     struct process_row *process = process_row_new(profile, summary->software_is_host);
 
-    if (summary->without_estimates)
-        leave_out_estimates(process, profile, summary->software_is_host);
+    if (summary->as_format_1)
+        make_peaks_as_format_1(process, profile, summary->software_is_host);
     if (!summary->started || outranks(profile, summary->main))
         keep_profile(&summary->main, profile);
     if (!summary->started || (process->started && !summary->started->started))
@@ -301,6 +322,12 @@ static struct process_row *add_process(struct summary *summary, struct profile *
             keep_profile(&summary->at_highest[p], profile);
         }
     }
+    if (profile->resident.peak > (summary->most_resident ? summary->most_resident->resident.peak : 0))
+        keep_profile(&summary->most_resident, profile);
+    summary->resident_host_peak =
+        MAX(summary->resident_host_peak, summary->software_is_host
+                                             ? profile->process.resident_peak_if_software_is_host
+                                             : profile->process.resident_peak);
     summary->complete &= process->complete;
     summary->any_running |= profile->process.ending == ENDING_RUNNING;
     summary->format = MAX(summary->format, profile->format);
@@ -321,6 +348,9 @@ void summary_add(struct profile *profile, void *context)
 
     if (summary->software_is_host)
         profile_count_software_as_host(profile);
+    if (summary->mappings_by_resident_bytes)
+        profile_count_mappings_as_resident(profile);
+    moments_add(&summary->moments, profile);
     g_autofree struct op_row **ops = g_new(struct op_row *, profile->ops->len);
     g_autofree struct space_row **spaces = g_new(struct space_row *, profile->spaces->len);
     g_autofree struct row **threads = g_new(struct row *, profile->threads->len);
@@ -336,14 +366,16 @@ void summary_add(struct profile *profile, void *context)
         add_op(&adding, op);
     add_scoped_time(summary, profile);
     EACH_POINTER(struct work, work, profile->work)
-        add_work(&adding, work);
+        if (takes_op(summary, work->op))
+            add_work(&adding, work);
     add_spaces(&adding);
     EACH_POINTER(struct site, site, profile->sites)
-        if (site->allocs || site->bytes)
+        if ((site->allocs || site->bytes) && summary_takes(summary, site))
             add_site(&adding, site);
     EACH_POINTER(struct site, site, profile->cached)
-        if (summary->grouping != OPS_PLAIN)
+        if (summary->grouping != OPS_PLAIN && summary_takes(summary, site))
             add_to_totals(&adding, site, site->op->name);
     EACH_POINTER(struct leak, leak, profile->leaks)
-        add_leak(&adding, leak);
+        if (summary_takes(summary, leak->site))
+            add_leak(&adding, leak);
 }

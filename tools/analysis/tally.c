@@ -27,6 +27,9 @@ void tally_add_site(struct tally *tally, const struct site *site, const void *pr
     tally->of[PERSISTENT][placement] += site->persistent_bytes;
     tally->of[OUTPUT][placement] += site->output_bytes;
     tally->of[LIVE][placement] += site->live_bytes;
+    tally->of[RESIDENT][placement] += site->resident ? site->resident->live_bytes : 0;
+    tally->of[HELD][placement] += site->held_bytes;
+    tally->of[HELD_ALLOCS][placement] += site->held_allocs;
     add_peaks(tally, site, process, placement);
 }
 

@@ -12,6 +12,9 @@ enum figure {
     PERSISTENT,
     OUTPUT, /* the part of TEMP that outlived its framework op */
     LIVE,
+    RESIDENT, /* of mappings, at exit */
+    HELD,     /* see analysis/moments.h */
+    HELD_ALLOCS,
     AT_PEAK,   /* live when the placement peaked */
     PEAK_MOST, /* sites peak at different times, so a row's own peak is known to be at most this */
     NANOS,

@@ -1,5 +1,7 @@
 #include "analysis/waste.h"
 
+#include "analysis/pools.h"
+
 enum { REPEATED = 3, FEWEST_CHURNS = 4 };
 
 static const struct {
@@ -14,6 +16,9 @@ static const struct {
                     "It sits idle through the peak, so free it once its last use has finished."},
     [WASTE_CHURN] = {"recreated", "created and destroyed in every step",
                      "It has the same size each time, so keep one and reuse it to save the driver's work."},
+    [WASTE_IDLE_POOL] =
+        {"idle_pool", "a pool that stays large after its load has gone",
+         "That much lay unused for a fifth of the run or more, so trim the pool when its load falls."},
     [WASTE_UNKNOWN] =
         {"unknown", "use unknown",
          "It is mapped, shared or reached by address, so its uses cannot be seen and there is no advice."},
@@ -190,6 +195,19 @@ static void list_moments(struct replay *replay)
     g_ptr_array_sort(replay->lifetimes, by_site);
 }
 
+static void add_idle_pools(GArray *found, const struct profile *profile)
+{
+    g_autoptr(GPtrArray) pools = pools_over_time(profile);
+
+    EACH_POINTER(GArray, uses, pools) {
+        struct waste waste = {WASTE_IDLE_POOL, g_array_index(uses, struct pool_use, 0).name, "", .count = 1,
+                              .bytes = pool_idle_bytes(uses, profile->process.wall_nanos)};
+
+        if (waste.bytes)
+            g_array_append_val(found, waste);
+    }
+}
+
 GArray *waste_of(const struct profile *profile)
 {
     GArray *found = g_array_new(false, false, sizeof(struct waste));
@@ -214,6 +232,17 @@ GArray *waste_of(const struct profile *profile)
     }
     g_free(replay.levels);
     g_free(replay.changes);
+    add_idle_pools(found, profile);
     g_array_sort(found, by_saving);
+    return found;
+}
+
+GArray *waste_under(const struct profile *profile, const char *op)
+{
+    GArray *found = waste_of(profile);
+
+    for (guint i = found->len; op && i-- > 0;)
+        if (!path_is_within(g_array_index(found, struct waste, i).op, op))
+            g_array_remove_index(found, i);
     return found;
 }

@@ -11,6 +11,7 @@ enum waste_kind {
     WASTE_LATE,
     WASTE_CHURN,
     WASTE_UNKNOWN,
+    WASTE_IDLE_POOL, /* its op is the pool's name */
     WASTE_KINDS
 };
 
@@ -25,6 +26,9 @@ struct waste {
 
 /* A GArray of them, the largest saving first, WASTE_UNKNOWN last. Empty if `profile` is NULL. */
 GArray *waste_of(const struct profile *profile);
+
+/* The same for only an op and what is under it, or with NULL for all. */
+GArray *waste_under(const struct profile *profile, const char *op);
 
 const char *waste_key(enum waste_kind kind);
 const char *waste_title(enum waste_kind kind);

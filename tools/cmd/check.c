@@ -10,7 +10,8 @@
 enum { DEFAULT_WAIT_SECONDS = 5 };
 
 static struct {
-    char *leaks, *max_peak[PLACEMENTS], *warmup, *growth_floor, *wait, *baseline, *tolerance, *floor, *junit;
+    char *leaks, *max_peak[PLACEMENTS], *warmup, *growth_floor, *wait, *baseline, *tolerance, *floor, *junit,
+        *max_rss;
     char **max_op[BOTH_PLACEMENTS + 1], **require_device, **suppressions;
     gboolean strict, growth, require_gpu, print_suppressions, json;
 } flags;
@@ -39,6 +40,7 @@ static const GOptionEntry check_flags[] = {
     TEXT("max-host-peak", max_peak[PLACEMENT_HOST], "Fail if a process's host peak is higher", "SIZE"),
     TEXT("max-accelerator-peak", max_peak[PLACEMENT_ACCELERATOR], "The same for its accelerator peak",
          "SIZE"),
+    TEXT("max-rss", max_rss, "Fail if a process's RSS, less memprof's own, was ever higher", "SIZE"),
     LIST("max-op-peak", max_op[BOTH_PLACEMENTS], "Fail if an op, with those under it, holds more at once",
          "OP=SIZE"),
     LIST("max-op-host-peak", max_op[PLACEMENT_HOST], "The same for its host memory", "OP=SIZE"),
@@ -101,20 +103,12 @@ static double parse_tolerance(const char *text)
     return percent / 100;
 }
 
-static int64_t parse_count(const char *flag, const char *text, const char *unit, int64_t fallback)
-{
-    gint64 count = fallback;
-
-    if (text && !g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &count, NULL))
-        die("%s \"%s\" is not a number of %s", flag, text, unit);
-    return count;
-}
-
 static void parse_limits(struct rules *rules)
 {
     rules->max_peak[PLACEMENT_HOST] = parse_size("--max-host-peak", flags.max_peak[PLACEMENT_HOST], -1);
     rules->max_peak[PLACEMENT_ACCELERATOR] =
         parse_size("--max-accelerator-peak", flags.max_peak[PLACEMENT_ACCELERATOR], -1);
+    rules->max_rss = parse_size("--max-rss", flags.max_rss, -1);
     if (flags.tolerance)
         rules->tolerance = parse_tolerance(flags.tolerance);
     rules->floor = parse_size("--floor", flags.floor, rules->floor);
@@ -231,6 +225,7 @@ static int run_check(const struct command *command, char **arguments)
         die("give either profiles, or a program after --");
     if (!program && settings_given_flag())
         warn("--%s is for running a program, and does nothing to a saved profile", settings_given_flag());
+    summary->mappings_by_resident_bytes = baseline->mappings_by_resident_bytes = baseline->with_sites = true;
     /* First, because the run may be about to replace that very file. */
     if (flags.baseline) {
         struct inputs inputs = inputs_for((char *[]){flags.baseline, NULL}, baseline);

@@ -11,7 +11,7 @@
 enum { PROGRESS_FROM = 20 };
 
 static struct {
-    char *cpu_devices;
+    char *cpu_devices, *frames;
     char **skip_frames, **only, **skip;
     gboolean native_frames;
     bool software_is_host;
@@ -24,6 +24,8 @@ static const GOptionEntry reading_flags[] = {
      "Never name an op after these functions or modules", "PATTERN"},
     {"native-frames", 0, 0, G_OPTION_ARG_NONE, &reading.native_frames,
      "Show the interpreter's own C frames in stacks that have Python frames", NULL},
+    {"frames", 0, 0, G_OPTION_ARG_FILENAME, &reading.frames, "Show this many frames of each stack; 0 for all",
+     "N"},
     {"only", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reading.only,
      "Take only these processes: a program, a pid or rankN", "PATTERN"},
     {"skip", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &reading.skip, "Leave these processes out", "PATTERN"},
@@ -61,6 +63,9 @@ static void apply_reading_flags(void)
                                             (const char *const[]){"accelerator", "host", NULL}, 0);
     for (char **pattern = reading.skip_frames; pattern && *pattern; pattern++)
         frames_skip(*pattern);
+    if (reading.frames)
+        stacks_show_frames(
+            (int)MIN(parse_count("--frames", reading.frames, "frames", 0) ?: INT_MAX, INT_MAX));
     if (reading.native_frames)
         stacks_stay_unfolded();
 }
@@ -124,6 +129,24 @@ int64_t parse_size(const char *flag, const char *value, int64_t fallback)
     if (!text_to_size(value, &bytes))
         die("%s \"%s\" is not a size; write it like 4096, 512M, 1.5 GiB or 2gb", flag, value);
     return (int64_t)bytes;
+}
+
+int64_t parse_count(const char *flag, const char *text, const char *unit, int64_t fallback)
+{
+    gint64 count = fallback;
+
+    if (text && !g_ascii_string_to_signed(text, 10, 0, G_MAXUINT32, &count, NULL))
+        die("%s \"%s\" is not a number of %s", flag, text, unit);
+    return count;
+}
+
+const char *parse_op(const char *path)
+{
+    size_t length = path ? strlen(path) : 0;
+
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return path ? text_from_bytes(path, length) : NULL;
 }
 
 size_t parse_top(int top, size_t fallback)

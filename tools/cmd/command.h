@@ -33,6 +33,12 @@ int parse_choice(const char *flag, const char *value, const char *const *choices
 /* `fallback` if `value` is NULL. Exits if it is no size. */
 int64_t parse_size(const char *flag, const char *value, int64_t fallback);
 
+/* The same for a whole number of `unit`. */
+int64_t parse_count(const char *flag, const char *text, const char *unit, int64_t fallback);
+
+/* The path of an --op, or NULL. */
+const char *parse_op(const char *path);
+
 enum { TOP_NOT_GIVEN = G_MININT };
 
 /* The number of rows for a --top, of which 0 means all. */

@@ -19,6 +19,10 @@ enum { BOTH_PLACEMENTS = PLACEMENTS };
         for (type * item; item##_index < (array)->len && (item = (array)->pdata[item##_index], true); \
              item##_index++)
 
+/* The same over pointers to the items of a GArray. */
+#define EACH_ITEM(type, item, array) \
+    for (type *item = (type *)(array)->data; item && item < (type *)(array)->data + (array)->len; item++)
+
 /* Text that lasts for the life of the process. Equal texts are one pointer. */
 const char *text_intern(const char *text);
 const char *text_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -60,6 +60,9 @@ static void convert_process(const struct converter *in, const Memprof__Process *
         .spans_dropped = (int64_t)data->spans_dropped,
         .launches = (int64_t)data->launches,
         .host_peak_error = clamped(data->host_peak_error),
+        .resident_peak = clamped(data->resident_host_peak),
+        .resident_peak_if_software_is_host = clamped(data->resident_host_and_software_peak),
+        .plain_host_peak = clamped(data->plain_host_peak),
         .bypassing_library = in->strings[data->bypassing_library],
         .unknown_allocator = in->strings[data->unknown_allocator],
     };
@@ -168,6 +171,8 @@ static void convert_details(const struct converter *in, const Memprof__SiteDetai
 
         site->output_bytes = (int64_t)data->output_bytes[i];
         site->at_software_peak = clamped(cell(data->at_software_peak, data->n_at_software_peak, i));
+        site->resident =
+            i < data->n_resident_site ? item_at(in->profile->sites, data->resident_site[i]) : NULL;
         site->later = (struct later_sums){(int64_t)data->later_allocs[i], (int64_t)data->later_bytes[i],
                                           (int64_t)data->later_scratch_bytes[i]};
     }
@@ -256,12 +261,15 @@ static void convert_child(const struct converter *in, const Memprof__Child *data
 static void convert_growth(const struct converter *in, const Memprof__Growth *data)
 {
     for (size_t i = 0; i < data->n_site; i++) {
-        struct growth_row row = {item_at(in->profile->sites, data->site[i]),
-                                 data->first_step[i],
-                                 (int64_t)data->bytes[i],
-                                 (int64_t)data->objects[i],
-                                 (int64_t)cell(data->bytes_above, data->n_bytes_above, i),
-                                 (int64_t)cell(data->objects_above, data->n_objects_above, i)};
+        struct growth_row row = {
+            item_at(in->profile->sites, data->site[i]),
+            data->first_step[i],
+            (int64_t)data->bytes[i],
+            (int64_t)data->objects[i],
+            (int64_t)cell(data->bytes_above, data->n_bytes_above, i),
+            (int64_t)cell(data->objects_above, data->n_objects_above, i),
+            (int64_t)(data->bytes[i] + cell(data->last_bytes_above, data->n_last_bytes_above, i)),
+            (int64_t)(data->objects[i] + cell(data->last_objects_above, data->n_last_objects_above, i))};
 
         if (row.site)
             g_array_append_val(in->profile->growth, row);
@@ -360,6 +368,7 @@ void profile_convert(struct profile *profile, const Memprof__Profile *data, cons
     convert_growth(&in, data->growth);
     convert_steps(&in, data->steps);
     convert_timeline(&profile->timeline, data->timeline);
+    profile_convert_moments(profile, data);
     profile->missed_vulkan = missed_vulkan(&in);
     profile->has_calls = data->calls && data->calls->n_parent > 1;
     profile_complete_frameworks(profile);

@@ -29,6 +29,7 @@ struct profile *profile_new(const char *path)
                                         .unwatched_apis = g_ptr_array_new()};
     profile->modules = g_ptr_array_new();
     profile->growth = g_array_new(false, false, sizeof(struct growth_row));
+    profile->inventories = g_ptr_array_new_with_free_func(inventory_free);
     profile->steps.setting = "";
     return profile;
 }
@@ -49,6 +50,7 @@ static void clear_profile(void *box)
     g_ptr_array_unref(profile->process.unwatched_apis);
     g_ptr_array_unref(profile->modules);
     g_array_unref(profile->growth);
+    g_ptr_array_unref(profile->inventories);
     if (profile->source)
         profile->free_source(profile->source);
 }
@@ -62,6 +64,26 @@ void *profile_list_add(GPtrArray *list, const void *item, size_t size)
 {
     g_ptr_array_add(list, g_memdup2(item, size));
     return list->pdata[list->len - 1];
+}
+
+struct inventory *inventory_new(int64_t first_nanos, int64_t nanos)
+{
+    struct inventory inventory = {first_nanos, nanos,
+                                  .sites = g_array_new(false, false, sizeof(struct holding)),
+                                  .spaces = g_array_new(false, false, sizeof(struct space_level)),
+                                  .reserves = g_array_new(false, false, sizeof(struct space_level))};
+
+    return g_memdup2(&inventory, sizeof inventory);
+}
+
+void inventory_free(void *item)
+{
+    struct inventory *inventory = item;
+
+    g_array_unref(inventory->sites);
+    g_array_unref(inventory->spaces);
+    g_array_unref(inventory->reserves);
+    g_free(inventory);
 }
 
 bool profile_is_complete(const struct profile *profile)

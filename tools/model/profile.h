@@ -24,6 +24,8 @@ struct process {
     const char *unwatched_child;
     int64_t lifetimes_dropped, spans_dropped, launches;
     int64_t host_peak_error;
+    /* The host's, with mappings by their resident bytes, and with only the mappings that format 1 counts. */
+    int64_t resident_peak, resident_peak_if_software_is_host, plain_host_peak;
     const char *bypassing_library, *unknown_allocator;
 };
 
@@ -77,6 +79,7 @@ struct op {
     int64_t calls, host_nanos;
     int64_t peak[PLACEMENTS];
     int64_t traced[TRACED_SUMS];
+    int64_t host_peak_excess; /* how much of its host peak may be pages that were never resident */
 };
 
 /* What was allocated from the end of the first step to that of the last. */
@@ -97,11 +100,13 @@ struct site {
     int64_t peak_bytes, at_peak, at_device_peak, at_software_peak;
     int64_t output_bytes; /* the temp bytes that outlived their framework op */
     struct later_sums later;
+    const struct site *resident;     /* of mappings: the site that has their resident bytes; else NULL */
+    int64_t held_bytes, held_allocs; /* see analysis/moments.h */
 };
 
 struct holding {
     const struct site *site;
-    int64_t bytes;
+    int64_t bytes, allocs;
 };
 
 /* The least that a site held at the step ends from `first_step`, counted from 0, until its next row, and how
@@ -111,6 +116,7 @@ struct growth_row {
     uint64_t first_step;
     int64_t bytes, objects;
     int64_t bytes_above, objects_above;
+    int64_t last_bytes, last_objects;
 };
 
 struct step_row {
@@ -193,6 +199,35 @@ struct reading {
     int64_t value, capacity;
 };
 
+struct space_level {
+    const struct space *space;
+    int64_t bytes;
+};
+
+/* Who held memory from `first_nanos` to `nanos`. */
+struct inventory {
+    int64_t first_nanos, nanos;
+    bool spike;
+    unsigned placement;        /* of a spike */
+    GArray *sites;             /* struct holding: the largest */
+    int64_t largest_left_out;  /* no other site held more */
+    GArray *spaces, *reserves; /* struct space_level: what was live, and what a driver's pool had set aside */
+};
+
+/* One reading of RSS. All is 0 if there was none. */
+struct parts {
+    int64_t bytes[PARTS];
+    int64_t rss, private_bytes, nanos;
+};
+
+struct resident {
+    int64_t peak;     /* the kernel's high-water mark; 0 if unknown */
+    int64_t own_peak; /* the same without memprof's part */
+    int64_t unread;   /* how far that lies above any moment at which the mappings were read */
+    struct parts at_peak, at_exit;
+    struct holding pin; /* with the free bytes that it pins at exit; it may have no site */
+};
+
 struct profile {
     const char *path;  /* as the file system has it, so not always UTF-8 */
     const char *label; /* such as "app (pid 12, rank 2)" */
@@ -201,11 +236,12 @@ struct profile {
     /* Whether it is the record of a process. If not, it is a trace: it has only ops with their sites, spaces
      * and work. */
     bool is_run;
-    bool has_calls;           /* an interpreter supplied frames */
-    bool has_framework_ops;   /* or a framework's pool */
-    bool has_renamed_kernels; /* some have other names in format 1 */
-    bool software_is_host;    /* profile_count_software_as_host has moved it */
-    bool missed_vulkan;       /* it made a Vulkan device that our layer did not see */
+    bool has_calls;             /* an interpreter supplied frames */
+    bool has_framework_ops;     /* or a framework's pool */
+    bool has_renamed_kernels;   /* some have other names in format 1 */
+    bool software_is_host;      /* profile_count_software_as_host has moved it */
+    bool mappings_are_resident; /* profile_count_mappings_as_resident has changed it */
+    bool missed_vulkan;         /* it made a Vulkan device that our layer did not see */
 
     struct process process;
     GPtrArray *modules; /* their paths */
@@ -215,6 +251,8 @@ struct profile {
     GArray *growth;    /* each site's rows are together, in order of step */
     struct steps steps;
     struct timeline timeline;
+    GPtrArray *inventories; /* in order of time */
+    struct resident resident;
 
     /* What it was read from, for model/reader.c; NULL if it was built in memory. */
     struct profile_source *source;
@@ -245,6 +283,15 @@ bool profile_is_complete(const struct profile *profile);
 /* Moves the memory of software devices to the host in the steps, the timeline and each site's bytes at the
  * peak. Format 1 lacks the figures for that. */
 void profile_count_software_as_host(struct profile *profile);
+
+/* Makes the host's peaks, and each mapping's live bytes, those that were resident. Sums stay as they are. */
+void profile_count_mappings_as_resident(struct profile *profile);
+
+/* An empty one. */
+struct inventory *inventory_new(int64_t first_nanos, int64_t nanos);
+void inventory_free(void *inventory);
+typedef struct inventory Inventory;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 
 bool profile_used_device_api(const struct profile *profile);
 
@@ -278,6 +325,12 @@ const char *site_op(const struct site *site);
 
 /* The same as it is with no interpreter's frames and no framework's ops, which is all that format 1 has. */
 const char *site_plain_op(const struct site *site);
+
+/* Format 1 has no committed reservations, breaks, memory files or System V segments. */
+static inline bool site_is_new_kind_of_mapping(const struct site *site)
+{
+    return site->resident && *site->name;
+}
 
 /* Whether it is memory that a framework's pool reserved. */
 static inline bool site_is_region(const struct site *site)

@@ -22,6 +22,9 @@ void stack_table_free(struct stack_table *table);
 void profile_convert(struct profile *profile, const Memprof__Profile *data, const char *const *strings,
                      struct stack_table *stacks);
 
+/* moments.c: the inventories and the resident memory, for a profile that has its sites and timeline. */
+void profile_convert_moments(struct profile *profile, const Memprof__Profile *data);
+
 /* frameworks.c: adds the ops and sites that follow from a framework's records. */
 void profile_complete_frameworks(struct profile *profile);
 

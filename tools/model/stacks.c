@@ -287,6 +287,18 @@ static const struct stack *fold(const struct stack *stack)
     return entry ? entry->folded : NULL;
 }
 
+static int frames_shown;
+
+void stacks_show_frames(int count)
+{
+    frames_shown = count;
+}
+
+int stacks_frames_shown(int usual)
+{
+    return frames_shown ? frames_shown : usual;
+}
+
 void stacks_stay_unfolded(void)
 {
     stay_unfolded = true;

@@ -63,6 +63,10 @@ bool frame_is_interpreters(const struct frame *frame);
 /* Whether any frame is one that an interpreter supplied. */
 bool stack_has_calls(const struct stack *stack);
 
+/* For --frames. The second gives `usual` unless that was set. INT_MAX is all. */
+void stacks_show_frames(int count);
+int stacks_frames_shown(int usual);
+
 /* For --native-frames. */
 void stacks_stay_unfolded(void);
 bool stacks_are_unfolded(void);

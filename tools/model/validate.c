@@ -172,7 +172,7 @@ static void check_descriptions(struct checker *checker, const Memprof__Profile *
     STRINGS(spaces, api);
     STRINGS(spaces, object);
     ROWS(spaces, placement, PLACEMENTS);
-    ROWS(spaces, role, ROLE_POOLED + 1);
+    ROWS(spaces, role, ROLE_RESIDENT + 1);
     ROWS(spaces, device, data->n_devices);
     STRINGS(threads, name);
     STRINGS(ops, name);
@@ -195,6 +195,8 @@ static void check_descriptions(struct checker *checker, const Memprof__Profile *
 static void check_details(struct checker *checker, const Memprof__SiteDetails *details,
                           const Memprof__Sites *sites)
 {
+    if (details)
+        COLUMN(details, resident_site, sites->n_stack);
     for (size_t i = 0; details && i < details->n_site && !checker->problem; i++) {
         uint32_t site = details->site[i];
 
@@ -237,7 +239,7 @@ static void check_counters(struct checker *checker, const Memprof__Profile *data
     for (size_t i = 0; i < data->n_failures; i++)
         COLUMN(data->failures[i], holder_site, site_count);
     ROWS(leaks, site, site_count);
-    ROWS(leaks, kind, LEAK_MAPPED + 1);
+    ROWS(leaks, kind, LEAK_THREAD + 1);
     ROWS(leaks, held_site, site_count);
     ROWS(leaks, owner_site, site_count);
     for (size_t i = 0; i < data->n_leaks; i++)
@@ -245,6 +247,37 @@ static void check_counters(struct checker *checker, const Memprof__Profile *data
     ROWS(lifetimes, site, site_count);
     ROWS(spans, op, data->n_ops);
     ROWS(spans, work, data->n_work);
+}
+
+static void check_holdings(struct checker *checker, const Memprof__Holdings *holdings, size_t rows)
+{
+    if (!holdings)
+        return;
+    check_columns(checker, holdings, 0, "inventories");
+    require(checker, holdings->n_row <= 4096, "there is a huge count", "inventories");
+    for (size_t i = 0; i < holdings->n_row; i++)
+        require(checker, holdings->row[i] && holdings->row[i] < rows, "an index is out of range",
+                "inventories");
+}
+
+static void check_moments(struct checker *checker, const Memprof__Profile *data)
+{
+    const Memprof__Resident *resident = data->resident;
+
+    require(checker, data->n_inventories <= 128, "there is a huge count", "inventories");
+    ROWS(inventories, placement, PLACEMENTS);
+    for (size_t i = 0; i < data->n_inventories; i++) {
+        check_holdings(checker, data->inventories[i]->sites, data->sites->n_stack);
+        check_holdings(checker, data->inventories[i]->spaces, data->n_spaces);
+        check_holdings(checker, data->inventories[i]->reserves, data->n_spaces);
+    }
+    if (!resident)
+        return;
+    require(checker, resident->pinning_site < data->sites->n_stack, "an index is out of range", "resident");
+    require(checker,
+            (!resident->at_peak || resident->at_peak->n_bytes == PARTS) &&
+                (!resident->at_exit || resident->at_exit->n_bytes == PARTS),
+            "a count is impossible", "resident");
 }
 
 bool profile_validate(const Memprof__Profile *data, GError **error)
@@ -261,6 +294,7 @@ bool profile_validate(const Memprof__Profile *data, GError **error)
         check_descriptions(&checker, data);
         check_counters(&checker, data);
         check_details(&checker, data->site_details, data->sites);
+        check_moments(&checker, data);
     }
     return !checker.problem || FAIL(error, "it is damaged (%s, in %s)", checker.problem, checker.field);
 }

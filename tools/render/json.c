@@ -27,7 +27,7 @@ json_t *json_of_stack(const struct stack *stack)
     json_t *frames = json_array();
 
     known = known ? known : g_hash_table_new(NULL, NULL);
-    for (; stack; stack = stack->caller) {
+    for (int left = stacks_frames_shown(INT_MAX); stack && left; stack = stack->caller, left--) {
         const struct frame *frame = stack->frame;
         json_t *entry = g_hash_table_lookup(known, frame);
 

@@ -18,6 +18,10 @@ json_t *json_of_diff(const struct diff *diff, size_t top);
 /* Parts of a view. Sites need a summary `with_sites`. */
 json_t *json_of_sites(const struct summary *summary, size_t top);
 json_t *json_of_peaks(const struct summary *summary, size_t most_holders);
+json_t *json_of_spikes(const struct summary *summary, size_t most_holders);
+json_t *json_of_moments(const struct moments *moments);
+json_t *json_of_pools_over_time(const struct profile *profile);
+json_t *json_of_resident(const struct resident *resident);
 json_t *json_of_waste(const struct summary *summary);
 json_t *json_of_devices(const struct device_list *devices);
 json_t *json_of_failures(const struct device_list *devices);

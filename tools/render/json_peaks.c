@@ -53,24 +53,41 @@ static void merge_smallest(GArray *holders, size_t kept)
     g_array_append_val(g_array_set_size(holders, (guint)kept), rest);
 }
 
+static json_t *json_of_peak(struct peak *peak, size_t most_holders)
+{
+    merge_smallest(peak->holders, most_holders);
+    return json_pack("{ss ss ss sI so so}", "name", peak->name, "placement", placement_text(peak->placement),
+                     "process", peak->process, "bytes", NUMBER(peak->bytes), "ops",
+                     json_of_holders(peak->ops), "holders", json_of_holders(peak->holders));
+}
+
 json_t *json_of_peaks(const struct summary *summary, size_t most_holders)
 {
     g_autoptr(GPtrArray) peaks = peaks_of(summary);
     json_t *list = json_array();
 
     EACH_POINTER(struct peak, peak, peaks)
-        merge_smallest(peak->holders, most_holders);
-    EACH_POINTER(struct peak, peak, peaks)
-        json_array_append_new(list, json_pack("{ss ss ss sI so so}", "name", peak->name, "placement",
-                                              placement_text(peak->placement), "process", peak->process,
-                                              "bytes", NUMBER(peak->bytes), "ops", json_of_holders(peak->ops),
-                                              "holders", json_of_holders(peak->holders)));
+        json_array_append_new(list, json_of_peak(peak, most_holders));
+    return list;
+}
+
+json_t *json_of_spikes(const struct summary *summary, size_t most_holders)
+{
+    g_autoptr(GPtrArray) spikes = spikes_of(summary);
+    json_t *list = json_array();
+
+    EACH_POINTER(struct peak, spike, spikes) {
+        json_t *entry = json_of_peak(spike, most_holders);
+
+        set_number(entry, "micros", spike->nanos / 1000);
+        json_array_append_new(list, entry);
+    }
     return list;
 }
 
 json_t *json_of_waste(const struct summary *summary)
 {
-    g_autoptr(GArray) all = waste_of(summary->at_highest[PLACEMENT_ACCELERATOR]);
+    g_autoptr(GArray) all = waste_under(summary->at_highest[PLACEMENT_ACCELERATOR], summary->only_op);
     json_t *list = json_array();
 
     for (guint i = 0; i < all->len; i++) {

@@ -9,6 +9,7 @@ static json_t *json_of_figures(const struct tally *tally, unsigned has)
     json_t *figures = json_object();
 
     json_set_columns(figures, op_columns, has, NULL, tally);
+    json_set_columns(figures, moment_columns, has, NULL, tally);
     return figures;
 }
 
@@ -20,8 +21,10 @@ static json_t *json_of_ops(const struct summary *summary, size_t top)
     EACH_POINTER(struct op_row, op, summary->ops.all) {
         const struct tally *self = &op->row.self;
 
-        if (op_index == top)
+        if (json_array_size(ops) == top)
             break;
+        if (!summary_shows_depth(summary, op))
+            continue;
 
         json_t *entry = json_pack("{ss ss ss? sI sI}", "name", op->name, "path", op->row.title, "parent",
                                   op->parent->row.title, "calls", NUMBER(tally_of(self, CALLS)), "launches",
@@ -33,7 +36,7 @@ static json_t *json_of_ops(const struct summary *summary, size_t top)
             json_object_update_new(entry,
                                    json_pack("{ss ss sI}", "function", frame_function(op->frame), "file",
                                              op->frame->file, "line", NUMBER(op->frame->line)));
-        json_set_columns(entry, op_columns, has, NULL, self);
+        json_object_update_new(entry, json_of_figures(self, has));
         set_value(entry, "inclusive", json_of_figures(&op->inclusive, has));
         json_array_append_new(ops, entry);
     }
@@ -56,8 +59,10 @@ static json_t *json_in_space(const struct summary *summary, const char *name, co
         json_object_update_new(entry, json_pack("{ss ss}", "space", space->row.title, "op", row->title));
     json_set_columns(
         entry, space_columns,
-        role_is_summed(space->role) || space->role == ROLE_PIECE ? HAS_TAGS | summary_has(summary) : 0, NULL,
-        &row->self);
+        (role_is_summed(space->role) || space->role == ROLE_PIECE ? HAS_TAGS | summary_has(summary) : 0) |
+            (space->has_mappings ? HAS_MAPPINGS : 0),
+        NULL, &row->self);
+    json_set_columns(entry, moment_columns, summary_has(summary), NULL, &row->self);
     return entry;
 }
 
@@ -81,7 +86,7 @@ static json_t *json_of_pieces(const struct summary *summary)
     return list;
 }
 
-static json_t *json_of_rows(const struct rows *rows)
+static json_t *json_of_rows(const struct rows *rows, unsigned has)
 {
     json_t *list = json_array();
 
@@ -91,6 +96,7 @@ static json_t *json_of_rows(const struct rows *rows)
         if (entry) {
             set_text(entry, "name", row->title);
             json_set_columns(entry, space_columns, HAS_TAGS, NULL, &row->self);
+            json_set_columns(entry, moment_columns, has, NULL, &row->self);
         }
     }
     return list;
@@ -127,6 +133,8 @@ static json_t *json_of_process(const struct process_row *process)
     set_number(entry, "accelerator_peak_bytes", process->peak[PLACEMENT_ACCELERATOR]);
     set_number(entry, "bytes", both(process->bytes));
     set_number(entry, "live_bytes", both(process->live));
+    if (process->resident.peak)
+        set_value(entry, "resident", json_of_resident(&process->resident));
     return entry;
 }
 
@@ -173,17 +181,19 @@ static json_t *json_of_step_row(const struct step_row *row)
     return entry;
 }
 
-static json_t *json_of_steps(const struct profile *profile)
+static json_t *json_of_steps(const struct summary *summary)
 {
     static const char *const rules[] = {
         [STEP_NO_BOUNDARY] = "none", [STEP_WAIT] = "wait", [STEP_PRESENT] = "present",
         [STEP_MARKER] = "marker",    [STEP_OP] = "op",     [STEP_TIME] = "time",
         [STEP_DISABLED] = "none",    [STEP_CALL] = "call", [STEP_OPTIMIZER] = "optimizer",
         [STEP_MOVE_WAIT] = "wait"};
+    const struct profile *profile = summary->main;
     const struct steps *steps = &profile->steps;
+    g_autoptr(GPtrArray) shown = summary_step_rows(summary);
     json_t *rows = json_array();
 
-    EACH_POINTER(struct step_row, row, steps->rows)
+    EACH_POINTER(struct step_row, row, shown)
         json_array_append_new(rows, json_of_step_row(row));
     return json_pack("{sI ss ss so}", "count", NUMBER(steps->count), "rule", rules[steps->rule], "text",
                      steps_text(profile), "rows", rows);
@@ -203,6 +213,8 @@ static json_t *json_of_timeline(const struct profile *profile)
                   json_of_numbers(timeline->persistent[p], timeline->count));
     }
     set_value(entry, "rss_bytes", json_of_numbers(timeline->rss, timeline->count));
+    if (profile->format > 1)
+        set_value(entry, "pools", json_of_pools_over_time(profile));
     return entry;
 }
 
@@ -276,18 +288,24 @@ static void add_recorded(json_t *view, const struct summary *summary)
     set_value(view, "failures", json_of_failures(&summary->devices));
     set_value(view, "driver",
               json_pack("{sI so}", "peak_bytes", NUMBER(summary->driver_peak), "calls",
-                        json_of_rows(&summary->driver_calls)));
+                        json_of_rows(&summary->driver_calls, 0)));
     set_value(view, "bindings", json_of_spaces(summary, 1 << ROLE_BOUND));
     set_value(view, "objects", json_of_spaces(summary, 1 << ROLE_OBJECT));
     set_value(view, "pools", json_of_spaces(summary, 1 << ROLE_PIECE | 1 << ROLE_POOLED));
     set_value(view, "pieces", json_of_pieces(summary));
-    set_value(view, "threads", json_of_rows(&summary->threads));
+    set_value(view, "threads", json_of_rows(&summary->threads, summary_has(summary)));
     add_processes(view, summary);
-    set_value(view, "steps", json_of_steps(summary->main));
+    set_value(view, "steps", json_of_steps(summary));
     set_value(view, "timeline", json_of_timeline(summary->main));
     set_value(view, "blocks", json_of_blocks(summary->main));
     set_value(view, "drm", json_of_readings(summary->main));
     add_training(view, summary);
+    if (summary->most_resident)
+        set_value(view, "resident", json_of_resident(&summary->most_resident->resident));
+    if (summary->format > 1)
+        set_number(json_object_get(view, "peak"), "host_resident_bytes", summary->resident_host_peak);
+    if (summary->moments.any_had_history)
+        set_value(view, "moments", json_of_moments(&summary->moments));
     if (summary->per_step)
         set_flag(view, "per_step", true);
 }

@@ -176,6 +176,7 @@ static const struct stack *print_up_to_users_line(const struct terminal *termina
 
 void print_stack(const struct terminal *terminal, const struct stack *stack, int most)
 {
+    most = stacks_frames_shown(most);
     stack = print_up_to_users_line(terminal, past_allocators(terminal, stack_folded(stack)), &most);
     for (int shown = 0; stack && shown < most; stack = stack->caller, shown++) {
         print_frame(terminal, stack->frame);

@@ -32,11 +32,24 @@ void print_steps(const struct terminal *terminal, const struct summary *summary,
 void print_processes(const struct terminal *terminal, const struct summary *summary, size_t top);
 void print_device_use(const struct terminal *terminal, const struct summary *summary, size_t top);
 
+void print_kernels(const struct terminal *terminal, const struct summary *summary, size_t top);
+
+/* Which moments --at and --since really show, and the pools then. */
+void print_moments(const struct terminal *terminal, const struct summary *summary);
+
+/* A line for each pool's allocated bytes, and one for its used bytes. */
+void print_pools_over_time(const struct terminal *terminal, const struct profile *profile, size_t width);
+
+/* The parts of RSS, in a line or two, and in full. Each prints nothing if there are no figures. */
+void print_resident_line(const struct terminal *terminal, const struct summary *summary);
+void print_resident(const struct terminal *terminal, const struct summary *summary, size_t top);
+
 /* The spread across ranks; nothing if there is only one. */
 void print_ranks(const struct terminal *terminal, const struct summary *summary);
 
 /* Who held the bytes at each failed allocation and each peak. */
 void print_peaks(const struct terminal *terminal, const struct summary *summary, size_t top);
+void print_spikes(const struct terminal *terminal, const struct summary *summary, size_t top);
 void print_waste(const struct terminal *terminal, const struct summary *summary, size_t top);
 
 /* A machine's devices, with their heaps and their index in each API. */

@@ -5,6 +5,16 @@ const char *size_or_dash(int64_t bytes)
     return bytes ? size_text(bytes) : "-";
 }
 
+const char *signed_size_text(int64_t bytes)
+{
+    return bytes > 0 ? text_printf("+%s", size_text(bytes)) : size_or_dash(bytes);
+}
+
+const char *signed_count_text(int64_t count)
+{
+    return count ? text_printf("%s%s", count > 0 ? "+" : "", count_text(count)) : "-";
+}
+
 const char *percent_text(int64_t part, int64_t whole)
 {
     return whole ? text_printf("%.1f%%", 100.0 * (double)part / (double)whole) : "-";
@@ -23,7 +33,7 @@ const char *time_or_dash(int64_t nanos)
 
 void add_headings(struct table *table, const struct column *columns, unsigned has)
 {
-    EACH_COLUMN(column, columns)
+    EACH_COLUMN(column, text_columns(columns, has))
         if (column_is_in_text(column, has))
             table_column(table, column->top, column->bottom, column->spare);
 }
@@ -35,6 +45,10 @@ static const char *cell_text(const struct column *column, const struct tally *ta
         return own_peak_text(tally);
     case UNIT_COUNT:
         return count_text(column_value(column, tally));
+    case UNIT_CHANGE:
+        return signed_size_text(column_value(column, tally));
+    case UNIT_COUNT_CHANGE:
+        return signed_count_text(column_value(column, tally));
     case UNIT_NANOS:
         return time_or_dash(column_value(column, tally));
     default:
@@ -44,7 +58,7 @@ static const char *cell_text(const struct column *column, const struct tally *ta
 
 void add_figures(struct table *table, const struct column *columns, unsigned has, const struct tally *tally)
 {
-    EACH_COLUMN(column, columns)
+    EACH_COLUMN(column, text_columns(columns, has))
         if (column_is_in_text(column, has))
             table_cell(table, cell_text(column, tally));
 }

@@ -8,6 +8,10 @@
 /* A dash for 0, which is easier to read past. */
 const char *size_or_dash(int64_t bytes);
 
+/* "+1.50 MiB", "-3"; a dash for 0. */
+const char *signed_size_text(int64_t bytes);
+const char *signed_count_text(int64_t count);
+
 /* A dash if `whole` is 0. */
 const char *percent_text(int64_t part, int64_t whole);
 

@@ -8,6 +8,8 @@ static const char *advice_for(const struct finding *finding)
         return "Free these as each step ends, or put a bound on what keeps them.";
     if (finding->kind != FINDING_LEAK)
         return NULL;
+    if (strcmp(finding->object, "thread") == 0)
+        return "Join each one, or detach it.";
     if (finding->mapped)
         return "Unmap it before the last release.";
     if (finding->indirect)
@@ -35,7 +37,10 @@ void print_finding(const struct terminal *terminal, const struct finding *findin
     if (advice_for(finding))
         say(terminal, PLAIN, 4, "    %s", advice_for(finding));
     print_labelled_stack(terminal,
-                         finding->kind <= FINDING_GROWTH ? "made at:" : "the largest site:", finding->stack);
+                         finding->kind <= FINDING_GROWTH ? "made at:"
+                         : finding->rising_op            ? "the site that rose most:"
+                                                         : "the largest site:",
+                         finding->stack);
     print_labelled_stack(terminal, "keeps alive the storage made at:", finding->held);
     for (size_t i = 0; i < RETAIN_LIMIT; i++)
         print_labelled_stack(terminal, "retained, and not released, at:", finding->retains[i]);

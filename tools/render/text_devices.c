@@ -55,7 +55,7 @@ static void print_readings(const struct terminal *terminal, const struct profile
     }
 }
 
-static void print_kernels(const struct terminal *terminal, const struct summary *summary, size_t top)
+void print_kernels(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     struct table table = {0};
 

@@ -24,7 +24,7 @@ static int64_t weight_of_tally(const struct summary *summary, const struct tally
     /* What was not live at the one highest peak may still have been large. */
     if (column && column->figure == AT_PEAK)
         return tally_of(tally, AT_PEAK) + tally_of(tally, PEAK_LEAST);
-    return column ? column_value(column, tally) : 0;
+    return column ? ABS(column_value(column, tally)) : 0;
 }
 
 /* No less than that of any op under it. */
@@ -50,10 +50,11 @@ static int64_t least_weight_shown(const struct summary *summary, size_t top)
 {
     g_autoptr(GArray) weights = g_array_new(false, false, sizeof(int64_t));
 
-    if (!summary->has_framework_ops || summary->ops.all->len <= top)
+    if (!(summary->has_framework_ops || summary_has(summary) & HAS_CHANGE) || summary->ops.all->len <= top)
         return 0;
     EACH_POINTER(struct op_row, op, summary->ops.all)
-        g_array_append_vals(weights, &(int64_t){weight_of(summary, op)}, 1);
+        g_array_append_vals(weights,
+                            &(int64_t){summary_shows_depth(summary, op) ? weight_of(summary, op) : 0}, 1);
     g_array_sort(weights, by_weight);
     return g_array_index(weights, int64_t, top - 1);
 }
@@ -62,15 +63,18 @@ static bool has_self_to_show(const struct tree *tree, const struct op_row *op)
 {
     const struct tally *self = &op->row.self;
 
-    return tree->shows_self && op->children &&
-           (tally_bytes(self) || tally_of(self, TRACED + TRACED_REQUESTED)) &&
-           (!tree->least_weight || weight_of_tally(tree->summary, self) >= tree->least_weight);
+    bool has_bytes = tree->summary->moments.any_had_history
+                         ? tally_of(self, HELD)
+                         : tally_bytes(self) || tally_of(self, TRACED + TRACED_REQUESTED);
+
+    return tree->shows_self && op->children && summary_shows_depth(tree->summary, op->children->pdata[0]) &&
+           has_bytes && (!tree->least_weight || weight_of_tally(tree->summary, self) >= tree->least_weight);
 }
 
 static void walk(struct tree *tree, const struct op_row *parent, int depth)
 {
     EACH_POINTER(struct op_row, op, parent->children) {
-        if (!tree->is_shown(op))
+        if (!tree->is_shown(op) || !summary_shows_depth(tree->summary, op))
             continue;
 
         bool fits = tree->shown < tree->top &&
@@ -96,6 +100,15 @@ static bool has_memory_or_calls(const struct op_row *op)
            op->children;
 }
 
+static bool holds_memory(const struct op_row *op)
+{
+    bool holds = tally_of(&op->row.self, HELD) || tally_of(&op->row.self, HELD_ALLOCS);
+
+    for (guint i = 0; op->children && i < op->children->len; i++)
+        holds |= holds_memory(op->children->pdata[i]);
+    return holds;
+}
+
 static void add_memory_row(struct tree *tree, const char *name, const struct op_row *op, bool inclusive)
 {
     table_cell(&tree->table, name);
@@ -114,6 +127,9 @@ static const char *explanation_of(const struct summary *summary)
 
     if (!(summary_has(summary) & HAS_RUN))
         return "Every column is a sum over the op's executions.";
+    if (summary->moments.any_had_history)
+        return summary_has(summary) & HAS_CHANGE ? "The change in what is live, the largest gain first."
+                                                 : "What was live then.";
     if (summary->has_framework_ops)
         return text_printf("Scratch is freed inside its op, output outlives it, and persistent outlives a "
                            "step; they are %s. " PEAKS,
@@ -125,7 +141,7 @@ void print_ops(const struct terminal *terminal, const struct summary *summary, s
 {
     struct tree tree = {summary,
                         .top = top,
-                        .is_shown = has_memory_or_calls,
+                        .is_shown = summary->moments.any_had_history ? holds_memory : has_memory_or_calls,
                         .add = add_memory_row,
                         .shows_self = true,
                         .least_weight = least_weight_shown(summary, top)};
@@ -189,25 +205,42 @@ void print_time(const struct terminal *terminal, const struct summary *summary, 
     print_omitted(terminal, tree.shown, tree.count, "op");
 }
 
+static const char *figures_of_site(const struct summary *summary, const struct site_row *site)
+{
+    const struct tally *tally = &site->row.self;
+
+    if (summary_has(summary) & HAS_CHANGE)
+        return text_printf("change %s, allocations %s", signed_size_text(tally_of(tally, HELD)),
+                           signed_count_text(tally_of(tally, HELD_ALLOCS)));
+    if (summary_has(summary) & HAS_HELD)
+        return text_printf("held %s in %s", size_text(tally_of(tally, HELD)),
+                           counted_text(tally_of(tally, HELD_ALLOCS), "allocation"));
+    return text_printf(
+        "at peak %s, own peak %s, live at exit %s%s; allocated %s in %s (%s temp, %s persistent)",
+        size_text(tally_of(tally, AT_PEAK)), own_peak_text(tally), size_text(tally_of(tally, LIVE)),
+        site->space->has_mappings && tally_of(tally, LIVE)
+            ? text_printf(" (%s resident)", size_text(tally_of(tally, RESIDENT)))
+            : "",
+        size_text(tally_bytes(tally)), counted_text(tally_of(tally, ALLOCS), "call"),
+        size_text(tally_of(tally, TEMP)), size_text(tally_of(tally, PERSISTENT)));
+}
+
 void print_sites(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
-    heading(terminal, "Memory by site",
-            text_printf("A site is one stack in one space. Allocated, temp and persistent are %s.",
-                        summary->per_step ? "means over the steps after the first" : "sums over the run"));
+    heading(
+        terminal, "Memory by site",
+        summary->moments.any_had_history
+            ? explanation_of(summary)
+            : text_printf("A site is one stack in one space. Allocated, temp and persistent are %s.",
+                          summary->per_step ? "means over the steps after the first" : "sums over the run"));
     EACH_POINTER(struct site_row, site, summary->sites.all) {
-        const struct tally *tally = &site->row.self;
-
         if (site_index == top)
             break;
         fputc('\n', terminal->out);
         say(terminal, BOLD, 4, "%u. %s%s%s, in %s", site_index + 1, site->row.title,
             site->has_other_ops ? " and other ops" : "",
             *site->name ? text_printf(" \"%s\"", site->name) : "", site->space->row.title);
-        say(terminal, PLAIN, 4,
-            "    at peak %s, own peak %s, live at exit %s; allocated %s in %s (%s temp, %s persistent)",
-            size_text(tally_of(tally, AT_PEAK)), own_peak_text(tally), size_text(tally_of(tally, LIVE)),
-            size_text(tally_bytes(tally)), counted_text(tally_of(tally, ALLOCS), "call"),
-            size_text(tally_of(tally, TEMP)), size_text(tally_of(tally, PERSISTENT)));
+        say(terminal, PLAIN, 4, "    %s", figures_of_site(summary, site));
         print_stack(terminal, site->stack, top == SIZE_MAX ? INT_MAX : SITE_FRAMES);
     }
     print_omitted(terminal, top, summary->sites.all->len, "site");

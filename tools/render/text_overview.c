@@ -12,6 +12,10 @@ static const char *peak_text(const struct summary *summary, unsigned placement)
 
     if (placement == PLACEMENT_HOST && summary->host_unseen)
         return peak ? text_printf("%s (without the heap)", size) : "not recorded";
+    if (placement == PLACEMENT_HOST && summary->format > 1 &&
+        summary->resident_host_peak < peak / 4 * 3 - (1 << 20))
+        size =
+            text_printf("%s (%s without untouched mappings)", size, size_text(summary->resident_host_peak));
     if (placement == PLACEMENT_HOST && summary->sample_interval)
         size = text_printf("~%s ± %s (an estimate)", size,
                            size_text(sampling_error(summary->sample_interval, peak)));
@@ -74,6 +78,9 @@ void print_overview(const struct terminal *terminal, const struct summary *summa
         summary->software_is_host ? " (software devices count as host)" : "");
     for (unsigned p = 0; p < PLACEMENTS; p++)
         print_training(terminal, summary, p);
+    print_resident_line(terminal, summary);
+    if (summary->only_op)
+        say(terminal, PLAIN, 14, "Only          %s, from here on", summary->only_op);
     say(terminal, PLAIN, 14, "%-13s host %s, accelerator %s, in %s",
         summary->complete ? "Live at exit" : "Live at end", size_text(totals->of[LIVE][PLACEMENT_HOST]),
         size_text(totals->of[LIVE][PLACEMENT_ACCELERATOR]),
@@ -111,6 +118,7 @@ static void print_timeline(const struct terminal *terminal, const struct summary
             fprintf(terminal->out, "%-13s %s %s\n", lines[i].name,
                     sparkline(lines[i].values, timeline->count, (size_t)width, top), size_text((int64_t)top));
     }
+    print_pools_over_time(terminal, summary->main, (size_t)width);
 }
 
 static void print_driver_memory(const struct terminal *terminal, const struct summary *summary)

@@ -58,10 +58,29 @@ void print_peaks(const struct terminal *terminal, const struct summary *summary,
     }
 }
 
+void print_spikes(const struct terminal *terminal, const struct summary *summary, size_t top)
+{
+    enum { SITES_OF_A_SPIKE = 3 };
+    g_autoptr(GPtrArray) spikes = spikes_of(summary);
+
+    EACH_POINTER(struct peak, spike, spikes) {
+        if (spike_index == top)
+            break;
+        heading(terminal,
+                text_printf("Spike on the %s at %s: %s%s", spike->name, time_text(spike->nanos),
+                            size_text(spike->bytes),
+                            summary->processes->len > 1 ? text_printf(", in %s", spike->process) : ""),
+                NULL);
+        print_holders(terminal, spike->holders, spike->bytes, top == SIZE_MAX ? top : SITES_OF_A_SPIKE,
+                      HOLDER_FRAMES);
+    }
+    print_omitted(terminal, top, spikes->len, "spike");
+}
+
 void print_waste(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     const struct profile *profile = summary->at_highest[PLACEMENT_ACCELERATOR];
-    g_autoptr(GArray) all = waste_of(profile);
+    g_autoptr(GArray) all = waste_under(profile, summary->only_op);
 
     heading(terminal, "Waste in accelerator memory",
             all->len ? "Ranked by what each fix, made alone, takes off the peak." : "None found.");
@@ -71,8 +90,10 @@ void print_waste(const struct terminal *terminal, const struct summary *summary,
         fputc('\n', terminal->out);
         say(terminal, waste->kind == WASTE_UNKNOWN ? PLAIN : BOLD, 4, "%u. %s%s: %s", i + 1, waste->op,
             *waste->name ? text_printf(" \"%s\"", waste->name) : "", waste_title(waste->kind));
-        say(terminal, PLAIN, 4, "    %s in %s (a sum)%s. %s", size_text(waste->bytes),
-            counted_text(waste->count, "allocation"),
+        say(terminal, PLAIN, 4, "    %s%s%s. %s", size_text(waste->bytes),
+            waste->kind == WASTE_IDLE_POOL
+                ? ""
+                : text_printf(" in %s (a sum)", counted_text(waste->count, "allocation")),
             waste->saving ? text_printf("; a fix takes %s%s off the peak",
                                         waste->saving_is_bound ? "up to " : "", size_text(waste->saving))
                           : "",

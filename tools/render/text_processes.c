@@ -27,6 +27,19 @@ void print_ranks(const struct terminal *terminal, const struct summary *summary)
             say(terminal, YELLOW, 2, "%s stands out in %s.", spread->highest->label, spread->title);
 }
 
+/* A forked worker shares its parent's pages until it writes to them. */
+static void add_process(struct table *table, const struct process_row *process, bool with_rss)
+{
+    const struct parts *at_exit = &process->resident.at_exit;
+
+    table_cells(table, process->label, size_or_dash(process->peak[PLACEMENT_HOST]),
+                size_or_dash(process->peak[PLACEMENT_ACCELERATOR]), size_or_dash(both(process->bytes)),
+                size_or_dash(both(process->live)), NULL);
+    if (with_rss)
+        table_cells(table, size_or_dash(process->resident.peak), size_or_dash(at_exit->private_bytes),
+                    size_or_dash(MAX(at_exit->rss - at_exit->private_bytes, 0)), NULL);
+}
+
 void print_processes(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     struct table table = {0};
@@ -38,11 +51,14 @@ void print_processes(const struct terminal *terminal, const struct summary *summ
     table_column(&table, "accel.", "peak", 0);
     table_column(&table, "allocated", "(sum)", 0);
     table_column(&table, "live", "at exit", 0);
+    if (summary->most_resident) {
+        table_column(&table, "RSS", "peak", 1);
+        table_column(&table, "private", "at exit", 1);
+        table_column(&table, "shared", "at exit", 2);
+    }
     EACH_POINTER(struct process_row, process, summary->processes)
         if (process_index < top)
-            table_cells(&table, process->label, size_or_dash(process->peak[PLACEMENT_HOST]),
-                        size_or_dash(process->peak[PLACEMENT_ACCELERATOR]),
-                        size_or_dash(both(process->bytes)), size_or_dash(both(process->live)), NULL);
+            add_process(&table, process, summary->most_resident != NULL);
     table_print(&table, terminal);
     print_omitted(terminal, top, summary->processes->len, "process");
     print_ranks(terminal, summary);

@@ -6,7 +6,9 @@
 struct group {
     const struct terminal *terminal;
     const char *title;
-    size_t top, count;
+    size_t top;
+    unsigned has;
+    size_t count;
     struct table table;
 };
 
@@ -18,10 +20,10 @@ static void group_add(struct group *group, const char *name, unsigned placement,
         heading(group->terminal, group->title, NULL);
         table_column(&group->table, "", "", 0);
         table_column(&group->table, "", "placement", 3);
-        add_headings(&group->table, space_columns, 0);
+        add_headings(&group->table, space_columns, group->has);
     }
     table_cells(&group->table, name, placement_text(placement), NULL);
-    add_figures(&group->table, space_columns, 0, &row->self);
+    add_figures(&group->table, space_columns, group->has, &row->self);
 }
 
 static void group_print(struct group *group)
@@ -84,16 +86,18 @@ static void print_blocks(const struct terminal *terminal, const struct profile *
 
 void print_spaces(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
-    print_role((struct group){terminal, "Memory by space", top}, summary, ROLE_OWNED);
+    unsigned has = summary_has(summary) & (HAS_HELD | HAS_CHANGE);
+    print_role((struct group){terminal, "Memory by space", top, has}, summary, ROLE_OWNED);
     print_reserves(terminal, summary);
     print_role((struct group){terminal, "Aliases of memory that is counted elsewhere", top}, summary,
                ROLE_ALIAS);
-    print_role((struct group){terminal, "Resources bound into device memory", top}, summary, ROLE_BOUND);
+    print_role((struct group){terminal, "Resources bound into device memory", top, has}, summary, ROLE_BOUND);
     print_blocks(terminal, summary->main, top);
-    print_role((struct group){terminal, "Pools that the program reports", top}, summary, ROLE_PIECE);
-    print_pieces((struct group){terminal, "Their pieces, by op", top}, summary);
-    print_role((struct group){terminal, "Pieces of frameworks' pools, which lie in the spaces above", top},
-               summary, ROLE_POOLED);
+    print_role((struct group){terminal, "Pools that the program reports", top, has}, summary, ROLE_PIECE);
+    print_pieces((struct group){terminal, "Their pieces, by op", top, has}, summary);
+    print_role(
+        (struct group){terminal, "Pieces of frameworks' pools, which lie in the spaces above", top, has},
+        summary, ROLE_POOLED);
     print_role((struct group){terminal, "Objects with no bytes of their own", top}, summary, ROLE_OBJECT);
     print_driver_calls((struct group){terminal, "The driver's own host memory, by API call", top}, summary);
 }

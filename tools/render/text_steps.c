@@ -3,13 +3,14 @@
 
 void print_steps(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
-    const GPtrArray *rows = summary->main->steps.rows;
+    g_autoptr(GPtrArray) rows = summary_step_rows(summary);
     struct table table = {0};
 
     if (!rows->len)
         return;
     heading(terminal, text_printf("Memory by step, in %s", summary->main->label),
-            "Allocated is a sum over the row's steps; live is taken at its end.");
+            summary->only_op ? "For one op, only what was live at each row's end is known."
+                             : "Allocated is a sum over the row's steps; live is taken at its end.");
     table_column(&table, "", "step", 0);
     table_column(&table, "", "ended at", 1);
     table_column(&table, "host", "allocated", 0);

@@ -22,7 +22,7 @@ uint32_t host_start(void)
 {
     struct malloc_search search = {0};
 
-    heap_set_spacing(allocator_is_glibc);
+    heap_set_allocator(allocator_is_glibc);
     host_find_operators();
     host_route_calls();
     loaded_each(look_for_malloc, &search);

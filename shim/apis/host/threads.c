@@ -1,7 +1,9 @@
 /* The start of a thread, and its stacks. */
 #include "account/enter.h"
+#include "account/sites.h"
 #include "account/thread.h"
 #include "account/totals.h"
+#include "apis/host/joins.h"
 #include "base/loaded.h"
 #include "base/next.h"
 #include "base/sys.h"
@@ -63,6 +65,8 @@ static void *run_thread(void *listed)
         /* Its account tells the leak scan whose stack this is. */
         guest_attach();
     }
+    if (start.is_joinable)
+        joins_expect(start.site, start.stack_size);
 
     void *result = start.routine(start.argument);
     start.argument = NULL;
@@ -74,8 +78,11 @@ static void describe_stack(struct thread_start *start, const pthread_attr_t *att
     pthread_attr_t defaults;
     void *address;
     size_t size;
+    int state;
 
     pthread_attr_init(&defaults);
+    pthread_attr_getdetachstate(attributes ? attributes : &defaults, &state);
+    start->is_joinable = state == PTHREAD_CREATE_JOINABLE;
     pthread_attr_getstacksize(attributes ? attributes : &defaults, &start->stack_size);
     /* With no stack given, the answer is one that ends at address 0. */
     if (attributes && pthread_attr_getstack(attributes, &address, &size) == 0 && (uintptr_t)address + size)
@@ -84,22 +91,27 @@ static void describe_stack(struct thread_start *start, const pthread_attr_t *att
 
 /* NULL if nothing is being recorded. */
 static struct thread_start *announce(const pthread_attr_t *attributes, void *(*routine)(void *),
-                                     void *argument)
+                                     void *argument, const void *frame)
 {
-    struct thread_start start = {routine, argument, guest_is_driver() && !is_shared_worker(routine)};
+    bool is_for_driver = guest_is_driver();
+    struct thread_start start = {routine, argument, is_for_driver && !is_shared_worker(routine)};
     ENTER(thread);
 
     if (!thread || !account_can_be_locked())
         return NULL;
     totals_thread_starts_another(thread);
     describe_stack(&start, attributes);
+    if (start.is_joinable && !is_for_driver) {
+        stack_capture(&thread->stack, frame);
+        start.site = site_find(site_key_for_object(thread, SPACE_THREADS));
+    }
     return thread_start_add(start);
 }
 
 EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*routine)(void *),
                           void *argument)
 {
-    struct thread_start *start = announce(attributes, routine, argument);
+    struct thread_start *start = announce(attributes, routine, argument, __builtin_frame_address(0));
 
     if (!start)
         return NEXT(pthread_create)(thread, attributes, routine, argument);

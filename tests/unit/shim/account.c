@@ -19,7 +19,7 @@ static void shadow_finds_every_byte_of_adjacent_blocks(void **unused)
     struct block found;
 
     (void)unused;
-    heap_set_spacing(false);
+    heap_set_allocator(false);
     for (uint32_t i = 1; i < 20000; i++) {
         struct block block = {i, i % 1000, i % 100, i % 7, 1 + next_random(&state) % (i % 3 ? 40 : 4095)};
         struct block stale = {0};

@@ -11,7 +11,7 @@ static char *const ADDRESS = (char *)((uintptr_t)5 << 40);
 static void *map_two_pages(void *start)
 {
     ENTER(thread);
-    mapping_added(thread, start, (size_t)2 * PAGE, MAPPING_COUNTED, __builtin_frame_address(0));
+    mapping_added(thread, start, (size_t)2 * PAGE, MAPPING_PRIVATE, __builtin_frame_address(0));
     return NULL;
 }
 

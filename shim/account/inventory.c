@@ -1,0 +1,186 @@
+#include "account/inventory.h"
+
+#include "account/totals.h"
+#include "base/vector.h"
+
+/* More are listed than are kept, so that others are at hand when the largest go. */
+enum { LISTED_LIMIT = 4 * INVENTORY_SITE_LIMIT, SIZE_CLASSES = 64 * 8 };
+
+static struct {
+    struct vector sites; /* of pointers */
+    uint32_t first_new;  /* the sites from this row on are listed too */
+    uint64_t largest_unlisted;
+    uint32_t spare_rows; /* a list of ledger_holdings */
+    uint32_t in_class[SIZE_CLASSES];
+} listed;
+
+void inventory_start(void)
+{
+    listed.sites = (struct vector){0};
+    listed.first_new = 1;
+    listed.largest_unlisted = listed.spare_rows = 0;
+}
+
+void inventory_list_site(struct ledger_site *site)
+{
+    if (!(site->step_seen & SITE_UNLISTED))
+        return;
+    STORE(site->step_seen, site->step_seen & ~SITE_UNLISTED);
+    VECTOR_PUSH(&listed.sites, uint32_t, ledger_index_of(&store, TABLE_SITE, site));
+}
+
+size_t inventory_cost(void)
+{
+    return listed.sites.count + store_count(TABLE_SITE) - listed.first_new;
+}
+
+static void give_up_rows(uint32_t *list)
+{
+    while (*list) {
+        struct ledger_holdings *row = holdings_row(*list);
+        uint32_t next = row->next;
+
+        row->next = listed.spare_rows;
+        listed.spare_rows = *list;
+        *list = next;
+    }
+}
+
+static void add_holding(uint32_t *list, struct ledger_holding holding)
+{
+    static const struct ledger_holdings empty;
+
+    if (!*list || holdings_row(*list)->count == HOLDINGS_PER_ROW) {
+        uint32_t index = listed.spare_rows ? listed.spare_rows : store_add(TABLE_HOLDINGS, &empty);
+
+        if (!index)
+            return;
+        listed.spare_rows = holdings_row(index)->next;
+        holdings_row(index)->count = 0;
+        holdings_row(index)->next = *list;
+        *list = index;
+    }
+
+    struct ledger_holdings *row = holdings_row(*list);
+
+    row->entries[row->count++] = holding;
+}
+
+static bool has_holders(unsigned role)
+{
+    return role == ROLE_OWNED || role == ROLE_POOLED || role == ROLE_PIECE || role == ROLE_BOUND;
+}
+
+/* Eight to each doubling. */
+static unsigned size_class(uint64_t bytes)
+{
+    return age_class(bytes) - age_class(1);
+}
+
+static uint32_t site_at(size_t place)
+{
+    return place < listed.sites.count ? *VECTOR_AT(&listed.sites, uint32_t, place)
+                                      : listed.first_new + (uint32_t)(place - listed.sites.count);
+}
+
+static uint64_t held_by(const struct ledger_site *site)
+{
+    return site->in_ops || has_holders(space_row(site->space)->role) ? site_live_bytes(site) : 0;
+}
+
+/* Lets through all sites above a class, and `room` of those in it. */
+struct cut {
+    unsigned class;
+    size_t room;
+};
+
+static struct cut cut_for(size_t room)
+{
+    unsigned class = SIZE_CLASSES - 1;
+
+    for (; class && listed.in_class[class] < room; class --)
+        room -= listed.in_class[class];
+    return (struct cut){class, room};
+}
+
+static bool passes(struct cut *cut, uint64_t bytes)
+{
+    if (!bytes || size_class(bytes) != cut->class)
+        return bytes && size_class(bytes) > cut->class;
+    return cut->room && cut->room--;
+}
+
+static void count_classes(size_t count)
+{
+    memset(listed.in_class, 0, sizeof listed.in_class);
+    for (size_t place = 0; count > INVENTORY_SITE_LIMIT && place < count; place++) {
+        uint64_t bytes = held_by(site_row(site_at(place)));
+
+        if (bytes)
+            listed.in_class[size_class(bytes)]++;
+    }
+}
+
+static void add_sites(struct ledger_inventory *inventory)
+{
+    size_t count = inventory_cost();
+    struct vector staying = {0};
+
+    count_classes(count);
+
+    struct cut kept = cut_for(INVENTORY_SITE_LIMIT);
+    struct cut stays = cut_for(LISTED_LIMIT);
+
+    for (size_t place = 0; place < count; place++) {
+        uint32_t index = site_at(place);
+        struct ledger_site *site = site_row(index);
+        uint64_t bytes = held_by(site);
+
+        if (passes(&kept, bytes))
+            add_holding(
+                &inventory->sites,
+                (struct ledger_holding){index, (uint32_t)min_u64(site_live_allocs(site), UINT32_MAX), bytes});
+        else
+            inventory->largest_left_out = max_u64(inventory->largest_left_out, bytes);
+        if ((passes(&stays, bytes) && VECTOR_PUSH(&staying, uint32_t, index)) || site->driver)
+            continue;
+        listed.largest_unlisted = max_u64(listed.largest_unlisted, bytes);
+        STORE(site->step_seen, site->step_seen | SITE_UNLISTED);
+    }
+    inventory->largest_left_out = max_u64(inventory->largest_left_out, listed.largest_unlisted);
+    vector_clear(&listed.sites);
+    listed.sites = staying;
+    listed.first_new = store_count(TABLE_SITE);
+}
+
+static void add_spaces(struct ledger_inventory *inventory)
+{
+    for (uint32_t index = 1; index < store_count(TABLE_SPACE); index++) {
+        const struct ledger_space *space = space_row(index);
+        int64_t live = index == SPACE_HEAP ? totals_in_heap(false) : LOAD(space->gauge.live);
+
+        if (live > 0 && has_holders(space->role))
+            add_holding(&inventory->spaces, (struct ledger_holding){index, 0, (uint64_t)live});
+        if (LOAD(space->reserved_now))
+            add_holding(&inventory->reserves, (struct ledger_holding){index, 0, LOAD(space->reserved_now)});
+    }
+}
+
+uint32_t inventory_take(uint32_t index, struct ledger_inventory heading)
+{
+    ASSERT(lock_is_held(LOCK(ACCOUNT)) && !heading.whole);
+    if (!index && !(index = store_add(TABLE_INVENTORY, &heading)))
+        return 0;
+
+    struct ledger_inventory *inventory = inventory_row(index);
+
+    STORE(inventory->whole, false);
+    give_up_rows(&inventory->sites);
+    give_up_rows(&inventory->spaces);
+    give_up_rows(&inventory->reserves);
+    *inventory = heading;
+    add_sites(inventory);
+    add_spaces(inventory);
+    PUBLISH(inventory->whole, true);
+    return index;
+}

@@ -1,0 +1,210 @@
+#include "heap/readings.h"
+
+#include "account/progress.h"
+#include "account/timeline.h"
+#include "base/options.h"
+#include "base/sys.h"
+#include "heap/mappings.h"
+#include "heap/parts.h"
+#include "heap/pins.h"
+#include "heap/smaps.h"
+#include "ledger/store.h"
+
+#include <time.h>
+
+enum {
+    MILLI = 1000000,
+    LEAST_CHANGE = 256 << 10,
+    SMALL_PROCESS = 8 << 20, /* its parts are read only when that is free */
+    MUCH_FREE_HEAP = 32 << 20,
+    FREE_POLLS = 64,
+    NANOS_PER_POLL = 4 * MILLI,
+    LAST_WAIT_MILLIS = 1000,
+};
+
+/* One thread reads at a time, and no other waits for it. */
+static struct lock lock;
+
+static struct {
+    uint64_t on_mappings, on_parts; /* processor time so far */
+    uint64_t polls;
+    uint64_t rss, rss_since_mappings_read; /* the latest, and the least */
+    uint32_t steps_when_mappings_read;
+    /* Since the latest poll. */
+    int64_t highest_heap;
+    uint64_t released;
+} pace;
+
+static uint64_t processor_nanos(void)
+{
+    struct timespec now = {0};
+
+    SYS(clock_gettime, CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000 * MILLI + (uint64_t)now.tv_nsec;
+}
+
+/* For a reading that is merely nice to have, and for one without which a peak would be far off. */
+static bool is_free(uint64_t spent, uint64_t now)
+{
+    return spent + MILLI / 4 <= now / 400;
+}
+
+static bool is_affordable(uint64_t spent, uint64_t now)
+{
+    return spent <= 20 * MILLI + now / 200;
+}
+
+static bool mappings_may_have_risen(void)
+{
+    return LOAD(store.header->totals.other_host) > LOAD(store.header->totals.other_resident);
+}
+
+static void note_mappings_read(uint64_t rss)
+{
+    uint64_t *highest = &store.header->resident.rss_when_mappings_read;
+
+    *highest = max_u64(*highest, rss);
+    pace.rss_since_mappings_read = rss;
+}
+
+static void read_mappings(uint64_t rss)
+{
+    if (!lock_try(LOCK(MAPPINGS)))
+        return;
+
+    uint64_t start = processor_nanos();
+
+    mappings_read_all();
+    lock_release(LOCK(MAPPINGS));
+    pace.on_mappings += processor_nanos() - start;
+    note_mappings_read(rss);
+}
+
+static void read_parts(uint64_t now, long patience_millis)
+{
+    struct ledger_resident *resident = &store.header->resident;
+    struct ledger_parts parts = {.nanos = now};
+    uint64_t start = processor_nanos();
+
+    if (parts_read(&parts, patience_millis, NULL)) {
+        uint64_t rss = parts_sum(parts.bytes);
+
+        resident->latest = parts;
+        resident->own_peak = max_u64(resident->own_peak, rss - parts.bytes[PART_PROFILER]);
+        resident->peak = max_u64(max_u64(resident->peak, smaps_high_water_mark()), rss);
+        if (rss >= parts_sum(resident->at_peak.bytes))
+            resident->at_peak = parts;
+    }
+    pace.on_parts += processor_nanos() - start;
+}
+
+static void poll(uint64_t now, bool about_to_fall)
+{
+    uint64_t rss = timeline_read_rss(now);
+    uint64_t highest = parts_sum(store.header->resident.at_peak.bytes);
+    bool is_far_above = rss > SMALL_PROCESS && rss > highest + (about_to_fall ? highest / 16 : highest / 2);
+
+    STORE(pace.rss, rss);
+    pace.rss_since_mappings_read = min_u64(pace.rss_since_mappings_read, rss);
+    if (!mappings_may_have_risen())
+        note_mappings_read(rss);
+    else if (rss > pace.rss_since_mappings_read + max_u64(LEAST_CHANGE, rss / 128) &&
+             (about_to_fall ? is_affordable : is_free)(pace.on_mappings, now))
+        read_mappings(rss);
+    if (rss > highest + LEAST_CHANGE && (is_far_above ? is_affordable : is_free)(pace.on_parts, now))
+        read_parts(now, 0);
+}
+
+/* However dear that is, growth needs readings from each part of the run. */
+static void read_for_step(uint64_t now)
+{
+    uint32_t steps = LOAD(store.header->totals.step_serial);
+    bool is_overdue = steps >= pace.steps_when_mappings_read + pace.steps_when_mappings_read / 4 + 2;
+
+    if (is_overdue || pace.on_mappings <= 10 * MILLI + now / 200) {
+        pace.steps_when_mappings_read = steps;
+        read_mappings(LOAD(pace.rss));
+    }
+}
+
+static void see_progress(uint64_t now, bool step_ends)
+{
+    bool for_step = step_ends && mappings_may_have_risen();
+
+    if ((!for_step && !timeline_rss_is_due(now)) || !lock_try(&lock))
+        return;
+    if (for_step)
+        read_for_step(now);
+    if (timeline_rss_is_due(now))
+        poll(now, false);
+    lock_release(&lock);
+}
+
+void readings_start(void)
+{
+    memset(&pace, 0, sizeof pace);
+    progress_listener = options.host == HOST_OFF ? NULL : see_progress;
+}
+
+/* A loop of large allocations would use up the polls, so more are kept for falls that could hide a peak. */
+static bool poll_before_fall(uint64_t bytes)
+{
+    uint64_t rss = LOAD(pace.rss);
+
+    if (bytes < max_u64(LEAST_CHANGE, rss / 32))
+        return false;
+
+    uint64_t now = timeline_now();
+    uint64_t allowed = (FREE_POLLS + now / NANOS_PER_POLL) * (bytes > rss / 4 + SMALL_PROCESS ? 2 : 1);
+
+    if (LOAD(pace.polls) < allowed && lock_try(&lock)) {
+        ADD_OWN(pace.polls, 1);
+        poll(now, true);
+        lock_release(&lock);
+    }
+    return true;
+}
+
+void readings_see_heap_fall(int64_t level, uint64_t bytes)
+{
+    if (level > LOAD(pace.highest_heap))
+        STORE(pace.highest_heap, level);
+    if (poll_before_fall(minus_or_zero((uint64_t)LOAD(pace.highest_heap) + bytes, (uint64_t)level)))
+        STORE(pace.highest_heap, level - (int64_t)bytes);
+}
+
+void readings_see_release(uint64_t bytes)
+{
+    uint64_t released = LOAD(pace.released) + bytes;
+
+    STORE(pace.released, poll_before_fall(released) ? 0 : released);
+}
+
+static void read_last(uint64_t now, bool for_exec)
+{
+    struct ledger_resident *resident = &store.header->resident;
+    uint64_t rss = for_exec || mappings_may_have_risen() ? timeline_read_rss(now) : 0;
+
+    if (mappings_may_have_risen() && lock_acquire_within(LOCK(MAPPINGS), LAST_WAIT_MILLIS)) {
+        mappings_read_all();
+        lock_release(LOCK(MAPPINGS));
+        note_mappings_read(rss);
+    }
+    if (for_exec && rss <= SMALL_PROCESS)
+        return;
+    read_parts(now, LAST_WAIT_MILLIS);
+    note_mappings_read(parts_sum(resident->latest.bytes));
+    if (resident->latest.bytes[PART_HEAP_FREE] >
+        max_u64(MUCH_FREE_HEAP, parts_sum(resident->latest.bytes) / 3))
+        pins_find(resident);
+}
+
+void readings_finish(bool for_exec)
+{
+    if (!lock_acquire_within(&lock, LAST_WAIT_MILLIS))
+        return;
+    if (options.host != HOST_OFF)
+        read_last(timeline_now(), for_exec);
+    store.header->resident.peak = max_u64(store.header->resident.peak, smaps_high_water_mark());
+    lock_release(&lock);
+}
