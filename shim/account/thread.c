@@ -123,7 +123,7 @@ struct thread *thread_claim(void)
         return NULL;
 
     thread->tid = sys_tid();
-    thread->descriptor = (uintptr_t)pthread_self();
+    STORE(thread->descriptor, (uintptr_t)pthread_self());
     thread->ending = false;
     thread->signal_stack = (struct range){0};
     thread->is_driver = guest.driver_call == DRIVER_THREAD;

@@ -215,6 +215,8 @@ static bool caller_guards(enum ledger_table table)
     case TABLE_FAILURE:
     case TABLE_SPAN:
     case TABLE_CHILD:
+    case TABLE_HOLDINGS:
+    case TABLE_INVENTORY:
         return lock_is_held(LOCK(ACCOUNT));
     case TABLE_READING: /* its one writer has a lock of its own */
         return true;

@@ -139,6 +139,8 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
     }
     if (marking->wanted) {
         scan.lost = scratch_room(&marking->scratch, store_count(TABLE_SITE) * sizeof *scan.lost);
+        marking->root_sites =
+            scratch_room(&marking->scratch, store_count(TABLE_SITE) * sizeof *marking->root_sites);
         marking->mark = MARK_INDIRECT;
         marking_each_block(marking, lead_if_lost, NULL);
         marking_each_block(marking, count_if_lost, NULL);
@@ -167,15 +169,29 @@ static void scan_host(const struct stack *own_stack)
     world_resume();
 }
 
+/* A site with direct leaks from which this one's indirect ones hang; 0 if that is unknown. A leader may later
+ * have become a follower itself. */
+static uint32_t root_of(uint32_t site)
+{
+    for (int hops = 0; site && hops < 64; hops++) {
+        site = scan.marking.root_sites[site];
+        if (scan.lost[site][LEAK_DIRECT].count)
+            return site;
+    }
+    return 0;
+}
+
 static void report_lost_blocks(void)
 {
     for (uint32_t site = 1; scan.lost && site < store_count(TABLE_SITE); site++)
         for (unsigned kind = LEAK_DIRECT; kind <= LEAK_INDIRECT; kind++)
             if (scan.lost[site][kind].count)
-                store_add(TABLE_LEAK, &(struct ledger_leak){.site = site,
-                                                            .kind = kind,
-                                                            .count = scan.lost[site][kind].count,
-                                                            .bytes = scan.lost[site][kind].bytes});
+                store_add(TABLE_LEAK,
+                          &(struct ledger_leak){.site = site,
+                                                .kind = kind,
+                                                .owner_site = kind == LEAK_INDIRECT ? root_of(site) : 0,
+                                                .count = scan.lost[site][kind].count,
+                                                .bytes = scan.lost[site][kind].bytes});
 }
 
 /* Without a scan, the program gets the benefit of the doubt. */

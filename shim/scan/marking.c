@@ -208,6 +208,9 @@ static NOINLINE void follow(struct marking *marking, uintptr_t address, enum are
         can_be_lost(site_numbered(block.site)))
         return;
     set_mark(marking, found);
+    if (marking->leader && block.site > account.site_base)
+        marking->root_sites[block.site - account.site_base] =
+            slot_block(marking->leader, LEVEL_SMALL).site - account.site_base;
     /* An earlier leader's followers are marked already. */
     if (block.slice != MARK_DIRECT)
         marking_add_block(marking, found);

@@ -6,7 +6,6 @@ site has `resident_bytes`. Each case first runs its program with no profiler, to
 """
 
 import json
-import os
 import shutil
 import sys
 from pathlib import Path
@@ -88,11 +87,11 @@ def fails(argv, *rules, kind, at=None):
 
 def native_peak(argv, env=None):
     """The kernel's high-water mark for a run with no profiler."""
-    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
-    _, status, usage = os.wait4(os.posix_spawnp(argv[0], argv, {**os.environ, **(env or {})}, file_actions=quiet), 0)
-    if status:
+    figure = scratch() / "peak"
+    # A child of ours would start from this process's own mark.
+    if run(["/usr/bin/time", "-f", "%M", "-o", figure, *argv], env).returncode:
         raise Missing(f"{Path(argv[0]).name} fails with no profiler")
-    return usage.ru_maxrss * KIB
+    return int(figure.read_text()) * KIB
 
 
 def real(*argv, env=None):

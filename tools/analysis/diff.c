@@ -69,6 +69,8 @@ static void add_sites(struct matching *matching, const struct summary *summary, 
 
         change->stack = site->stack;
         change->api = site->space->api;
+        change->is_arena = site->stack && strcmp(site->space->row.title, "mmap") == 0 &&
+                           frame_is_interpreters(site->stack->frame);
     }
 }
 

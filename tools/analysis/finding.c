@@ -35,6 +35,7 @@ struct finding *finding_at_site(enum finding_kind kind, const struct profile *pr
     finding->plain_op = site_plain_op(site);
     finding->stack = site_stack(site);
     finding->line = stack_users_part(site_calls(site)) ? site_frame(site) : NULL;
+    finding->placement = space_placement(site->space, profile->software_is_host);
     finding->long_lived = site->space->long_lived;
     return finding;
 }
@@ -57,6 +58,44 @@ const char *finding_kind_text(enum finding_kind kind)
         [FINDING_REMARK] = "remark",
     };
     return texts[kind];
+}
+
+const char *finding_advice(const struct finding *finding)
+{
+    if (finding->kind == FINDING_GROWTH)
+        return "Free these as each step ends, or put a bound on what keeps them.";
+    if (finding->kind != FINDING_LEAK)
+        return NULL;
+    if (strcmp(finding->object, "thread") == 0)
+        return "Join each one, or detach it.";
+    if (finding->mapped)
+        return "Unmap it before the last release.";
+    if (finding->indirect)
+        return "Fix the direct leaks first; this may go with them.";
+    if (strcmp(finding->object, "block") == 0)
+        return "Nothing pointed to it at exit: free it before the last pointer is dropped.";
+    return finding->retains[0] ? "Match each retain below with a release."
+                               : "Release or destroy each one when it is no longer needed.";
+}
+
+size_t finding_stacks(const struct finding *finding, struct labelled_stack stacks[FINDING_STACK_LIMIT])
+{
+    struct labelled_stack all[FINDING_STACK_LIMIT] = {
+        {finding->kind <= FINDING_GROWTH ? "made at:"
+         : finding->rising_op            ? "the site that rose most:"
+                                         : "the largest site:",
+         finding->stack},
+        {"keeps alive the storage made at:", finding->held},
+        {"hangs from the lost block made at:", finding->indirect ? finding->owner : NULL}};
+    size_t count = 0;
+
+    for (size_t i = 0; i < RETAIN_LIMIT; i++)
+        all[FINDING_STACK_LIMIT - RETAIN_LIMIT + i] =
+            (struct labelled_stack){"retained, and not released, at:", finding->retains[i]};
+    for (size_t i = 0; i < FINDING_STACK_LIMIT; i++)
+        if (all[i].stack)
+            stacks[count++] = all[i];
+    return count;
 }
 
 const char *finding_source(const struct finding *finding)

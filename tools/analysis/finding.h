@@ -22,6 +22,8 @@ enum finding_kind {
     FINDING_KINDS,
 };
 
+enum { SERIES_POINTS = 32 };
+
 /* Texts that do not apply are empty, and stacks NULL. */
 struct finding {
     enum finding_kind kind;
@@ -39,12 +41,14 @@ struct finding {
     bool indirect, long_lived, mapped;
     bool is_users;             /* some of it is not a runtime's own */
     const struct stack *held;  /* where the storage that it keeps alive was made */
-    const struct stack *owner; /* where its unreleased owner was */
+    const struct stack *owner; /* where its unreleased owner was, or the lost block that it hangs from */
     const char *owner_object;
     const struct stack *retains[RETAIN_LIMIT];
     enum { IN_SUBJECT, IN_SYSTEM_PROGRAM, IN_WRAPPER } whose;
 
     double bytes_per_step, objects_per_step;
+    int64_t series[SERIES_POINTS]; /* what it held at evenly spaced steps: bytes, or with none, objects */
+    unsigned placement;
     int64_t limit;
     const char *rising_op; /* of a regression whose stack is that of the site that rose most; else NULL */
 };
@@ -57,6 +61,19 @@ struct finding *finding_at_site(enum finding_kind kind, const struct profile *pr
                                 const struct site *site);
 
 const char *finding_kind_text(enum finding_kind kind);
+
+/* What to do about it, or NULL. */
+const char *finding_advice(const struct finding *finding);
+
+struct labelled_stack {
+    const char *label;
+    const struct stack *stack;
+};
+
+enum { FINDING_STACK_LIMIT = RETAIN_LIMIT + 3 };
+
+/* Fills `stacks` with those that it has, and returns their number. */
+size_t finding_stacks(const struct finding *finding, struct labelled_stack stacks[FINDING_STACK_LIMIT]);
 
 /* Its op, and its line if it has one: "aten::softmax at train.py:45". */
 const char *finding_source(const struct finding *finding);

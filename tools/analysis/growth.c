@@ -173,6 +173,14 @@ static struct finding *report(const struct search *search, const struct site *si
     return finding;
 }
 
+static void fill_series(struct finding *finding, const GArray *stretches, uint64_t steps)
+{
+    EACH_ITEM(const struct stretch, stretch, stretches)
+        for (uint64_t point = MIN(stretch->first_step, steps) * SERIES_POINTS / MAX(steps, 1);
+             point < SERIES_POINTS; point++)
+            finding->series[point] = stretch->least;
+}
+
 /* The finding for these changes, which are in order of step, or NULL if they are no growth. */
 static struct finding *judge(const struct search *search, const struct change *first,
                              const struct change *end)
@@ -187,7 +195,11 @@ static struct finding *judge(const struct search *search, const struct change *f
     if (kind == FINDING_KINDS || (kind == FINDING_SMALL_GROWTH &&
                                   (site->space->role == ROLE_DRIVER || site->space->role == ROLE_RESIDENT)))
         return NULL;
-    return report(search, site, trends, kind);
+
+    struct finding *finding = report(search, site, trends, kind);
+
+    fill_series(finding, finding->bytes ? bytes : objects, search->rule.steps);
+    return finding;
 }
 
 static int by_op_and_step(const void *first, const void *second)

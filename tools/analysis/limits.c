@@ -299,6 +299,23 @@ static void compare_tallies(struct comparison in, const struct tally *old, const
             return;
 }
 
+/* An interpreter's arena counts for whichever op needed a new one, and that differs from run to run. */
+static void leave_arenas_to_totals(const struct diff *diff)
+{
+    g_autoptr(GHashTable) ops = g_hash_table_new(NULL, NULL);
+
+    EACH_POINTER(struct change, op, diff->ops)
+        g_hash_table_insert(ops, (void *)op->op, op);
+    EACH_POINTER(struct change, site, diff->sites) {
+        struct change *op = site->is_arena ? g_hash_table_lookup(ops, site->op) : NULL;
+
+        for (enum figure figure = 0; op && figure < SUMMED_FIGURES; figure++) {
+            op->old.of[figure][PLACEMENT_HOST] -= site->old.of[figure][PLACEMENT_HOST];
+            op->new.of[figure][PLACEMENT_HOST] -= site->new.of[figure][PLACEMENT_HOST];
+        }
+    }
+}
+
 void check_baseline(struct check *check)
 {
     const struct summary *baseline = check->rules->baseline;
@@ -309,6 +326,9 @@ void check_baseline(struct check *check)
     const struct summary *summary =
         check->plain && !summary_has_names(baseline) ? check->plain : check->summary;
     struct diff diff = diff_of(baseline, summary);
+
+    if (summary->format > 1)
+        leave_arenas_to_totals(&diff);
     if (diff.warning)
         check_remark(check, diff.warning);
     if (!baseline->complete)
@@ -316,7 +336,10 @@ void check_baseline(struct check *check)
     for (unsigned p = baseline->host_unseen ? PLACEMENT_ACCELERATOR : 0; p < PLACEMENTS; p++) {
         struct comparison totals = {check, &diff, "", p};
 
-        compare(totals, PEAK, summary_peak(baseline, p), summary_peak(summary, p));
+        compare(totals, PEAK,
+                summary_peak(baseline, p) +
+                    (p == PLACEMENT_HOST && baseline->highest[p] ? baseline->highest[p]->unread_bytes : 0),
+                summary_peak(summary, p));
         compare_tallies(totals, &baseline->root.inclusive, &summary->root.inclusive);
         /* An op that the baseline lacks may only be renamed; the totals catch it if it is new. */
         EACH_POINTER(struct change, change, diff.ops)

@@ -140,7 +140,7 @@ static void judge_site(struct replay *replay, const struct lifetime *const *live
     const struct profile *profile = replay->profile;
     const struct site *site = lives[0]->site;
 
-    for (enum waste_kind kind = 0; kind < WASTE_KINDS; kind++) {
+    for (enum waste_kind kind = 0; kind <= WASTE_UNKNOWN; kind++) {
         struct waste waste = {kind, site_op(site), site->name, site_stack(site),
                               .saving_is_bound = profile->process.lifetimes_dropped > 0};
 

@@ -300,10 +300,10 @@ static void add_recorded(json_t *view, const struct summary *summary)
     set_value(view, "blocks", json_of_blocks(summary->main));
     set_value(view, "drm", json_of_readings(summary->main));
     add_training(view, summary);
-    if (summary->most_resident)
+    if (summary->most_resident) {
         set_value(view, "resident", json_of_resident(&summary->most_resident->resident));
-    if (summary->format > 1)
-        set_number(json_object_get(view, "peak"), "host_resident_bytes", summary->resident_host_peak);
+        set_number(json_object_get(view, "resident"), "host_peak_bytes", summary->resident_host_peak);
+    }
     if (summary->moments.any_had_history)
         set_value(view, "moments", json_of_moments(&summary->moments));
     if (summary->per_step)

@@ -2,24 +2,6 @@
 
 enum { FINDING_FRAMES = 24, FINDINGS_SHOWN = 100, NOTES_SHOWN = 8 };
 
-static const char *advice_for(const struct finding *finding)
-{
-    if (finding->kind == FINDING_GROWTH)
-        return "Free these as each step ends, or put a bound on what keeps them.";
-    if (finding->kind != FINDING_LEAK)
-        return NULL;
-    if (strcmp(finding->object, "thread") == 0)
-        return "Join each one, or detach it.";
-    if (finding->mapped)
-        return "Unmap it before the last release.";
-    if (finding->indirect)
-        return "Fix the direct leaks first; this may go with them.";
-    if (strcmp(finding->object, "block") == 0)
-        return "Nothing pointed to it at exit: free it before the last pointer is dropped.";
-    return finding->retains[0] ? "Match each retain below with a release."
-                               : "Release or destroy each one when it is no longer needed.";
-}
-
 static void print_labelled_stack(const struct terminal *terminal, const char *label,
                                  const struct stack *stack)
 {
@@ -34,16 +16,13 @@ void print_finding(const struct terminal *terminal, const struct finding *findin
     say(terminal, RED, 4, "%s: %s", finding_kind_text(finding->kind), finding->message);
     if (with_process && *finding->process)
         say(terminal, PLAIN, 4, "    In %s.", finding->process);
-    if (advice_for(finding))
-        say(terminal, PLAIN, 4, "    %s", advice_for(finding));
-    print_labelled_stack(terminal,
-                         finding->kind <= FINDING_GROWTH ? "made at:"
-                         : finding->rising_op            ? "the site that rose most:"
-                                                         : "the largest site:",
-                         finding->stack);
-    print_labelled_stack(terminal, "keeps alive the storage made at:", finding->held);
-    for (size_t i = 0; i < RETAIN_LIMIT; i++)
-        print_labelled_stack(terminal, "retained, and not released, at:", finding->retains[i]);
+    if (finding_advice(finding))
+        say(terminal, PLAIN, 4, "    %s", finding_advice(finding));
+
+    struct labelled_stack stacks[FINDING_STACK_LIMIT];
+
+    for (size_t i = 0, count = finding_stacks(finding, stacks); i < count; i++)
+        print_labelled_stack(terminal, stacks[i].label, stacks[i].stack);
 }
 
 /* The rest of a forgotten device follows from that one mistake. */
