@@ -58,7 +58,7 @@ D3_LICENCE ?= /usr/share/doc/node-d3/copyright
 $(GENERATED)/report.html: scripts/build-report $(wildcard tools/report/*) $(D3)
 	@mkdir -p $(@D)
 	$(call say,GEN,$@)scripts/build-report tools/report $(D3) $(D3_LICENCE) > $@
-$(BUILD)/tools.o/tools/render/export_html.c.o: $(GENERATED)/report.html
+$(BUILD)/tools.o/tools/render/page.c.o: $(GENERATED)/report.html
 
 $(BUILD)/$(MANIFEST): shim/apis/vulkan/layer.json
 	$(call say,COPY,$@)install -D -m 644 $< $@

@@ -19,6 +19,7 @@ PACKAGES = {
     "cuda": "python=3.11 cuda-version=13.2 cuda-cudart-dev cuda-driver-dev cuda-nvtx-dev cuda-nvrtc cuda-core"
     " cuda-bindings numba-cuda cuda-nvvm-tools".split(),
     "sycl": ["dpcpp_linux-64=2025.3", "level-zero"],
+    "geckodriver": ["geckodriver"],
     "ggml": ["llama.cpp=*=cpu*"],
 }
 

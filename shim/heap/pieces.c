@@ -7,6 +7,9 @@
 
 struct ranges pieces;
 
+/* The kernel marks lazily freed pages in batches, of which each processor has one. */
+enum { MARKING_LAG = 512 << 10 };
+
 static struct pages pages;
 
 bool mapping_has_resident_bytes(const struct mapping *mapping)
@@ -136,7 +139,7 @@ static void settle_lazily_freed(void)
 
     uint64_t actual = believed ? smaps_lazily_free() : 0;
 
-    if (actual >= believed)
+    if (actual + MARKING_LAG >= believed)
         return;
     EACH_RANGE(range, &pieces)
         piece_of(range)->lazily_freed =

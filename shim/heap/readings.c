@@ -17,6 +17,7 @@ enum {
     LEAST_CHANGE = 256 << 10,
     SMALL_PROCESS = 8 << 20, /* its parts are read only when that is free */
     MUCH_FREE_HEAP = 32 << 20,
+    LEVEL_NANOS = 50 * MILLI,
     FREE_POLLS = 64,
     NANOS_PER_POLL = 4 * MILLI,
     LAST_WAIT_MILLIS = 1000,
@@ -27,7 +28,7 @@ static struct lock lock;
 
 static struct {
     uint64_t on_mappings, on_parts; /* processor time so far */
-    uint64_t polls;
+    uint64_t polls, risen_at;
     uint64_t rss, rss_since_mappings_read; /* the latest, and the least */
     uint32_t steps_when_mappings_read;
     /* Since the latest poll. */
@@ -43,15 +44,30 @@ static uint64_t processor_nanos(void)
     return (uint64_t)now.tv_sec * 1000 * MILLI + (uint64_t)now.tv_nsec;
 }
 
-/* For a reading that is merely nice to have, and for one without which a peak would be far off. */
-static bool is_free(uint64_t spent, uint64_t now)
+/* How much a reading would add to what is known of a peak. */
+enum worth { NICE_TO_HAVE, WORTHWHILE, NEEDED };
+
+/* Making a page resident costs the program far more than reading it costs us, so RSS earns time too. */
+static bool is_affordable(enum worth worth, uint64_t spent, uint64_t now, uint64_t rss)
 {
-    return spent + MILLI / 4 <= now / 400;
+    switch (worth) {
+    case NEEDED:
+        return spent <= 20 * MILLI + now / 100 + rss / 4;
+    case WORTHWHILE:
+        return spent <= 5 * MILLI + now / 200 + rss / 32;
+    default:
+        return spent + MILLI / 4 <= now / 400;
+    }
 }
 
-static bool is_affordable(uint64_t spent, uint64_t now)
+/* A reading in the middle of a climb is soon outdone. */
+static enum worth worth_of_parts(uint64_t rss, uint64_t highest, bool about_to_fall, bool has_levelled)
 {
-    return spent <= 20 * MILLI + now / 200;
+    if (rss <= SMALL_PROCESS)
+        return NICE_TO_HAVE;
+    if (rss > highest + highest / (has_levelled ? 12 : about_to_fall ? 5 : 1))
+        return NEEDED;
+    return about_to_fall && rss > highest + highest / 20 ? WORTHWHILE : NICE_TO_HAVE;
 }
 
 static bool mappings_may_have_risen(void)
@@ -102,16 +118,18 @@ static void poll(uint64_t now, bool about_to_fall)
 {
     uint64_t rss = timeline_read_rss(now);
     uint64_t highest = parts_sum(store.header->resident.at_peak.bytes);
-    bool is_far_above = rss > SMALL_PROCESS && rss > highest + (about_to_fall ? highest / 16 : highest / 2);
 
+    pace.risen_at = rss > pace.rss + rss / 200 ? now : pace.risen_at;
     STORE(pace.rss, rss);
     pace.rss_since_mappings_read = min_u64(pace.rss_since_mappings_read, rss);
     if (!mappings_may_have_risen())
         note_mappings_read(rss);
     else if (rss > pace.rss_since_mappings_read + max_u64(LEAST_CHANGE, rss / 128) &&
-             (about_to_fall ? is_affordable : is_free)(pace.on_mappings, now))
+             is_affordable(about_to_fall ? NEEDED : NICE_TO_HAVE, pace.on_mappings, now, rss))
         read_mappings(rss);
-    if (rss > highest + LEAST_CHANGE && (is_far_above ? is_affordable : is_free)(pace.on_parts, now))
+    if (rss > highest + LEAST_CHANGE &&
+        is_affordable(worth_of_parts(rss, highest, about_to_fall, now - pace.risen_at > LEVEL_NANOS),
+                      pace.on_parts, now, rss))
         read_parts(now, 0);
 }
 
@@ -121,7 +139,7 @@ static void read_for_step(uint64_t now)
     uint32_t steps = LOAD(store.header->totals.step_serial);
     bool is_overdue = steps >= pace.steps_when_mappings_read + pace.steps_when_mappings_read / 4 + 2;
 
-    if (is_overdue || pace.on_mappings <= 10 * MILLI + now / 200) {
+    if (is_overdue || is_affordable(NEEDED, pace.on_mappings, now / 2, LOAD(pace.rss) / 8)) {
         pace.steps_when_mappings_read = steps;
         read_mappings(LOAD(pace.rss));
     }

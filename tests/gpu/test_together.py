@@ -44,6 +44,17 @@ def test_a_caching_allocator_is_a_pool():
     assert check(argv, env=environment)[0] == PASS
 
 
+def test_a_pool_that_stays_large_is_waste():
+    c10 = compiled(SOURCES / "caching.c", *LIBRARY, "-DAS_C10", name="libc10.so")
+    profile = profiled([compiled(SOURCES / "caching.c", c10, cuda_driver()), "idle"], with_libraries(cuda_driver()))[1]
+    report = view(profile, "--waste")
+    assert [row["bytes"] for row in report["waste"] if row["kind"] == "idle_pool"] == [17 * MIB]
+    (pool,) = report["timeline"]["pools"]
+    assert {(20 * MIB, 19 * MIB), (20 * MIB, 3 * MIB)} <= set(zip(pool["allocated_bytes"], pool["used_bytes"]))
+    late = view(profile, "--at", f"{report['process']['wall_micros'] - 200_000}us")
+    assert (op(late, "(cached)")["held_bytes"], late["moments"][0]["pools"][0]["used_bytes"]) == (17 * MIB, 3 * MIB)
+
+
 def test_hip_on_cuda_counts_once():
     runtime = hip_runtime("-DON_CUDA", cuda_driver())
     argv = [compiled(SOURCES / "hip.c", runtime, f"-Wl,-rpath-link,{cuda_driver().parent}"), "one_block"]

@@ -90,6 +90,4 @@ def test_a_new_api_is_one_folder_and_one_line(tmp_path):
         assert view["driver"]["peak_bytes"] >= MIB > view["peak"]["host_bytes"]
     (row,) = [device for device in memprof("devices")["devices"] if device["name"] == "Toy GPU"]
     assert row["apis"] == [{"api": "toy", "index": 0}]
-    assert (
-        "OpenCL, Vulkan or Toy" in memprof("check", "--require-gpu", "--", "true", status=23)["findings"][0]["message"]
-    )
+    assert "Level Zero or Toy" in memprof("check", "--require-gpu", "--", "true", status=23)["findings"][0]["message"]

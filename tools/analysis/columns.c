@@ -30,6 +30,7 @@ static int64_t bytes_or_traced(const struct tally *tally, unsigned placement)
 #define SCRATCH_ON(where) .derive = scratch, .placement = (where)
 #define PART_OF_TEMP .needs = HAS_OUTPUT, .text_needs = HAS_FRAMEWORK_OPS
 #define IF_USED .text_unless = HAS_FRAMEWORK_OPS_ON_HOST_ALONE
+#define ONE_PEAK .needs = HAS_RUN, .json_needs = HAS_OUTPUT, .text_needs = HAS_TWO_PEAKS
 #define OF_A_TRACE(sum) OF(TRACED + (sum)), .needs = HAS_ONLY_TRACES
 
 // clang-format off
@@ -52,7 +53,9 @@ const struct column op_columns[] = {
      .sort_name = "accelerator-persistent", .csv_place = 5, IF_USED},
 
     {OF(AT_PEAK), OF_A_RUN, .key = "at_peak_bytes", HEADING("at", "peak"), .spare = 1, .sort_name = "at-peak",
-     .csv_place = 9},
+     .csv_place = 9, .text_unless = HAS_TWO_PEAKS},
+    {ON_HOST(AT_PEAK), ONE_PEAK, .key = "host_at_peak_bytes", HEADING("at host", "peak"), .spare = 1},
+    {ON_ACCELERATOR(AT_PEAK), ONE_PEAK, .key = "accelerator_at_peak_bytes", HEADING("at accel.", "peak"), .spare = 1},
     {OF(PEAK_MOST), OF_A_RUN, .unit = UNIT_PEAK, .key = "peak_bytes", HEADING("own", "peak"), .spare = 3},
     {DERIVED(peak_is_exact), OF_A_RUN, .unit = UNIT_FLAG, .key = "peak_is_exact"},
     {OF(LIVE), OF_A_RUN, .key = "live_bytes", HEADING("live", "at exit"), .spare = 2, .sort_name = "live",

@@ -26,6 +26,7 @@ enum {
     HAS_FRAMEWORK_OPS_ON_HOST_ALONE = 1 << 6, /* the room goes to names, and not to empty columns */
     HAS_HELD = 1 << 7,                        /* it is of one moment */
     HAS_CHANGE = 1 << 8,                      /* or of the change between two */
+    HAS_TWO_PEAKS = 1 << 10,                  /* both placements have one, at different moments */
     HAS_MAPPINGS = 1 << 9,                    /* the row has resident bytes */
 };
 

@@ -16,7 +16,12 @@ struct diff {
     const struct summary *old, *new;
     GPtrArray *ops, *sites; /* those that changed, the largest change first */
     const char *warning;    /* NULL unless the two are hard to compare */
+    size_t sites_left_out;
 };
+
+/* For two summaries that defer their sites: gives them the rows that a diff needs. Of very many, that is only
+ * those of the `most` largest changes. Returns how many changes it left out. */
+size_t diff_add_sites(struct summary *old, struct summary *new, size_t most);
 
 /* The summaries must outlive the result. */
 struct diff diff_of(const struct summary *old, const struct summary *new);

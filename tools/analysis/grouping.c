@@ -85,7 +85,7 @@ struct placed_op place_op(struct summary *summary, const struct profile *profile
         return place_by_type(summary, op, parent);
     if (grouping == OPS_BY_SCOPE && profile->has_framework_ops)
         return place_by_scope(summary, op, parent);
-    if ((grouping == OPS_BY_SCOPE && op->kind == OP_TRACED) ||
+    if (((grouping == OPS_BY_SCOPE || grouping == OPS_AT_A_GLANCE) && op->kind == OP_TRACED) ||
         (grouping == OPS_AT_A_GLANCE && op->kind == OP_OPERATOR))
         return (struct placed_op){place_under_name_scopes(summary, parent, op->name), true};
     return (struct placed_op){rows_place_op(&summary->ops, parent, op->name, op->path), true};

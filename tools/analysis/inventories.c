@@ -46,7 +46,7 @@ struct inventory *inventory_at_peak(const struct profile *profile, unsigned plac
     struct builder builder = begin(profile, nanos);
 
     EACH_POINTER(struct site, site, profile->sites)
-        if (site->space->placement == placement)
+        if (space_placement(site->space, profile->software_is_host) == placement)
             add(&builder, (struct holding){site, site->at_peak});
     return finish(&builder);
 }

@@ -167,10 +167,8 @@ static int64_t time_of_peak(const struct profile *profile, unsigned placement, i
     return near >= 0 && ABS(middle - near) <= 2 * slice ? near : middle;
 }
 
-/* A spike is taken near its top, but the very top of the highest is known. */
-static void add_spikes(GPtrArray *spikes, const struct summary *summary, unsigned placement)
+const struct inventory *highest_spike(const struct profile *profile, unsigned placement)
 {
-    const struct profile *profile = summary->at_highest[placement];
     const struct inventory *highest = NULL;
 
     EACH_POINTER(struct inventory, inventory, profile->inventories)
@@ -178,9 +176,23 @@ static void add_spikes(GPtrArray *spikes, const struct summary *summary, unsigne
             (!highest ||
              inventory_level(inventory, placement, false) > inventory_level(highest, placement, false)))
             highest = inventory;
+    return highest;
+}
 
-    g_autoptr(Inventory) top = inventory_at_peak(
-        profile, placement, time_of_peak(profile, placement, highest ? highest->nanos : -1));
+struct inventory *inventory_of_peak(const struct profile *profile, unsigned placement)
+{
+    const struct inventory *highest = highest_spike(profile, placement);
+
+    return inventory_at_peak(profile, placement,
+                             time_of_peak(profile, placement, highest ? highest->nanos : -1));
+}
+
+/* A spike is taken near its top, but the very top of the highest is known. */
+static void add_spikes(GPtrArray *spikes, const struct summary *summary, unsigned placement)
+{
+    const struct profile *profile = summary->at_highest[placement];
+    const struct inventory *highest = highest_spike(profile, placement);
+    g_autoptr(Inventory) top = inventory_of_peak(profile, placement);
 
     if (profile->format > 1 && profile->process.peak[placement])
         g_ptr_array_add(spikes, spike_of(summary, profile,

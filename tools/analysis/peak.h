@@ -18,6 +18,10 @@ struct peak {
 /* The host's peak, and each device's. With several processes, those of the highest. */
 GPtrArray *peaks_of(const struct summary *summary);
 
+/* The highest of a profile's own spikes in a placement, or NULL; and a new inventory of the very peak. */
+const struct inventory *highest_spike(const struct profile *profile, unsigned placement);
+struct inventory *inventory_of_peak(const struct profile *profile, unsigned placement);
+
 /* The highest separate local peaks of each placement, in the same processes, the highest first. */
 GPtrArray *spikes_of(const struct summary *summary);
 

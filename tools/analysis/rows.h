@@ -27,6 +27,12 @@ struct op_row {
     int64_t thread_peaks[PLACEMENTS];
 };
 
+/* Whether its calls are executions. A function's are only its allocations. */
+static inline bool op_has_executions(const struct op_row *op)
+{
+    return op->is_scope || (tally_of(&op->row.self, CALLS) && !tally_of(&op->row.self, ALLOCS));
+}
+
 struct space_row {
     struct row row;
     bool estimated, has_mappings;

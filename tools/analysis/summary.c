@@ -2,6 +2,7 @@
 
 #include "analysis/inventories.h"
 #include "analysis/notes.h"
+#include "analysis/waste.h"
 
 static void free_process(void *process)
 {
@@ -23,6 +24,8 @@ struct summary *summary_new(void)
     summary->root.children = g_ptr_array_new();
     summary->processes = g_ptr_array_new_with_free_func(free_process);
     summary->notes = g_ptr_array_new();
+    summary->deferred = g_ptr_array_new_with_free_func(summary_free_deferred);
+    summary->waste = g_array_new(false, false, sizeof(struct waste));
     summary->main = profile_new("");
     summary->complete = true;
     device_list_init(&summary->devices);
@@ -40,6 +43,8 @@ void summary_free(struct summary *summary)
     g_ptr_array_unref(summary->root.children);
     g_ptr_array_unref(summary->processes);
     g_ptr_array_unref(summary->notes);
+    g_ptr_array_unref(summary->deferred);
+    g_array_unref(summary->waste);
     profile_unref(summary->main);
     for (unsigned p = 0; p < PLACEMENTS; p++)
         g_clear_pointer(&summary->at_highest[p], profile_unref);
@@ -62,6 +67,9 @@ unsigned summary_has(const struct summary *summary)
     if (!summary->processes->len)
         return HAS_ONLY_TRACES;
     return HAS_RUN |
+           (summary_peak(summary, PLACEMENT_HOST) && summary_peak(summary, PLACEMENT_ACCELERATOR)
+                ? HAS_TWO_PEAKS
+                : 0) |
            (!summary->moments.any_had_history      ? 0
             : summary->moments.since.kind == NEVER ? HAS_HELD
                                                    : HAS_CHANGE) |
@@ -99,6 +107,18 @@ GPtrArray *summary_step_rows(const struct summary *summary)
                 row->live[space_placement(holding->site->space, summary->software_is_host)] += holding->bytes;
     }
     return rows;
+}
+
+GArray *summary_waste(const struct summary *summary)
+{
+    GArray *found = summary->format > 1 ? g_array_copy(summary->waste)
+                                        : waste_of(summary->at_highest[PLACEMENT_ACCELERATOR]);
+
+    for (guint i = found->len; summary->only_op && i-- > 0;)
+        if (!path_is_within(g_array_index(found, struct waste, i).op, summary->only_op))
+            g_array_remove_index(found, i);
+    waste_sort(found);
+    return found;
 }
 
 /* The peaks that the shim measured narrow the bounds that come from adding up sites. */

@@ -36,6 +36,11 @@ struct summary {
     /* Set these before adding anything. */
     bool software_is_host;
     bool with_sites;
+    bool defers_sites; /* until summary_add_sites; it keeps the profiles meanwhile */
+    bool with_waste;
+    /* If set, it is shown each site that is in the sums, with the op that it went to. */
+    void (*see_site)(const struct site *site, const struct op_row *op, void *context);
+    void *context;
     bool as_format_1; /* without the estimates and the kinds of mapping that it lacks */
     bool mappings_by_resident_bytes;
     const char *only_op; /* with what is under it; NULL for all */
@@ -49,6 +54,8 @@ struct summary {
     struct device_list devices;
     GPtrArray *processes;
     struct process_row traces; /* has only the bytes of all the traces, which are no processes */
+    GPtrArray *deferred;       /* private to summary_add.c */
+    GArray *waste;             /* struct waste, of every process of format 2 or later */
     GPtrArray *notes;          /* texts: what was not seen */
 
     /* The process that held the most, for what cannot be added up: timeline, steps, lifetimes. It is an empty
@@ -75,6 +82,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 /* Has the type of an inputs visitor. */
 void summary_add(struct profile *profile, void *summary);
 
+/* For a summary that `defers_sites`: shows each site that it could have a row for. `choose` gives NULL to
+ * leave it out, or else the site whose stack names its row. */
+typedef const struct site *site_chooser(const struct site *site, void *context);
+void summary_add_sites(struct summary *summary, site_chooser *choose, void *context);
+void summary_free_deferred(void *deferred);
+
 /* With `per_step`, sums are kept in this many parts of one until the summary is finished. */
 enum { PER_STEP_SCALE = 1024 };
 
@@ -100,6 +113,9 @@ static inline bool summary_has_too_many_stacks(const struct summary *summary)
 
 /* The HAS_ bits of analysis/columns.h that hold for all its tables. */
 unsigned summary_has(const struct summary *summary);
+
+/* For a summary `with_waste`: its waste under `only_op`, in the order of waste_of. */
+GArray *summary_waste(const struct summary *summary);
 
 /* Whether a site is under `only_op`. */
 bool summary_takes(const struct summary *summary, const struct site *site);

@@ -3,6 +3,7 @@
 #include "analysis/notes.h"
 #include "analysis/runtimes.h"
 #include "analysis/summary.h"
+#include "analysis/waste.h"
 #include "encode/naming.h"
 
 /* What is known while one profile is added. The arrays are by the indices of its lists. */
@@ -137,11 +138,12 @@ static void add_to_row(const struct adding *adding, void *row, const struct site
                    adding->spaces[site->space->index]->placement);
 }
 
-static void add_to_site_row(const struct adding *adding, const struct site *site, const char *op)
+static void add_to_site_row(const struct adding *adding, const struct site *site, const struct site *naming,
+                            const char *op)
 {
     const struct space_row *space = adding->spaces[site->space->index];
     const struct stack *stack =
-        adding->summary->grouping == OPS_PLAIN ? site_machine_stack(site) : site_stack(site);
+        adding->summary->grouping == OPS_PLAIN ? site_machine_stack(naming) : site_stack(naming);
     struct site_row *row = rows_place(&adding->summary->sites, op, stack, space);
 
     row->has_other_ops |= row->row.title != op;
@@ -173,7 +175,11 @@ static void add_to_totals(const struct adding *adding, const struct site *site, 
     unsigned placement = adding->spaces[site->space->index]->placement;
     struct op_row *of_op = site->op ? row_of_op(adding, site->op) : NULL;
 
-    add_to_row(adding, place_site(adding->summary, adding->profile, site, of_op, op), site);
+    struct op_row *row = place_site(adding->summary, adding->profile, site, of_op, op);
+
+    add_to_row(adding, row, site);
+    if (adding->summary->see_site)
+        adding->summary->see_site(site, row, adding->summary->context);
     if (site->thread)
         add_to_row(adding, adding->threads[site->thread->index], site);
     adding->process->live[placement] += site->live_bytes;
@@ -200,22 +206,35 @@ static struct site per_step(const struct site *site, uint64_t steps)
     return mean;
 }
 
+static bool is_in_sums(const struct summary *summary, const struct site *site)
+{
+    return (summary->grouping == OPS_PLAIN ? site->space->role == ROLE_OWNED : site_is_summed(site)) &&
+           !(summary->as_format_1 && (site->space->estimated || site_is_new_kind_of_mapping(site)));
+}
+
+static bool has_site_row(const struct summary *summary, const struct site *site)
+{
+    return (summary->moments.any_had_history ? site->held_bytes || site->held_allocs : site->allocs) &&
+           (is_in_sums(summary, site) || site->space->role == ROLE_ALIAS);
+}
+
+static const char *op_of(const struct summary *summary, const struct site *site)
+{
+    return summary->grouping == OPS_PLAIN ? site_plain_op(site) : site_op(site);
+}
+
 static void add_site(const struct adding *adding, const struct site *whole)
 {
     struct summary *summary = adding->summary;
-    struct site shown =
-        summary->per_step ? per_step(whole, minus_or_zero(adding->profile->steps.count, 1)) : *whole;
-    const struct site *site = &shown;
+    struct site shown = summary->per_step ? per_step(whole, minus_or_zero(adding->profile->steps.count, 1))
+                                          : (struct site){0};
+    const struct site *site = summary->per_step ? &shown : whole;
     unsigned role = site->space->role;
-    bool is_plain = summary->grouping == OPS_PLAIN;
-    bool is_summed = (is_plain ? role == ROLE_OWNED : site_is_summed(site)) &&
-                     !(summary->as_format_1 && (site->space->estimated || site_is_new_kind_of_mapping(site)));
-    bool is_listed = summary->moments.any_had_history ? site->held_bytes || site->held_allocs : whole->allocs;
-    const char *op = is_plain ? site_plain_op(site) : site_op(site);
+    const char *op = op_of(summary, site);
 
     adding->spaces[site->space->index]->has_mappings |= site->resident != NULL;
     add_to_row(adding, adding->spaces[site->space->index], site);
-    if (is_summed) {
+    if (is_in_sums(summary, site)) {
         add_to_totals(adding, site, op);
         adding->process->bytes[adding->spaces[site->space->index]->placement] += whole->bytes;
     } else if (role == ROLE_DRIVER) {
@@ -223,8 +242,8 @@ static void add_site(const struct adding *adding, const struct site *whole)
     } else if (role == ROLE_PIECE) {
         add_to_piece_row(adding, site, op);
     }
-    if (summary->with_sites && is_listed && (is_summed || role == ROLE_ALIAS))
-        add_to_site_row(adding, site, op);
+    if (summary->with_sites && has_site_row(summary, whole))
+        add_to_site_row(adding, site, site, op);
 }
 
 static void add_leak(const struct adding *adding, const struct leak *leak)
@@ -342,6 +361,35 @@ static struct process_row *add_process(struct summary *summary, struct profile *
     return process;
 }
 
+void summary_free_deferred(void *deferred)
+{
+    struct adding *adding = deferred;
+
+    profile_unref(adding->profile);
+    g_free(adding->spaces);
+    g_free(adding);
+}
+
+void summary_add_sites(struct summary *summary, site_chooser *choose, void *context)
+{
+    EACH_POINTER(struct adding, adding, summary->deferred) {
+        EACH_POINTER(struct site, site, adding->profile->sites) {
+            const struct site *naming =
+                has_site_row(summary, site) && summary_takes(summary, site) ? choose(site, context) : NULL;
+
+            if (naming)
+                add_to_site_row(adding, site, naming, op_of(summary, site));
+        }
+    }
+}
+
+static void add_waste(struct summary *summary, const struct profile *profile)
+{
+    g_autoptr(GArray) waste = waste_of(profile);
+
+    g_array_append_vals(summary->waste, waste->data, waste->len);
+}
+
 void summary_add(struct profile *profile, void *context)
 {
     struct summary *summary = context;
@@ -378,4 +426,9 @@ void summary_add(struct profile *profile, void *context)
     EACH_POINTER(struct leak, leak, profile->leaks)
         if (summary_takes(summary, leak->site))
             add_leak(&adding, leak);
+    if (summary->with_waste && profile->format > 1)
+        add_waste(summary, profile);
+    if (summary->defers_sites)
+        PROFILE_ADD(summary->deferred, struct adding, summary, profile_ref(profile), adding.process,
+                    .spaces = g_steal_pointer(&spaces));
 }

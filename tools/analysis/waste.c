@@ -233,16 +233,13 @@ GArray *waste_of(const struct profile *profile)
     g_free(replay.levels);
     g_free(replay.changes);
     add_idle_pools(found, profile);
+    EACH_ITEM(struct waste, waste, found)
+        waste->process = profile->label;
     g_array_sort(found, by_saving);
     return found;
 }
 
-GArray *waste_under(const struct profile *profile, const char *op)
+void waste_sort(GArray *waste)
 {
-    GArray *found = waste_of(profile);
-
-    for (guint i = found->len; op && i-- > 0;)
-        if (!path_is_within(g_array_index(found, struct waste, i).op, op))
-            g_array_remove_index(found, i);
-    return found;
+    g_array_sort(waste, by_saving);
 }

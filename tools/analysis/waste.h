@@ -22,13 +22,13 @@ struct waste {
     int64_t count, bytes;
     int64_t saving;       /* off the accelerator peak, if this one thing is changed */
     bool saving_is_bound; /* lifetimes were dropped, so the saving may be less */
+    const char *process;
 };
 
 /* A GArray of them, the largest saving first, WASTE_UNKNOWN last. Empty if `profile` is NULL. */
 GArray *waste_of(const struct profile *profile);
 
-/* The same for only an op and what is under it, or with NULL for all. */
-GArray *waste_under(const struct profile *profile, const char *op);
+void waste_sort(GArray *waste);
 
 const char *waste_key(enum waste_kind kind);
 const char *waste_title(enum waste_kind kind);

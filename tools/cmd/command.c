@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { PROGRESS_FROM = 20 };
@@ -183,6 +184,20 @@ void read_summary(struct inputs inputs, struct summary *summary)
     if (!inputs_read(&inputs, &error))
         die("%s", error->message);
     summary_finish(summary);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+void refuse_to_overwrite(const char *const *inputs, const char *out)
+{
+    for (; *inputs; inputs++)
+        if (is_same_file(*inputs, out))
+            die("-o %s would replace the profile that it is made from; choose another name", out);
 }
 
 void write_output(const char *path, const void *bytes, size_t size)

@@ -50,6 +50,9 @@ struct inputs inputs_for(char **paths, struct summary *summary);
 /* Reads into an empty summary and finishes it. Exits if a file cannot be read. */
 void read_summary(struct inputs inputs, struct summary *summary);
 
+/* Exits if `out` is one of a NULL-ended list of inputs. */
+void refuse_to_overwrite(const char *const *inputs, const char *out);
+
 /* Writes a file that is private to its owner, whole or not at all; "-" is standard output. Exits on failure.
  */
 void write_output(const char *path, const void *bytes, size_t size);

@@ -3,12 +3,11 @@
 #include "cmd/command.h"
 #include "render/exports.h"
 
-#include <sys/stat.h>
-
 enum format { HTML, PPROF, CHROME, FOLDED, CSV, PB };
 
 static struct {
     char *format, *out, *weight;
+    gboolean source;
 } flags;
 
 static const GOptionEntry export_flags[] = {
@@ -17,6 +16,8 @@ static const GOptionEntry export_flags[] = {
     {"out", 'o', 0, G_OPTION_ARG_FILENAME, &flags.out, "The file to write; - for standard output", "FILE"},
     {"weight", 0, 0, G_OPTION_ARG_FILENAME, &flags.weight,
      "For folded stacks: bytes (the default), at-peak, live, leaked or allocs", "WHAT"},
+    {"source", 0, 0, G_OPTION_ARG_NONE, &flags.source,
+     "For html: put the source lines around each frame into the page", NULL},
     {0},
 };
 
@@ -74,30 +75,17 @@ static void export_report(FILE *out, struct inputs inputs, struct summary *summa
     g_autoptr(GError) error = NULL;
     struct check check;
 
+    summary->with_waste = true;
     check_start(&check, &rules, summary);
-    inputs.visit = check_add;
-    inputs.context = &check;
+    inputs.visit = report_add;
+    inputs.context = report_new(&check, flags.source);
     if (!inputs_read(&inputs, &error))
         die("%s", error->message);
     check_finish(&check);
     summary_sort(summary, DEFAULT_SORT);
-    export_html(out, &check);
+    report_finish(inputs.context, out);
     check_clear(&check);
     rules_clear(&rules);
-}
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
-static void refuse_to_overwrite(const char *const *inputs, const char *out)
-{
-    for (; *inputs; inputs++)
-        if (is_same_file(*inputs, out))
-            die("-o %s would replace the profile that it is made from; choose another name", out);
 }
 
 static int export(const struct command *command, char **arguments)
@@ -118,11 +106,13 @@ static int export(const struct command *command, char **arguments)
             flags.out    ? "--format"
             : format < 0 ? "--format and -o"
                          : "-o");
+    if (flags.source && format != HTML)
+        die("--source goes with --format html");
     if (format != PB)
         refuse_to_overwrite(inputs_for(paths, summary).paths, flags.out);
 
     FILE *out = open_memstream(&bytes, &size);
-    summary->with_sites = format == HTML || format == FOLDED;
+    summary->with_sites = format == FOLDED;
     if (format == HTML) {
         export_report(out, inputs_for(paths, summary), summary);
     } else if (format == FOLDED || format == CSV) {

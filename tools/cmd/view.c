@@ -162,6 +162,7 @@ static void apply_flags(struct summary *summary, enum grouping by)
         die("--at goes with --by op, type, scope, line, site, space or thread, and not with --per-step");
     summary->with_sites = by == BY_SITE || (flags.op && !flags.by && !flags.json);
     summary->per_step = flags.per_step;
+    summary->with_waste = flags.waste;
     summary->grouping = flags.by || flags.json || flags.op ? groupings[by].ops : OPS_AT_A_GLANCE;
     summary->only_op = parse_op(flags.op);
     summary->depth = (unsigned)parse_count("--depth", flags.depth, "levels", 0);

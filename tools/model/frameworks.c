@@ -9,7 +9,8 @@ static struct site *cached_site_of(struct profile *profile, const struct space *
     if (!*op)
         *op = PROFILE_ADD_INDEXED(profile->ops, struct op, .name = text_intern(CACHED_OP),
                                   .path = text_intern(CACHED_OP), .type = "", .kind = OP_POOL);
-    return PROFILE_ADD(profile->cached, struct site, .space = pieces, .op = *op, .name = pieces->name);
+    return PROFILE_ADD(profile->cached, struct site, .index = profile->sites->len + profile->cached->len,
+                       .space = pieces, .op = *op, .name = pieces->name);
 }
 
 static void add_held(struct site *cached, const struct site *site, int64_t sign)

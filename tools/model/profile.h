@@ -247,7 +247,8 @@ struct profile {
     GPtrArray *modules; /* their paths */
     GPtrArray *devices, *spaces, *threads, *ops, *sites, *queues, *work, *failures, *leaks, *lifetimes,
         *spans, *readings, *children;
-    GPtrArray *cached; /* sites that stand for what pools held and had not handed out; they have no sums */
+    GPtrArray *cached; /* sites that stand for what pools held and had not handed out; they have no sums, and
+                          their indices follow those of `sites` */
     GArray *growth;    /* each site's rows are together, in order of step */
     struct steps steps;
     struct timeline timeline;

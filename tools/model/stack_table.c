@@ -10,6 +10,7 @@ struct stack_table {
     uint32_t *first;
     const struct stack **made;       /* by row of Frames */
     const struct stack **made_calls; /* by row of Calls */
+    uint64_t *hashes, *call_hashes;  /* by the same rows; NULL until one is asked for */
     GHashTable *merged;              /* by a row of Frames and one of Calls */
 };
 
@@ -87,6 +88,8 @@ struct stack_table *stack_table_new(const Memprof__Profile *data, const char *co
 void stack_table_free(struct stack_table *table)
 {
     g_hash_table_unref(table->merged);
+    g_free(table->hashes);
+    g_free(table->call_hashes);
     g_free(table->made);
     g_free(table->made_calls);
     g_free(table->first);
@@ -180,4 +183,51 @@ const struct stack *stack_resolve_machine(struct stack_ref ref)
         return ref.stack;
     return machine_stack(ref.table,
                          call_of(ref.table, ref.row) ? ref.table->data->frames->parent[ref.row] : ref.row);
+}
+
+static uint64_t hash_of_frame(const struct frame *frame)
+{
+    return (uintptr_t)stack_by_name(stack_push(NULL, frame));
+}
+
+static void hash_machine_stacks(struct stack_table *table)
+{
+    const Memprof__Frames *tree = table->data->frames;
+    size_t frame_count = table->first[table->data->locations->n_module];
+    g_autofree uint64_t *of_frame = g_new(uint64_t, frame_count);
+
+    for (size_t i = 0; i < frame_count; i++)
+        of_frame[i] = hash_of_frame(table->frames[i]);
+    table->hashes = g_new0(uint64_t, tree->n_parent);
+    for (uint32_t row = 1; row < tree->n_parent; row++) {
+        uint32_t location = tree->location[row];
+
+        table->hashes[row] = table->hashes[tree->parent[row]];
+        if (call_of(table, row))
+            continue;
+        for (uint32_t at = table->first[location]; at < table->first[location + 1]; at++)
+            table->hashes[row] = hash_pair(table->hashes[row], of_frame[at]);
+    }
+}
+
+static void hash_calls(struct stack_table *table)
+{
+    const Memprof__Calls *calls = table->data->calls;
+
+    table->call_hashes = g_new0(uint64_t, calls ? calls->n_parent : 1);
+    for (uint32_t call = 1; calls && call < calls->n_parent; call++)
+        table->call_hashes[call] =
+            hash_pair(table->call_hashes[calls->parent[call]], hash_of_frame(call_frame(table, call)));
+}
+
+uint64_t stack_hash_by_name(struct stack_ref ref, bool with_calls)
+{
+    if (!ref.table)
+        return (uintptr_t)stack_by_name(ref.stack);
+    if (!ref.table->hashes) {
+        hash_machine_stacks(ref.table);
+        hash_calls(ref.table);
+    }
+    return ref.table->hashes[ref.row] +
+           (with_calls ? ref.table->call_hashes[call_of(ref.table, ref.row)] : 0);
 }

@@ -22,4 +22,7 @@ const struct stack *stack_resolve(struct stack_ref ref);
 const struct stack *stack_resolve_calls(struct stack_ref ref);
 const struct stack *stack_resolve_machine(struct stack_ref ref);
 
+/* Equal for stacks whose stack_by_name is, in any table. It costs far less than making them. */
+uint64_t stack_hash_by_name(struct stack_ref ref, bool with_calls);
+
 #endif

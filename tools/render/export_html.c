@@ -1,125 +1,163 @@
+/* The report of a run, and of a diff. */
 #include "render/exports.h"
-#include "render/json.h"
+#include "render/page.h"
 
-/* A page with more of these would be slow, and nobody would read them. */
-enum { FINDINGS_SHOWN = 200, OPS_SHOWN = 20000 };
+/* Of many large processes, the first few are shown in full. If room runs out, the least important keep only
+ * their largest ops, and then nothing. */
+enum { FULL_PROCESSES = 2, SMALLER_SHARE = 8, DETAIL_BYTES = 12 << 20 };
 
-/* tools/report/, put together by the build. The data goes where this mark is. */
-#define DATA_MARK "/*DATA*/"
-__asm__(".pushsection .rodata\nreport_page: .incbin \"" REPORT_PAGE "\"\n.byte 0\n.popsection");
-extern const char report_page[] __attribute__((visibility("hidden")));
-
-/* All stacks as one tree of function names, in columns. */
-struct flames {
-    GHashTable *nodes, *name_indices;
-    json_t *names, *parents, *node_names;
+struct listed {
+    json_t *process;
+    json_t *brief; /* to take the place of its detail; may be NULL */
+    size_t bytes;  /* of its detail */
+    double importance;
 };
 
-static json_int_t node_for(struct flames *flames, const struct stack *stack)
+struct report {
+    struct check *check;
+    struct page page;
+    GArray *listed;
+    size_t detail_bytes;
+    unsigned large_processes;
+};
+
+struct report *report_new(struct check *check, bool with_source)
 {
-    g_autoptr(GPtrArray) missing = g_ptr_array_new();
+    struct report report = {check, page_new(with_source), g_array_new(false, false, sizeof(struct listed))};
 
-    for (; stack && !g_hash_table_contains(flames->nodes, stack); stack = stack->caller)
-        g_ptr_array_add(missing, (void *)stack);
-
-    json_int_t node = stack ? GPOINTER_TO_INT(g_hash_table_lookup(flames->nodes, stack)) : -1;
-    for (guint i = missing->len; i-- > 0;) {
-        const char *name = frame_short_function(((const struct stack *)missing->pdata[i])->frame);
-
-        if (!g_hash_table_contains(flames->name_indices, name)) {
-            g_hash_table_insert(flames->name_indices, (void *)name,
-                                GSIZE_TO_POINTER(json_array_size(flames->names)));
-            json_array_append_new(flames->names, json_string(name));
-        }
-        json_array_append_new(flames->parents, json_integer(node));
-        json_array_append_new(flames->node_names,
-                              json_integer(GPOINTER_TO_INT(g_hash_table_lookup(flames->name_indices, name))));
-        node = (json_int_t)json_array_size(flames->parents) - 1;
-        g_hash_table_insert(flames->nodes, missing->pdata[i], GINT_TO_POINTER(node));
-    }
-    return node;
+    return g_memdup2(&report, sizeof report);
 }
 
-static json_t *json_of_flames(const struct summary *summary)
+static void set_detail(struct report *report, struct listed *listed, json_t *detail)
 {
-    g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) name_indices = g_hash_table_new(NULL, NULL);
-    struct flames flames = {nodes, name_indices, json_array(), json_array(), json_array()};
+    report->detail_bytes -= listed->bytes;
+    listed->bytes = detail ? json_dumpb(detail, NULL, 0, JSON_COMPACT) : 0;
+    report->detail_bytes += listed->bytes;
+    set_value(listed->process, "detail", detail ? detail : json_null());
+}
+
+/* The first process stays. False if there is nothing left to cut. */
+static bool cut_least_important(struct report *report)
+{
+    struct listed *least = NULL;
+
+    for (guint i = 1; i < report->listed->len; i++) {
+        struct listed *listed = &g_array_index(report->listed, struct listed, i);
+
+        if (listed->bytes &&
+            (!least ||
+             (!listed->brief == !least->brief ? listed->importance < least->importance : !least->brief)))
+            least = listed;
+    }
+    if (least)
+        set_detail(report, least, g_steal_pointer(&least->brief));
+    return least != NULL;
+}
+
+void report_add(struct profile *profile, void *context)
+{
+    struct report *report = context;
+    guint findings_before = report->check->findings->len;
+
+    check_add(profile, report->check);
+
+    bool is_full =
+        profile->sites->len <= PAGE_SITES / SMALLER_SHARE || report->large_processes++ < FULL_PROCESSES;
+    bool has_findings = report->check->findings->len > findings_before && profile_is_subject(profile);
+    struct listed listed = {page_process(profile),
+                            report->listed->len ? page_detail(&report->page, profile, 0) : NULL,
+                            .importance = (double)both(profile->process.peak) *
+                                          (has_findings || profile_used_device_api(profile) ? 1e6 : 1)};
+
+    set_detail(report, &listed,
+               page_detail(&report->page, profile, is_full ? PAGE_SITES : PAGE_SITES / SMALLER_SHARE));
+    g_array_append_val(report->listed, listed);
+    while (report->detail_bytes > DETAIL_BYTES && cut_least_important(report))
+        continue;
+}
+
+void report_finish(struct report *report, FILE *out)
+{
+    const struct summary *summary = report->check->summary;
+    json_t *data =
+        json_pack("{ss ss sb so so s[]}", "title",
+                  summary->processes->len ? device_verdict(&summary->devices).text : "A TensorFlow trace",
+                  "main", summary->main->label, "sampled", summary->sample_interval != 0, "notes",
+                  json_of_texts(summary->notes), "devices", json_of_devices(&summary->devices), "processes");
+
+    EACH_ITEM(const struct listed, listed, report->listed) {
+        json_array_append_new(json_object_get(data, "processes"), listed->process);
+        json_decref(listed->brief);
+    }
+    page_add_findings(&report->page, data, report->check);
+    page_finish(&report->page, data, out);
+    g_array_unref(report->listed);
+    g_free(report);
+}
+
+/* Ops that did not change are there only if one under them did. */
+static void add_changed_op(json_t *list, GHashTable *added, const struct diff *diff, const char *path)
+{
+    static const struct tally none;
+    const struct op_row *old = rows_find(&diff->old->ops, path, NULL);
+    const struct op_row *new = rows_find(&diff->new->ops, path, NULL);
+    const struct op_row *op = new ? new : old;
+
+    if (!op || !g_hash_table_add(added, (void *)path))
+        return;
+    add_changed_op(list, added, diff, op->parent->row.title);
+    json_array_append_new(list, page_op(op, old ? &old->row.self : &none, new ? &new->row.self : &none));
+}
+
+static json_t *detail_of_diff(struct page *page, const struct diff *diff)
+{
+    g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
+    struct page_tree tree = page_tree_new(page);
+    json_t *ops = json_array();
     json_t *sites = json_array();
 
-    EACH_POINTER(struct site_row, site, summary->sites.all)
-        if (role_is_summed(site->space->role) && site->stack)
-            json_array_append_new(
-                sites, json_pack("[IiIII]", node_for(&flames, stack_by_name(stack_folded(site->stack))),
-                                 site->space->placement, NUMBER(tally_of(&site->row.self, AT_PEAK)),
-                                 NUMBER(tally_bytes(&site->row.self)), NUMBER(site->leaked_bytes)));
-    return json_pack("{so so so so}", "names", flames.names, "parents", flames.parents, "nodeNames",
-                     flames.node_names, "sites", sites);
+    EACH_POINTER(struct change, change, diff->ops)
+        if (change_index < PAGE_SITES)
+            add_changed_op(ops, added, diff, change->op);
+    EACH_POINTER(struct change, change, diff->sites) {
+        for (unsigned p = 0; p < PLACEMENTS && change_index < PAGE_SITES; p++) {
+            if (!change->old.of[ALLOCS][p] && !change->new.of[ALLOCS][p])
+                continue;
+            add_changed_op(ops, added, diff, change->op);
+            json_array_append_new(sites, page_site(change->op, page_tree_node(&tree, change->stack), p,
+                                                   &change->old, &change->new, 0));
+        }
+    }
+
+    json_t *detail = json_pack("{so so sI sI}", "ops", ops, "sites", sites, "foldedOps",
+                               NUMBER(minus_or_zero(diff->ops->len, PAGE_SITES)), "foldedSites",
+                               NUMBER(diff->sites_left_out + minus_or_zero(diff->sites->len, PAGE_SITES)));
+
+    page_tree_finish(&tree, detail);
+    return detail;
 }
 
-static json_t *json_of_lifetime(const struct profile *profile, const struct lifetime *life)
+static json_t *json_of_both_peaks(const struct summary *summary)
 {
-    json_t *entry = json_object();
-
-    set_text(entry, "op", site_op(life->site));
-    set_text(entry, "name", life->site->name);
-    set_number(entry, "bytes", life->bytes);
-    set_number(entry, "born", life->born.nanos / 1000);
-    set_number(entry, "firstUse", life->first_use.nanos / 1000);
-    set_number(entry, "lastUse", life->last_use.nanos / 1000);
-    set_number(entry, "died", (life->died.order ? life->died.nanos : profile->process.wall_nanos) / 1000);
-    set_flag(entry, "used", life->first_use.order != 0);
-    set_flag(entry, "unseen", life->unseen_use);
-    return entry;
+    return json_pack("[II]", NUMBER(summary_peak(summary, PLACEMENT_HOST)),
+                     NUMBER(summary_peak(summary, PLACEMENT_ACCELERATOR)));
 }
 
-static json_t *json_of_lifetimes(const struct profile *profile)
+void export_diff_html(FILE *out, const struct diff *diff, bool with_source)
 {
-    json_t *list = json_array();
+    struct page page = page_new(with_source);
+    json_t *process = page_process(diff->new->main);
+    json_t *notes = json_of_texts(diff->new->notes);
 
-    EACH_POINTER(struct lifetime, life, profile->lifetimes)
-        if (life->site->space->role == ROLE_OWNED)
-            json_array_append_new(list, json_of_lifetime(profile, life));
-    return list;
-}
-
-static void keep_first(json_t *list, size_t count)
-{
-    while (json_array_size(list) > count)
-        json_array_remove(list, json_array_size(list) - 1);
-}
-
-static json_t *page_data(const struct check *check)
-{
-    const struct summary *summary = check->summary;
-    json_t *data = json_object();
-    json_t *findings = json_of_check(check);
-    json_t *waste = json_of_waste(summary);
-
-    keep_first(json_object_get(findings, "findings"), FINDINGS_SHOWN);
-    keep_first(json_object_get(findings, "notes"), FINDINGS_SHOWN);
-    keep_first(waste, FINDINGS_SHOWN);
-
-    set_value(data, "view", json_of_view(summary, OPS_SHOWN));
-    set_value(data, "check", findings);
-    set_number(data, "findingCount", check->findings->len);
-    set_number(data, "opCount", summary->ops.all->len);
-    set_value(data, "waste", waste);
-    set_value(data, "flames", json_of_flames(summary));
-    set_value(data, "lifetimes", json_of_lifetimes(summary->main));
-    set_number(data, "lifetimesDropped", summary->main->process.lifetimes_dropped);
-    return data;
-}
-
-void export_html(FILE *out, const struct check *check)
-{
-    const char *mark = strstr(report_page, DATA_MARK);
-    json_t *data = page_data(check);
-    g_autofree char *text = json_dumps(data, JSON_COMPACT);
-    /* With no "<" in it, nothing in the data can end its script element. */
-    g_auto(GStrv) parts = g_strsplit(text, "<", -1);
-    g_autofree char *safe = g_strjoinv("\\u003c", parts);
-
-    fprintf(out, "%.*s%s%s", (int)(mark - report_page), report_page, safe, mark + strlen(DATA_MARK));
-    json_decref(data);
+    if (diff->warning)
+        json_array_insert_new(notes, 0, json_string(diff->warning));
+    set_value(process, "peak", json_of_both_peaks(diff->new));
+    set_value(process, "detail", detail_of_diff(&page, diff));
+    page_finish(
+        &page,
+        json_pack("{ss ss so so s[] s[o] s[] s[] si}", "title",
+                  text_printf("What changed from %s to %s", diff->old->main->label, diff->new->main->label),
+                  "main", diff->new->main->label, "oldPeak", json_of_both_peaks(diff->old), "notes", notes,
+                  "devices", "processes", process, "findings", "unchecked", "findingCount", 0),
+        out);
 }

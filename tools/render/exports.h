@@ -3,6 +3,7 @@
 #define MEMPROF_RENDER_EXPORTS_H
 
 #include "analysis/check.h"
+#include "analysis/diff.h"
 #include "model/pprof.h"
 
 #include <stdio.h>
@@ -24,7 +25,15 @@ struct chrome_trace *chrome_new(FILE *out);
 void chrome_add(struct profile *profile, void *trace);
 void chrome_finish(struct chrome_trace *trace);
 
-/* One page that needs nothing else. `check` holds the summary, with sites, and its findings. */
-void export_html(FILE *out, const struct check *check);
+/* The most stacks of one process that a page shows apart. */
+enum { PAGE_SITES = 12000 };
+
+/* A report is one page that needs nothing else, and is built in the same way. `add` also adds the profile to
+ * `check`, which must be finished before the report is. */
+struct report *report_new(struct check *check, bool with_source);
+void report_add(struct profile *profile, void *report);
+void report_finish(struct report *report, FILE *out);
+
+void export_diff_html(FILE *out, const struct diff *diff, bool with_source);
 
 #endif

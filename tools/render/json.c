@@ -43,6 +43,15 @@ json_t *json_of_stack(const struct stack *stack)
     return frames;
 }
 
+json_t *json_of_numbers(const uint64_t *values, size_t count)
+{
+    json_t *list = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_integer(NUMBER(values[i])));
+    return list;
+}
+
 json_t *json_of_texts(const GPtrArray *texts)
 {
     json_t *list = json_array();

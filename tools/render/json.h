@@ -33,6 +33,7 @@ json_t *json_of_blocks(const struct profile *profile);
 json_t *json_of_readings(const struct profile *profile);
 
 json_t *json_of_stack(const struct stack *stack);
+json_t *json_of_numbers(const uint64_t *values, size_t count);
 json_t *json_of_texts(const GPtrArray *texts);
 json_t *json_of_placements(int64_t host, int64_t accelerator);
 

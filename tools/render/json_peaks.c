@@ -87,7 +87,7 @@ json_t *json_of_spikes(const struct summary *summary, size_t most_holders)
 
 json_t *json_of_waste(const struct summary *summary)
 {
-    g_autoptr(GArray) all = waste_under(summary->at_highest[PLACEMENT_ACCELERATOR], summary->only_op);
+    g_autoptr(GArray) all = summary_waste(summary);
     json_t *list = json_array();
 
     for (guint i = 0; i < all->len; i++) {
@@ -98,6 +98,8 @@ json_t *json_of_waste(const struct summary *summary)
         set_text(entry, "title", waste_title(waste->kind));
         set_text(entry, "op", waste->op);
         set_text(entry, "name", waste->name);
+        if (summary->format > 1)
+            set_text(entry, "process", waste->process);
         set_number(entry, "count", waste->count);
         set_number(entry, "bytes", waste->bytes);
         set_number(entry, "saving_bytes", waste->saving);

@@ -30,6 +30,9 @@ static json_t *json_of_ops(const struct summary *summary, size_t top)
                                   op->parent->row.title, "calls", NUMBER(tally_of(self, CALLS)), "launches",
                                   NUMBER(tally_of(self, LAUNCHES)));
 
+        if (summary->format > 1)
+            set_value(entry, "executions",
+                      op_has_executions(op) ? json_integer(tally_of(self, CALLS)) : json_null());
         if (op->type)
             set_text(entry, "type", op->type);
         if (op->frame)
@@ -156,15 +159,6 @@ static void add_processes(json_t *view, const struct summary *summary)
                             spread->highest->label, "highest_rank", spread->highest->rank, "stands_out",
                             spread->stands_out));
     set_value(view, "ranks", ranks);
-}
-
-static json_t *json_of_numbers(const uint64_t *values, size_t count)
-{
-    json_t *list = json_array();
-
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_integer(NUMBER(values[i])));
-    return list;
 }
 
 static json_t *json_of_step_row(const struct step_row *row)

@@ -61,7 +61,7 @@ static void print_site_changes(const struct terminal *terminal, const struct dif
             diff_has(diff) && allocs ? text_printf(" in %s allocations", signed_count_text(allocs)) : "");
         print_stack(terminal, change->stack, CHANGE_FRAMES);
     }
-    print_omitted(terminal, top, diff->sites->len, "site");
+    print_omitted(terminal, MIN(top, diff->sites->len), diff->sites->len + diff->sites_left_out, "site");
 }
 
 void print_diff(const struct terminal *terminal, const struct diff *diff, size_t top)

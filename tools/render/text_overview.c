@@ -82,7 +82,10 @@ void print_overview(const struct terminal *terminal, const struct summary *summa
     if (summary->only_op)
         say(terminal, PLAIN, 14, "Only          %s, from here on", summary->only_op);
     say(terminal, PLAIN, 14, "%-13s host %s, accelerator %s, in %s",
-        summary->complete ? "Live at exit" : "Live at end", size_text(totals->of[LIVE][PLACEMENT_HOST]),
+        summary->complete ? "Live at exit" : "Live at end",
+        summary->host_unseen && !totals->of[LIVE][PLACEMENT_HOST]
+            ? "not recorded"
+            : size_text(totals->of[LIVE][PLACEMENT_HOST]),
         size_text(totals->of[LIVE][PLACEMENT_ACCELERATOR]),
         counted_text(tally_of(totals, LIVE_ALLOCS), "allocation"));
     print_leak_hint(terminal, summary);
@@ -173,6 +176,8 @@ void print_summary(const struct terminal *terminal, const struct summary *summar
     print_ops(terminal, summary, top);
     if ((summary->has_scopes || summary->has_timing) && !summary->per_step)
         print_time(terminal, summary, top);
+    if (summary->has_timing && summary->kernels.all->len)
+        print_kernels(terminal, summary, top);
     if (summary->highest[PLACEMENT_HOST] && summary->highest[PLACEMENT_HOST]->rank >= 0)
         print_ranks(terminal, summary);
     print_beside_totals(terminal, summary);

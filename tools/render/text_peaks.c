@@ -80,7 +80,7 @@ void print_spikes(const struct terminal *terminal, const struct summary *summary
 void print_waste(const struct terminal *terminal, const struct summary *summary, size_t top)
 {
     const struct profile *profile = summary->at_highest[PLACEMENT_ACCELERATOR];
-    g_autoptr(GArray) all = waste_under(profile, summary->only_op);
+    g_autoptr(GArray) all = summary_waste(summary);
 
     heading(terminal, "Waste in accelerator memory",
             all->len ? "Ranked by what each fix, made alone, takes off the peak." : "None found.");
@@ -88,8 +88,10 @@ void print_waste(const struct terminal *terminal, const struct summary *summary,
         const struct waste *waste = &g_array_index(all, struct waste, i);
 
         fputc('\n', terminal->out);
-        say(terminal, waste->kind == WASTE_UNKNOWN ? PLAIN : BOLD, 4, "%u. %s%s: %s", i + 1, waste->op,
-            *waste->name ? text_printf(" \"%s\"", waste->name) : "", waste_title(waste->kind));
+        say(terminal, waste->kind == WASTE_UNKNOWN ? PLAIN : BOLD, 4, "%u. %s%s%s: %s", i + 1, waste->op,
+            *waste->name ? text_printf(" \"%s\"", waste->name) : "",
+            summary->processes->len > 1 ? text_printf(", in %s", waste->process) : "",
+            waste_title(waste->kind));
         say(terminal, PLAIN, 4, "    %s%s%s. %s", size_text(waste->bytes),
             waste->kind == WASTE_IDLE_POOL
                 ? ""

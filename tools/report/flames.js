@@ -1,89 +1,138 @@
-"use strict";
-/* global data, sizeText */
+// The flame graph, and the largest stack through the box that is chosen.
+import { allFrames, data, detailOf, isDiff, nodesOf } from "./data.js";
+import { button, element, fill, find, hideTooltip, hint, showTooltip } from "./dom.js";
+import { flameTreeOf } from "./flame_tree.js";
+import { MEASURES, measureOf } from "./scope.js";
+import { select } from "./selection.js";
+import { stackList } from "./stack.js";
+import { placeText, signedText, sizeText } from "./text.js";
 
 const FLAME_ROW = 20;
-const NARROWEST_SHARE = 0.002;
+const NARROWEST_LABEL = 22;
 
-/** @typedef {{name: string, kind: string, bytes: number, children: Flame[], parent?: Flame}} Flame */
+/** @typedef {{flame: Flame, left: number, share: number, depth: number}} Box */
+
+/** @type {(scope: Scope) => boolean} */
+const showsChange = (scope) => isDiff || Boolean(scope.since);
+
+/** @type {(scope: Scope, bytes: number) => string} */
+const weightText = (scope, bytes) => (showsChange(scope) ? signedText(bytes, sizeText) : sizeText(bytes));
 
 /**
- * A site is [node, placement, ...weights], and a node's parent precedes it.
- * @param {number} weight
- * @returns {Flame}
+ * A box is as wide as its gains and losses together, so that neither hides the other.
+ * @type {(path: Flame[], focus: Flame) => Box[]}
  */
-function flameTree(weight) {
-  const { names, parents, nodeNames, sites } = data.flames;
-  const root = { name: "all", kind: "all", bytes: 0, children: [] };
+function layOut(path, focus) {
+  const root = d3.hierarchy(focus).each((/** @type {any} */ node) => { node.value = node.data.gain + node.data.loss; });
+  const placed = d3.partition()(root.sort((/** @type {any} */ a, /** @type {any} */ b) => b.value - a.value)).descendants();
 
-  ["host", "accelerator"].forEach((kind, placement) => {
-    const top = { name: kind, kind, bytes: 0, children: [], parent: root };
-    const sums = new Float64Array(parents.length);
-    const nodes = new Map([[-1, top]]);
+  return [
+    ...path.map((flame, depth) => ({ flame, left: 0, share: 1, depth })),
+    ...placed.map((/** @type {any} */ node) => ({ flame: node.data, left: node.x0, share: node.x1 - node.x0, depth: path.length + node.depth })),
+  ];
+}
 
-    for (const site of sites) if (site[1] === placement) sums[site[0]] += site[weight];
-    for (let i = parents.length - 1; i >= 0; i--) {
-      if (parents[i] < 0) top.bytes += sums[i];
-      else sums[parents[i]] += sums[i];
-    }
-    sums.forEach((bytes, i) => {
-      if (!bytes) return;
-      nodes.set(i, { name: names[nodeNames[i]], kind, bytes, children: [], parent: nodes.get(parents[i]) });
-      nodes.get(parents[i]).children.push(nodes.get(i));
+/** @type {(flame: Flame) => Frame | null} */
+const frameOf = ({ heaviest, node }) => (heaviest && node >= 0 ? allFrames[detailOf(heaviest.process).frames[node]] : null);
+
+/** @type {(scope: Scope, flame: Flame) => string} */
+function colourClass(scope, flame) {
+  if (showsChange(scope)) return flame.gain === flame.loss ? "library" : flame.gain > flame.loss ? "gained" : "lost";
+  if (flame.matches) return "match";
+  return ["user", "native"].includes(frameOf(flame)?.kind ?? "") ? ["host", "accelerator"][scope.placement] : "library";
+}
+
+/** @type {(scope: Scope, flame: Flame) => HTMLElement[]} */
+function boxText(scope, flame) {
+  const frame = frameOf(flame);
+  const both = flame.gain && flame.loss ? ` (+${sizeText(flame.gain)}, -${sizeText(flame.loss)})` : "";
+
+  return [element("b", {}, frame?.name ?? flame.name), element("div", {}, frame && placeText(frame)),
+    element("div", {}, weightText(scope, flame.gain - flame.loss) + both)];
+}
+
+/**
+ * The box in the direction of an arrow key.
+ * @type {(boxes: Box[], from: Box, key: string) => Box | undefined}
+ */
+function neighbour(boxes, from, key) {
+  const row = (/** @type {number} */ depth) => boxes.filter((box) => box.depth === depth).sort((a, b) => a.left - b.left);
+  const overlaps = (/** @type {Box} */ box) => Math.min(box.left + box.share, from.left + from.share) - Math.max(box.left, from.left) > 1e-9;
+
+  if (key === "ArrowUp" || key === "ArrowDown") return row(from.depth + (key === "ArrowUp" ? -1 : 1)).find(overlaps);
+  return key === "ArrowLeft" || key === "ArrowRight" ? row(from.depth)[row(from.depth).indexOf(from) + (key === "ArrowLeft" ? -1 : 1)] : undefined;
+}
+
+/**
+ * Only the focused box is a stop for Tab. The arrow keys reach the others.
+ * @type {(scope: Scope, boxes: Box[], focus: Flame) => HTMLElement}
+ */
+function flameGraph(scope, boxes, focus) {
+  const width = find("main").clientWidth;
+  const graph = element("div", { class: "graph", mouseleave: hideTooltip, focusout: hideTooltip,
+    style: `height: ${FLAME_ROW * (Math.max(...boxes.map((box) => box.depth)) + 1)}px` });
+
+  return fill(graph, ...boxes.map((box) => {
+    const { flame, left, share, depth } = box;
+    const node = flame.node >= 0 || !depth ? flame.node : flame.heaviest?.node ?? -1;
+    const zoom = () => select({ zoom: node >= 0 ? `${flame.heaviest?.process}:${node}` : "" });
+
+    return button(flame === focus ? "flame" : "", share * width < NARROWEST_LABEL ? "" : flame.name, () => { zoom(); find('[data-focus="flame"]').focus(); }, {
+      class: `${colourClass(scope, flame)}${flame.matches ? " matches" : ""}`, tabindex: flame === focus ? 0 : -1,
+      style: `left: ${100 * left}%; width: ${100 * share}%; top: ${FLAME_ROW * depth}px`,
+      "data-bytes": flame.gain - flame.loss, "aria-label": `${flame.name}: ${weightText(scope, flame.gain - flame.loss)}`,
+      mousemove: (/** @type {MouseEvent} */ event) => showTooltip(event, ...boxText(scope, flame)),
+      keydown: (/** @type {KeyboardEvent} */ event) => {
+        const next = neighbour(boxes, box, event.key);
+        if (!next) return;
+
+        const target = /** @type {HTMLElement} */ (graph.children[boxes.indexOf(next)]);
+        event.preventDefault();
+        target.focus();
+        showTooltip({ clientX: target.getBoundingClientRect().left, clientY: target.getBoundingClientRect().top }, ...boxText(scope, next.flame));
+      },
     });
-    root.bytes += top.bytes;
-    if (top.bytes) root.children.push(top);
-  });
-  return root;
+  }));
 }
 
-/** The path to `focus` at full width, then what is under it and wide enough to see. */
-function layOutFlames(focus) {
-  const boxes = [];
-  const place = (node, left, depth) => {
-    boxes.push({ node, left, depth, share: node.bytes / focus.bytes });
-    for (const child of node.children.sort((a, b) => b.bytes - a.bytes)) {
-      if (child.bytes / focus.bytes < NARROWEST_SHARE) break;
-      place(child, left, depth + 1);
-      left += child.bytes / focus.bytes;
-    }
-  };
+/** @type {(scope: Scope, focus: Flame) => HTMLElement | null} */
+function largestStack(scope, { heaviest, node, name }) {
+  if (!heaviest || heaviest.node < 0) return null;
 
-  for (let node = focus.parent; node; node = node.parent) boxes.unshift({ node, left: 0, share: 1 });
-  boxes.forEach((box, depth) => { box.depth = depth; });
-  if (focus.bytes) place(focus, 0, boxes.length);
-  return boxes;
+  const detail = detailOf(heaviest.process);
+  const nodes = nodesOf(detail, heaviest.node);
+
+  return element("div", { id: "stack" },
+    element("h3", {}, `The largest stack${node >= 0 ? ` through ${name}` : ""}: ${weightText(scope, MEASURES[measureOf(scope)](heaviest))} in ${heaviest.op}`),
+    stackList(nodes.map((each) => allFrames[detail.frames[each]]), node >= 0 ? nodes.indexOf(node) : undefined),
+    !data.sources && hint("With --source, the page has the lines around each frame."));
 }
 
-function drawFlames(focus) {
-  const wanted = d3.select("#search").property("value").toLowerCase();
-  const matches = (node) => wanted !== "" && node.name.toLowerCase().includes(wanted);
-  const matched = (node) => (matches(node) ? node.bytes : d3.sum(node.children, matched));
-  const describe = (node) => `${node.name}: ${sizeText(node.bytes)}`;
-  const boxes = layOutFlames(focus);
-  const summary = !focus.bytes ? "No bytes of this kind."
-    : wanted ? `${sizeText(matched(focus))} of ${sizeText(focus.bytes)} is under a match.`
-      : `${describe(focus)}. Choose a function to zoom in, or one above it to go back.`;
-  const readout = d3.select("#flames .readout").text(summary);
+/** @type {(scope: Scope) => (HTMLElement | false)[]} */
+function flameControls(scope) {
+  const titles = { peak: "At the peak", allocated: "Allocated", live: "Live at end", leaked: "Leaked" };
+  const offered = Object.entries(titles).filter(([key]) => (key !== "peak" || scope.process) && (key !== "leaked" || !isDiff));
 
-  d3.select("#flames .graph").html("").style("height", `${FLAME_ROW * (d3.max(boxes, (box) => box.depth + 1) ?? 0)}px`)
-    .on("mouseleave", () => readout.text(summary))
-    .selectAll("button").data(boxes).join("button")
-    .attr("class", ({ node }) => node.kind).classed("match", ({ node }) => matches(node)).classed("narrow", ({ share }) => share < 0.02)
-    .attr("data-bytes", ({ node }) => node.bytes).attr("aria-label", ({ node }) => describe(node))
-    .text(({ node, share }) => (share < 0.02 ? "" : node.name))
-    .style("left", ({ left }) => `${100 * left}%`).style("width", ({ share }) => `${100 * share}%`).style("top", ({ depth }) => `${FLAME_ROW * depth}px`)
-    .on("mouseenter focus", ({ node }) => readout.text(describe(node)))
-    .on("click", ({ node }) => {
-      drawFlames(node);
-      d3.selectAll("#flames .graph button").filter((box) => box.node === node).node().focus();
-    });
-  d3.select("#search").on("input", () => drawFlames(focus));
+  return [
+    ...offered.map(([measure, title]) => button(`measure ${measure}`, title, () => select({ measure, at: "", since: "" }),
+      { "aria-pressed": String(measure === measureOf(scope)) })),
+    button("frames", "Every frame", () => select({ frames: scope.chosen.frames ? "" : "all" }), { "aria-pressed": String(Boolean(scope.chosen.frames)) }),
+  ];
 }
 
-function showFlames() {
-  drawFlames(flameTree(Number(d3.select("#weight").property("value"))));
-}
+/** @type {(scope: Scope) => void} */
+export function drawFlames(scope) {
+  find("#flames").hidden = !scope.indices.some((index) => detailOf(index).parents.length);
+  if (find("#flames").hidden) return;
 
-d3.select("#flames").property("hidden", !data.flames.sites.length);
-d3.select("#weight").on("change", showFlames);
-showFlames();
+  const { path, focus } = flameTreeOf(scope);
+  const scroll = element("div", { class: "flames" }, focus.heaviest && flameGraph(scope, layOut(path, focus), focus));
+
+  fill(find("#flames"),
+    element("div", { class: "bar" }, element("h2", {}, `${scope.placement ? "Accelerator" : "Host"} stacks`),
+      element("span", { class: "controls" }, ...flameControls(scope))),
+    hint(focus.heaviest ? `${focus.name}: ${weightText(scope, focus.gain - focus.loss)}. Choose a box to zoom in, or one above it to go back.` : "No bytes of this kind.",
+      showsChange(scope) && " Red has gained, and blue has lost."),
+    scroll, largestStack(scope, focus));
+  scroll.scrollTop = FLAME_ROW * (path.length - 3);
+}

@@ -1,122 +1,146 @@
-"use strict";
-/* global data, view, sizeText, timeText, countText */
+// Memory over time, stacked by op. Choosing a moment or a range here is what the other panels follow.
+import { MARGIN, drawAxes, drawStairs, timeScale } from "./chart.js";
+import { detailOf } from "./data.js";
+import { button, element, fill, find, hideTooltip, hint, showTooltip, swatch } from "./dom.js";
+import { OTHER_OPS, SMALL_HOLDERS, layersOf } from "./layers.js";
+import { momentText, nearestMoment, whenOf } from "./moments.js";
+import { select } from "./selection.js";
+import { PLACEMENTS, sizeText, timeText } from "./text.js";
 
-const MARGIN = { left: 70, right: 14, top: 8, bottom: 22 };
-const LAYERS = [
-  { name: "host persistent", colour: "var(--host)" },
-  { name: "host temp", colour: "var(--host-light)" },
-  { name: "accelerator persistent", colour: "var(--device)" },
-  { name: "accelerator temp", colour: "var(--device-light)" },
-];
+const TIMELINE_HEIGHT = 250;
 
-/** Each slice holds the most that was live in it, so it is drawn as a step. */
-function slicesOf(timeline) {
-  const count = timeline.host_bytes.length;
-  return d3.range(count + 1).map((index) => {
-    const i = Math.min(index, count - 1);
-    const host = timeline.host_persistent_bytes[i];
-    const device = timeline.accelerator_persistent_bytes[i];
-    return {
-      time: index * timeline.wall_micros / count,
-      rss: timeline.rss_bytes[i],
-      parts: [host, timeline.host_bytes[i] - host, device, timeline.accelerator_bytes[i] - device],
-    };
+/** @typedef {ReturnType<typeof layersOf>} Layers */
+/** @typedef {Layers["columns"][0]} LayerColumn */
+
+/** @type {(name: string, place: number) => string} */
+const layerColour = (name, place) => (name === OTHER_OPS ? "var(--other)" : name === SMALL_HOLDERS ? "var(--line)" : `var(--layer-${place})`);
+
+/** @type {(layers: Layers, column: LayerColumn) => number} */
+const heightOf = ({ names }, { bytes }) => d3.sum(names, (/** @type {string} */ name) => bytes.get(name));
+
+/** @type {(values: number[], wall: number) => number[][]} */
+const slicesOf = (values, wall) => [...values, ...values.slice(-1)].map((bytes, i) => [i * wall / values.length, bytes]);
+
+/** @type {(plot: any, x: any, y: any, layers: Layers) => void} */
+function drawLayers(plot, x, y, { names, columns }) {
+  const points = [{ time: 0, bytes: new Map() }, ...columns.flatMap(({ moment, bytes }) => [moment.from, moment.to].map((time) => ({ time, bytes })))];
+  const stacked = d3.stack().keys(names).value((/** @type {any} */ point, /** @type {string} */ name) => point.bytes.get(name) ?? 0);
+  const area = d3.area().x((/** @type {any} */ point) => x(point.data.time))
+    .y0((/** @type {number[]} */ point) => y(point[0])).y1((/** @type {number[]} */ point) => y(point[1]));
+
+  stacked(points.sort((a, b) => a.time - b.time)).forEach((/** @type {any} */ layer, /** @type {number} */ place) => (
+    plot.append("path").attr("class", "layer").style("fill", layerColour(layer.key, place)).attr("d", area(layer))));
+}
+
+/** @type {(plot: any, x: any, scope: Scope) => void} */
+function drawMarks(plot, x, { indices, at, since }) {
+  for (const step of detailOf(indices[0]).steps.rows) plot.append("path").attr("class", "step").attr("d", `M${x(step.end_micros)},0v7`);
+  if (!at) return;
+
+  const [left, right] = d3.extent([x(since?.to ?? at.from), x(at.to)]);
+  plot.append("rect").attr("class", "chosen").attr("x", left).attr("width", Math.max(right - left, 1)).attr("height", TIMELINE_HEIGHT);
+}
+
+/** @type {(layers: Layers, column: LayerColumn) => HTMLElement[]} */
+function holdersText(layers, column) {
+  const rows = layers.names.map((name, place) => ({ name, colour: layerColour(name, place), bytes: column.bytes.get(name) ?? 0 }));
+
+  return [
+    element("b", {}, `${sizeText(heightOf(layers, column))} at ${momentText(column.moment)}`),
+    ...rows.filter((row) => row.bytes).sort((a, b) => b.bytes - a.bytes).map((row) => element("div", {}, swatch(row.colour), `${sizeText(row.bytes)} ${row.name}`)),
+  ];
+}
+
+/**
+ * A spike is too narrow to hit, so it draws the pointer from a few pixels away.
+ * @type {(moments: Moment[], x: any, pixel: number) => Moment}
+ */
+function momentUnder(moments, x, pixel) {
+  const REACH = 6;
+  const tops = moments.filter((moment) => (moment.kind === "spike" || moment.kind === "peak") && Math.abs(x(moment.to) - pixel) <= REACH);
+
+  return nearestMoment(tops.length ? tops : moments, x.invert(pixel));
+}
+
+/** @type {(event: KeyboardEvent, moments: Moment[], scope: Scope) => void} */
+function moveByKey(event, moments, { at, since }) {
+  const place = at ? moments.indexOf(at) : -1;
+  /** @type {Record<string, number>} */
+  const places = { ArrowLeft: Math.max(place - 1, 0), ArrowRight: place + 1, PageUp: Math.max(place - 10, 0), PageDown: place + 10, Home: 0, End: Infinity };
+  const anchor = event.shiftKey && (since ?? at);
+
+  if (event.key === "Escape") select({ at: "", since: "" });
+  if (!(event.key in places) || event.altKey) return;
+  event.preventDefault();
+  select({ at: whenOf(moments[Math.min(places[event.key], moments.length - 1)]), since: anchor ? whenOf(anchor) : "" }, Boolean(at));
+}
+
+/** @type {(svg: any, x: any, layers: Layers, scope: Scope) => void} */
+function listen(svg, x, layers, scope) {
+  const moments = layers.columns.map((column) => column.moment);
+  const pointed = () => momentUnder(moments, x, d3.mouse(svg.node())[0]);
+  const brush = d3.brushX().extent([[MARGIN.left, 0], [x.range()[1], TIMELINE_HEIGHT - MARGIN.bottom]]).on("end", () => {
+    const [since, at] = d3.event.selection?.map((/** @type {number} */ pixel) => momentUnder(moments, x, pixel)) ?? [pointed(), pointed()];
+    select({ at: whenOf(at), since: since === at ? "" : whenOf(since) });
   });
+
+  svg.on("keydown", () => moveByKey(d3.event, moments, scope)).append("g").call(brush).on("mouseleave", hideTooltip)
+    .on("mousemove", () => showTooltip(d3.event, ...holdersText(layers, layers.columns[moments.indexOf(pointed())])));
 }
 
-function drawAxisOfTime(svg, x, y) {
-  svg.append("g").attr("transform", `translate(0,${y})`).call(d3.axisBottom(x).ticks(8).tickFormat(timeText));
-}
-
-function drawTimeline(slices, x, zoom) {
-  const HEIGHT = 230;
-  const svg = d3.select("#timeline svg").attr("height", HEIGHT).attr("data-range", x.domain().join(" ")).html("");
+/** @type {(scope: Scope, moments: Moment[], x: any) => (HTMLElement | null)[]} */
+function timeControls({ placement, at, since, chosen }, moments, x) {
+  const tops = moments.filter((moment) => (moment.kind === "spike" || moment.kind === "peak") && moment.number === placement);
   const [from, to] = x.domain();
-  const visible = slices.filter((slice, i) => slice.time <= to && (slices[i + 1]?.time ?? Infinity) > from);
-  const top = d3.max(visible, (slice) => d3.sum(slice.parts)) || 1;
-  const rssTop = d3.max(visible, (slice) => slice.rss);
-  const unit = 1024 ** Math.floor(Math.log(top) / Math.log(1024));
-  // RSS shares the scale only while that leaves the account readable.
-  const showsRss = rssTop < 3 * top;
-  const y = d3.scaleLinear([0, 1.05 * Math.max(top, showsRss ? rssTop : 0)], [HEIGHT - MARGIN.bottom, MARGIN.top]);
-  const across = (slice) => x(Math.min(Math.max(slice.time, from), to));
+  const middle = at ? at.to : (from + to) / 2;
+  const window = at && since ? d3.extent([since.from, at.to]) : [Math.max(middle - (to - from) / 4, 0), middle + (to - from) / 4];
 
-  svg.selectAll("path").data(d3.stack().keys(d3.range(LAYERS.length)).value((slice, key) => slice.parts[key])(slices)).join("path")
-    .style("fill", (layer) => LAYERS[layer.key].colour)
-    .attr("d", d3.area().curve(d3.curveStepAfter).x((point) => across(point.data)).y0((point) => y(point[0])).y1((point) => y(point[1])));
-  if (showsRss)
-    svg.append("path").attr("class", "rss").attr("d", d3.line().curve(d3.curveStepAfter).x(across).y((slice) => y(slice.rss))(slices));
-  svg.selectAll("line").data(view.steps.rows.filter((step) => step.end_micros >= from && step.end_micros <= to)).join("line")
-    .attr("class", "step").attr("x1", (step) => x(step.end_micros)).attr("x2", (step) => x(step.end_micros))
-    .attr("y1", MARGIN.top).attr("y2", MARGIN.top + 8).style("stroke", "var(--ink)");
-  drawAxisOfTime(svg, x, HEIGHT - MARGIN.bottom);
-  svg.append("g").attr("transform", `translate(${MARGIN.left},0)`)
-    .call(d3.axisLeft(y).tickValues(d3.ticks(0, y.domain()[1] / unit, 5).map((tick) => tick * unit)).tickFormat(sizeText));
-
-  const readout = d3.select("#timeline .readout");
-  const rss = `RSS${showsRss ? " (dashed)" : ", off this scale,"} reaches ${sizeText(rssTop)}.`;
-  const hint = `${view.timeline.process}. Drag to zoom. Ticks on top end steps. ${rss}`;
-  const brush = d3.brushX().extent([[MARGIN.left, MARGIN.top], [x.range()[1], HEIGHT - MARGIN.bottom]])
-    .on("end", () => d3.event.selection && zoom(d3.event.selection.map(x.invert)));
-  readout.text(hint);
-  svg.append("g").call(brush).on("mouseleave", () => readout.text(hint)).on("mousemove", () => {
-    const time = x.invert(d3.mouse(svg.node())[0]);
-    const slice = slices[Math.max(0, d3.bisector((each) => each.time).right(slices, time) - 1)];
-    readout.text([timeText(time), ...LAYERS.map((layer, i) => `${layer.name} ${sizeText(slice.parts[i])}`), `RSS ${sizeText(slice.rss)}`].join(" · "));
-  });
+  return [
+    ...tops.sort((a, b) => b.level[placement] - a.level[placement]).slice(0, 4).map((top) => (
+      button(`top ${whenOf(top)}`, `${top.kind === "peak" ? "Peak" : "Spike"} ${sizeText(top.level[placement])}`, () => select({ at: whenOf(top), since: "" }),
+        { class: "top", title: `at ${timeText(top.to)}`, "aria-pressed": String(top === at && !since) }))),
+    button("zoom", since ? "Zoom to the range" : "Zoom in", () => select({ window: window.map(Math.round).join("-") })),
+    chosen.window ? button("zoom", "Show all", () => select({ window: "" })) : null,
+  ];
 }
 
-/** One lane for each op and name, the largest first. */
-function drawLifetimes(x) {
-  const LANE = 20;
-  const LANE_LIMIT = 30;
-  const [from, to] = x.domain();
-  const all = d3.nest().key((life) => `${life.op}${life.name ? ` "${life.name}"` : ""}`).entries(data.lifetimes)
-    .sort((a, b) => d3.max(b.values, (life) => life.bytes) - d3.max(a.values, (life) => life.bytes));
-  const lanes = all.slice(0, LANE_LIMIT);
-  const svg = d3.select("#lifetimes svg").attr("height", 2 * LANE * lanes.length + MARGIN.bottom).html("");
-  const at = (time) => x(Math.min(Math.max(time, from), to));
-  const lane = svg.selectAll("g").data(lanes).join("g").attr("transform", (_, i) => `translate(0,${2 * LANE * i})`);
-  const bars = lane.selectAll("g").data((group) => group.values.filter((life) => life.died >= from && life.born <= to)).join("g");
-  const addBar = (selection, start, end, colour) => selection.append("rect").attr("y", LANE).attr("height", LANE - 6).style("fill", colour)
-    .attr("x", (life) => at(life[start])).attr("width", (life) => Math.max(1, at(life[end]) - at(life[start])));
-
-  lane.append("text").attr("x", MARGIN.left).attr("y", LANE - 5)
-    .text((group) => `${group.key}: ${countText(group.values.length)} × up to ${sizeText(d3.max(group.values, (life) => life.bytes))}`);
-  addBar(bars, "born", "died", (life) => (life.unseen ? "var(--line)" : "var(--device-light)"));
-  addBar(bars.filter((life) => life.used && life.lastUse >= from && life.firstUse <= to), "firstUse", "lastUse", "var(--device)");
-  bars.append("title").text((life) => `${sizeText(life.bytes)}, from ${timeText(life.born)} to ${timeText(life.died)}`);
-  drawAxisOfTime(svg, x, 2 * LANE * lanes.length);
-  d3.select("#lifetimes .readout").text("Solid from the first use to the last; grey where uses cannot all be seen. Zooms with the timeline." +
-    (all.length > lanes.length ? ` The ${LANE_LIMIT} largest of ${all.length} ops.` : "") +
-    (data.lifetimesDropped ? ` ${countText(data.lifetimesDropped)} small, early allocations were dropped.` : ""));
+/** @type {(names: string[]) => HTMLElement[]} */
+function legendOf(names) {
+  return names.map((name, place) => element("span", {}, swatch(layerColour(name, place)),
+    name === OTHER_OPS || name === SMALL_HOLDERS ? name : button(`layer ${name}`, name, () => select({ op: name }), { class: "link", title: name })));
 }
 
-function showTimeline() {
-  const slices = slicesOf(view.timeline);
-  const wall = Math.max(view.timeline.wall_micros, 1);
-  let range = [0, wall];
-  const zoom = ([from, to]) => {
-    const span = Math.min(Math.max(to - from, wall / 500), wall);
-    const start = Math.min(Math.max(from, 0), wall - span);
-    range = [start, start + span];
-    const x = d3.scaleLinear(range, [MARGIN.left, d3.select("#timeline").node().clientWidth - MARGIN.right]);
-    drawTimeline(slices, x, zoom);
-    drawLifetimes(x);
-  };
+/**
+ * A profile of format 1 has no moments but its peak and its end, so it gets only the line.
+ * @type {(scope: Scope) => void}
+ */
+export function drawTimeline(scope) {
+  const { timeline, moments } = detailOf(scope.indices[0]);
+  find("#timeline").hidden = !scope.process || !timeline || (!scope.placement && !scope.process.hostRecorded);
+  if (find("#timeline").hidden) return;
 
-  const keys = d3.select("#timeline .legend").selectAll("span").data(LAYERS).join("span");
-  keys.append("i").style("background", (layer) => layer.colour);
-  keys.append("span").style("margin", 0).text((layer) => layer.name);
-  d3.selectAll("#timeline button").on("click", () => {
-    const quarter = (range[1] - range[0]) / 4;
-    const moves = { in: [quarter, -quarter], earlier: [-quarter, -quarter], later: [quarter, quarter], all: [-wall, wall] };
-    zoom(moves[d3.event.target.dataset.move].map((move, end) => range[end] + move));
-  });
-  addEventListener("resize", () => zoom(range));
-  zoom(range);
+  const x = timeScale(scope);
+  const layers = layersOf(scope);
+  const isStacked = moments?.some((moment) => moment.kind === "time");
+  const isWhole = !scope.chosen.op && !scope.chosen.search;
+  const highs = isWhole || !isStacked ? timeline[`${PLACEMENTS[scope.placement]}_bytes`] : [];
+  const top = Math.max(1, ...highs, ...layers.columns.map((column) => heightOf(layers, column)));
+  const rss = isWhole && !scope.placement && Math.max(...timeline.rss_bytes) < 4 * top ? timeline.rss_bytes : [];
+  const svg = d3.create("svg").attr("tabindex", 0).attr("data-focus", "timeline").attr("role", "application")
+    .attr("aria-label", "Memory over time. The arrow keys choose a moment, and with Shift a range.");
+  const { y, plot } = drawAxes(svg, x, Math.max(top, ...rss), TIMELINE_HEIGHT);
+
+  if (isStacked) drawLayers(plot, x, y, layers);
+  drawStairs(plot, x, y, slicesOf(highs, timeline.wall_micros), "high");
+  drawStairs(plot, x, y, slicesOf(rss, timeline.wall_micros), "rss");
+  drawMarks(plot, x, scope);
+  listen(svg, x, layers, scope);
+  fill(find("#timeline"),
+    element("div", { class: "bar" }, element("h2", {}, `${scope.placement ? "Accelerator" : "Host"} memory over time`),
+      element("span", { class: "controls" }, ...timeControls(scope, layers.columns.map((column) => column.moment), x))),
+    svg.node(),
+    isStacked && element("div", { class: "legend" }, ...legendOf(layers.names)),
+    hint("Choose a moment, or drag over a range; the arrow keys and Shift do the same. Ticks on top end steps.",
+      highs.length && " The thin line is the most that was live in each slice of time.", rss.length && " The dashed one is RSS.",
+      !isStacked && " This profile has holders only at its peak and its end."));
 }
-
-d3.select("#timeline").property("hidden", !view.timeline);
-d3.select("#lifetimes").property("hidden", !data.lifetimes.length);
-if (view.timeline) showTimeline();

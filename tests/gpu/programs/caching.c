@@ -3,6 +3,7 @@
 #include <memprof.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #define MIB ((int64_t)1 << 20)
 #define REPORT _ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE
@@ -28,7 +29,8 @@ int cuMemAlloc_v2(char **made, size_t size);
 
 void *context;
 
-int main(void)
+/* With an argument, a load of 16 MiB comes and goes first, and the program then idles. */
+int main(int argc, char **argv)
 {
     const struct device gpu = {1, 0};
     char *segment;
@@ -38,6 +40,10 @@ int main(void)
     cuMemAlloc_v2(&segment, 20 * MIB);
     REPORT(segment, 3 * MIB, 0, 0, gpu);
     memprof_op_end();
+    for (int sign = 1; argc == 2 && argv[1] && sign >= -1; sign -= 2) {
+        REPORT(segment + 4 * MIB, sign * 16 * MIB, 0, 0, gpu);
+        usleep(sign > 0 ? 100000 : 400000);
+    }
     for (int step = 0; step < 5; step++) {
         MEMPROF_OP("forward");
         REPORT(segment + 3 * MIB, MIB, 0, 0, gpu);

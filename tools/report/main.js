@@ -1,0 +1,31 @@
+// Draws every panel from the selection, whenever that changes.
+import { drawDevices } from "./devices.js";
+import { find, hideTooltip, keepingFocus } from "./dom.js";
+import { drawFindings } from "./findings.js";
+import { drawFlames } from "./flames.js";
+import { drawHeader } from "./header.js";
+import { drawLifetimes } from "./lifetimes.js";
+import { drawOps } from "./ops.js";
+import { drawParts } from "./parts.js";
+import { drawPools } from "./pools.js";
+import { drawProcesses } from "./processes.js";
+import { scopeOf } from "./scope.js";
+import { readSelection } from "./selection.js";
+import { drawTimeline } from "./timeline.js";
+
+const PANELS = [drawHeader, drawProcesses, drawFindings, drawTimeline, drawParts, drawOps, drawFlames, drawPools, drawLifetimes, drawDevices];
+let drawnWidth = 0;
+
+function drawPage() {
+  const scope = scopeOf(readSelection());
+
+  hideTooltip();
+  drawnWidth = find("main").clientWidth;
+  keepingFocus(() => PANELS.forEach((draw) => draw(scope)));
+}
+
+document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
+find("#theme").onclick = () => document.documentElement.classList.toggle("dark");
+addEventListener("hashchange", drawPage);
+addEventListener("resize", () => find("main").clientWidth !== drawnWidth && drawPage());
+drawPage();
