@@ -173,7 +173,7 @@ bool outermost_driver(struct loaded *module)
     const struct stack *stack = guest_own_stack();
     size_t depth = stack ? stack_driver_depth(stack) : 0;
 
-    return depth && loaded_find(stack->frames[depth].return_address, module);
+    return depth && loaded_find(plain_return_address(stack->frames[depth].return_address), module);
 }
 
 bool account_belongs_to_caller(void)

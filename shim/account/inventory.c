@@ -4,13 +4,14 @@
 #include "base/vector.h"
 
 /* More are listed than are kept, so that others are at hand when the largest go. */
-enum { LISTED_LIMIT = 4 * INVENTORY_SITE_LIMIT, SIZE_CLASSES = 64 * 8 };
+enum { LISTED_LIMIT = INVENTORY_SITE_LIMIT * 3 / 2, SIZE_CLASSES = 64 * 8 };
 
 static struct {
     struct vector sites; /* of pointers */
     uint32_t first_new;  /* the sites from this row on are listed too */
     uint64_t largest_unlisted;
-    uint32_t spare_rows; /* a list of ledger_holdings */
+    unsigned least_class; /* of those that stayed the last time, if there was no room for all; else 0 */
+    uint32_t spare_rows;  /* a list of ledger_holdings */
     uint32_t in_class[SIZE_CLASSES];
 } listed;
 
@@ -18,7 +19,7 @@ void inventory_start(void)
 {
     listed.sites = (struct vector){0};
     listed.first_new = 1;
-    listed.largest_unlisted = listed.spare_rows = 0;
+    listed.largest_unlisted = listed.spare_rows = listed.least_class = 0;
 }
 
 void inventory_list_site(struct ledger_site *site)
@@ -83,6 +84,17 @@ static uint32_t site_at(size_t place)
                                       : listed.first_new + (uint32_t)(place - listed.sites.count);
 }
 
+/* Most of the sites are cold, in both of their cache lines. */
+static void fetch_ahead(size_t place, size_t count)
+{
+    enum { AHEAD = 8 };
+
+    if (place + AHEAD < count) {
+        __builtin_prefetch(site_row(site_at(place + AHEAD)));
+        __builtin_prefetch(&site_row(site_at(place + AHEAD))->remote_frees);
+    }
+}
+
 static uint64_t held_by(const struct ledger_site *site)
 {
     return site->in_ops || has_holders(space_row(site->space)->role) ? site_live_bytes(site) : 0;
@@ -105,52 +117,62 @@ static struct cut cut_for(size_t room)
 
 static bool passes(struct cut *cut, uint64_t bytes)
 {
-    if (!bytes || size_class(bytes) != cut->class)
-        return bytes && size_class(bytes) > cut->class;
+    if (size_class(bytes) != cut->class)
+        return size_class(bytes) > cut->class;
     return cut->room && cut->room--;
 }
 
-static void count_classes(size_t count)
+static void unlist(uint32_t index, uint64_t bytes)
 {
-    memset(listed.in_class, 0, sizeof listed.in_class);
-    for (size_t place = 0; count > INVENTORY_SITE_LIMIT && place < count; place++) {
-        uint64_t bytes = held_by(site_row(site_at(place)));
+    struct ledger_site *site = site_row(index);
 
-        if (bytes)
+    listed.largest_unlisted = max_u64(listed.largest_unlisted, bytes);
+    if (!site->driver)
+        STORE(site->step_seen, site->step_seen | SITE_UNLISTED);
+}
+
+/* The struct ledger_holding of each site that may be large enough to stay. Each site is read once. */
+static struct vector read_listed(void)
+{
+    size_t count = inventory_cost();
+    struct vector holdings = {0};
+
+    memset(listed.in_class, 0, sizeof listed.in_class);
+    for (size_t place = 0; place < count; place++) {
+        uint32_t index = site_at(place);
+        const struct ledger_site *site = site_row(index);
+        uint64_t bytes = held_by(site);
+
+        fetch_ahead(place, count);
+        if (bytes && size_class(bytes) >= listed.least_class &&
+            VECTOR_PUSH(&holdings, struct ledger_holding, index,
+                        (uint32_t)min_u64(site_live_allocs(site), UINT32_MAX), bytes))
             listed.in_class[size_class(bytes)]++;
+        else
+            unlist(index, bytes);
     }
+    return holdings;
 }
 
 static void add_sites(struct ledger_inventory *inventory)
 {
-    size_t count = inventory_cost();
-    struct vector staying = {0};
-
-    count_classes(count);
-
+    struct vector holdings = read_listed();
     struct cut kept = cut_for(INVENTORY_SITE_LIMIT);
     struct cut stays = cut_for(LISTED_LIMIT);
 
-    for (size_t place = 0; place < count; place++) {
-        uint32_t index = site_at(place);
-        struct ledger_site *site = site_row(index);
-        uint64_t bytes = held_by(site);
-
-        if (passes(&kept, bytes))
-            add_holding(
-                &inventory->sites,
-                (struct ledger_holding){index, (uint32_t)min_u64(site_live_allocs(site), UINT32_MAX), bytes});
+    listed.sites.count = 0;
+    listed.first_new = store_count(TABLE_SITE);
+    listed.least_class = stays.class;
+    EACH(struct ledger_holding, holding, &holdings) {
+        if (passes(&kept, holding->bytes))
+            add_holding(&inventory->sites, *holding);
         else
-            inventory->largest_left_out = max_u64(inventory->largest_left_out, bytes);
-        if ((passes(&stays, bytes) && VECTOR_PUSH(&staying, uint32_t, index)) || site->driver)
-            continue;
-        listed.largest_unlisted = max_u64(listed.largest_unlisted, bytes);
-        STORE(site->step_seen, site->step_seen | SITE_UNLISTED);
+            inventory->largest_left_out = max_u64(inventory->largest_left_out, holding->bytes);
+        if (!passes(&stays, holding->bytes) || !VECTOR_PUSH(&listed.sites, uint32_t, holding->row))
+            unlist(holding->row, holding->bytes);
     }
     inventory->largest_left_out = max_u64(inventory->largest_left_out, listed.largest_unlisted);
-    vector_clear(&listed.sites);
-    listed.sites = staying;
-    listed.first_new = store_count(TABLE_SITE);
+    vector_clear(&holdings);
 }
 
 static void add_spaces(struct ledger_inventory *inventory)

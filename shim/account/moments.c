@@ -7,8 +7,8 @@
 enum {
     LEAST_INTERVAL_NANOS = 2000000,
     /* The run must go on this long for each site that is read, which keeps the cost near 0.5%. */
-    NANOS_PER_SITE = 4000,
-    FREE_SITES = 100000,
+    NANOS_PER_SITE = 16000,
+    FREE_SITES = 10000,
     LEAST_PROMINENCE = 256 << 10,
 };
 
@@ -26,6 +26,7 @@ static struct spikes {
         int64_t level;
     } kept[SPIKES], *open; /* the level has not yet fallen far from that one */
     uint64_t sites_read;
+    int64_t passed_over; /* the level of a top that was too dear to keep, since the latest fall; else 0 */
 } spikes[PLACEMENTS];
 
 void moments_start(void)
@@ -65,25 +66,25 @@ static int64_t prominence(int64_t level)
     return (int64_t)max_u64((uint64_t)level / 16, LEAST_PROMINENCE);
 }
 
-static void watch_open_spike(unsigned placement, int64_t margin)
+enum { FINE_MARGIN = 256, COARSE_MARGIN = 4 };
+
+static void watch_open_spike(unsigned placement)
 {
     int64_t level = spikes[placement].open->level;
 
-    STORE(quiet_bands[placement].high, level + level / margin);
+    STORE(quiet_bands[placement].high, level + level / FINE_MARGIN);
     STORE(quiet_bands[placement].low, level - prominence(level));
 }
-
-enum { FINE_MARGIN = 256, COARSE_MARGIN = 8 };
 
 void moments_time_passed(uint64_t since, uint64_t now)
 {
     for (unsigned p = 0; p < PLACEMENTS; p++)
         if (spikes[p].open)
-            watch_open_spike(p, FINE_MARGIN);
+            watch_open_spike(p);
     if (now < timed.due)
         return;
 
-    uint64_t interval = max_u64(now / TIMED_INVENTORIES, min_u64(inventory_cost() * NANOS_PER_SITE, now / 8));
+    uint64_t interval = max_u64(now / TIMED_INVENTORIES, min_u64(inventory_cost() * NANOS_PER_SITE, now / 4));
     uint32_t row = inventory_take(timed.count == TIMED_INVENTORIES ? take_least_missed() : 0,
                                   (struct ledger_inventory){min_u64(since, now), now});
 
@@ -108,8 +109,11 @@ static void rise(unsigned placement, int64_t level)
     uint64_t now = timeline_now();
     bool is_affordable = all->sites_read <= FREE_SITES + now / NANOS_PER_SITE;
 
-    if (all->open && !is_affordable && level <= all->open->level + all->open->level / COARSE_MARGIN) {
-        watch_open_spike(placement, COARSE_MARGIN);
+    int64_t known = all->open ? all->open->level : all->passed_over ? all->passed_over : level;
+
+    if (!is_affordable && level <= known + known / COARSE_MARGIN) {
+        all->passed_over = known;
+        STORE(quiet_bands[placement].high, known + known / COARSE_MARGIN);
         return;
     }
     all->open = all->open ? all->open : lowest_of(all);
@@ -117,7 +121,7 @@ static void rise(unsigned placement, int64_t level)
     all->open->level = level;
     all->open->row = inventory_take(
         all->open->row, (struct ledger_inventory){now, now, .spike = true, .placement = (uint8_t)placement});
-    watch_open_spike(placement, FINE_MARGIN);
+    watch_open_spike(placement);
 }
 
 static void fall(unsigned placement, int64_t level)
@@ -125,6 +129,7 @@ static void fall(unsigned placement, int64_t level)
     int64_t lowest = lowest_of(&spikes[placement])->level;
 
     spikes[placement].open = NULL;
+    spikes[placement].passed_over = 0;
     STORE(quiet_bands[placement].high,
           (int64_t)max_u64((uint64_t)(level + prominence(level)), (uint64_t)(lowest + lowest / 32)));
     STORE(quiet_bands[placement].low, level - prominence(level) / 4);

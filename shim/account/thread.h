@@ -6,6 +6,7 @@
 #include "account/guest.h"
 #include "base/map.h"
 #include "base/ranges.h"
+#include "base/sequence_map.h"
 #include "stack/unwind.h"
 
 /* Each has a cache line, so that reading the program's at every step leaves a busy driver thread alone. */
@@ -29,9 +30,9 @@ struct thread {
     uint32_t op;        /* the innermost open scope; 0 outside any */
     uint32_t execution; /* of that scope */
     int32_t until_check;
-    uint64_t allocations; /* that the run's allocation count lacks */
-    struct map sites;     /* their numbers, by driver call or by stack and op */
-    bool moving;          /* in realloc or mremap: a block's contents are at no known address */
+    uint64_t allocations;    /* that the run's allocation count lacks */
+    struct map driver_sites; /* their numbers, by driver call */
+    bool moving;             /* in realloc or mremap: a block's contents are at no known address */
     bool ending, is_driver;
     bool mixed; /* stands for threads of several names */
     uint32_t unrecorded_scopes;
@@ -46,6 +47,7 @@ struct thread {
     int64_t most_pending; /* of the program's heap */
     uint64_t checked_at;
     uint64_t random;
+    struct sequence_map sites; /* their numbers, by stack and op */
     struct map scopes;
     struct located_op located_ops[16];
     struct thread *next;

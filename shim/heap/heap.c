@@ -270,6 +270,18 @@ INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_
     return true;
 }
 
+/* For a stack with no memo. 0 if its block must take the whole way. */
+static NOINLINE uint32_t find_plain_site(struct thread *thread, const void *frame, uint64_t calls)
+{
+    if (thread->sites.streak < STREAK_WITHOUT_MEMOS || tags_need_every_count(thread) ||
+        side_stack_is_needed(thread, frame))
+        return 0;
+
+    uint32_t number = heap_site_find(thread, frame, calls);
+
+    return number && site_numbered(number)->thread == thread->row ? number : 0;
+}
+
 /* While sampling, a check of the clock is always due. */
 void heap_allocated(struct thread *thread, void *block, size_t size, const void *frame)
 {
@@ -284,7 +296,7 @@ void heap_allocated(struct thread *thread, void *block, size_t size, const void 
     uint64_t calls = calls_hash();
     uint32_t number = heap_site_recall(thread, frame, calls, 0);
 
-    if (UNLIKELY(!number)) {
+    if (UNLIKELY(!number) && !(number = find_plain_site(thread, frame, calls))) {
         record(thread, address, size, frame, true, calls);
         return;
     }

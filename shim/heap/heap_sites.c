@@ -12,8 +12,11 @@ enum { ALLOCATIONS_BEFORE_MEMO = 32 };
  * own. */
 enum { COPY_LIMIT = 1 << 14, ALLOCATIONS_BEFORE_COPY = 256 };
 
-/* A thread's map has a site's number, and above it how often the thread has used it if it is shared. */
-static const uint64_t ONE_USE = 1ULL << 32;
+/* Each look-up of so long a sequence would first miss among the memos. */
+enum { STREAK_THAT_DROPS_MEMOS = 4096 };
+
+/* Beside a site's number in a thread's map. */
+static const uint32_t IS_SHARED = 1U << 31;
 
 /* The first thread is left out, which spares most programs this table. */
 static struct {
@@ -44,59 +47,74 @@ static uint32_t sharing_thread(const struct thread *thread, uint64_t hash)
     return 0;
 }
 
-static uint32_t remember_site(struct thread *thread, uint64_t hash, uint32_t row, uint64_t uses)
+static uint32_t number_of(uint32_t row)
 {
-    if (row && !map_put(&thread->sites, hash, account.site_base + row + uses))
-        store_note_gap(GAP_NO_MEMORY);
     return row ? account.site_base + row : 0;
 }
 
 /* The same stack must have the same row on each thread, which stack_intern_once does not promise. */
-static uint32_t share_site(struct thread *thread, uint64_t hash, uint32_t shared_thread)
+static uint32_t share_site(struct thread *thread, uint32_t shared_thread)
 {
     struct site_key key = site_key_for_host(thread, SPACE_HEAP, stack_intern);
 
     key.thread = shared_thread;
-    return remember_site(thread, hash, site_find(key), ONE_USE);
+    return number_of(site_find(key));
 }
 
-static uint32_t own_site(struct thread *thread, uint64_t hash)
+static uint32_t own_site(struct thread *thread)
 {
     struct site_key key = site_key_for_host(thread, SPACE_HEAP, stack_intern_once);
 
     /* Each stack of the program's has a site of its own, so there is none to look for. */
-    return remember_site(thread, hash, key.space == SPACE_HEAP ? site_add(key) : site_find(key), 0);
+    return number_of(key.space == SPACE_HEAP ? site_add(key) : site_find(key));
 }
 
-static uint32_t learn_site(struct thread *thread, uint64_t hash)
+static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash)
 {
-    uint32_t shared_thread = guest.driver_call ? 0 : sharing_thread(thread, hash);
+    uint32_t shared_thread = sharing_thread(thread, hash);
+    uint32_t number = shared_thread ? share_site(thread, shared_thread) : own_site(thread);
 
-    return shared_thread ? share_site(thread, hash, shared_thread) : own_site(thread, hash);
+    if (number && !sequence_map_add(&thread->sites, (struct sequence_entry){
+                                                        hash, number | (shared_thread ? IS_SHARED : 0), 1}))
+        store_note_gap(GAP_NO_MEMORY);
+    return number;
 }
 
-static COLD uint32_t use_shared_site(struct thread *thread, uint64_t hash, uint64_t entry)
+static COLD uint32_t learn_driver_site(struct thread *thread)
 {
-    if (entry / ONE_USE >= ALLOCATIONS_BEFORE_COPY)
-        return own_site(thread, hash);
-    map_put(&thread->sites, hash, entry + ONE_USE);
-    return (uint32_t)entry;
+    uint32_t number = own_site(thread);
+
+    if (number && !map_put(&thread->driver_sites, (uintptr_t)guest.driver_call, number))
+        store_note_gap(GAP_NO_MEMORY);
+    return number;
+}
+
+static COLD uint32_t use_shared_site(struct thread *thread, struct sequence_entry *entry)
+{
+    uint32_t own = entry->uses > ALLOCATIONS_BEFORE_COPY ? own_site(thread) : 0;
+
+    entry->number = own ? own : entry->number;
+    return entry->number & ~IS_SHARED;
 }
 
 NOINLINE uint32_t heap_site_find(struct thread *thread, const void *frame, uint64_t calls)
 {
-    uint64_t hash = guest.driver_call ? (uintptr_t)guest.driver_call
-                                      : stack_capture_with(&thread->stack, frame, calls) + thread->op;
-    uint64_t entry = map_get(&thread->sites, hash);
-    uint32_t number = (uint32_t)entry;
+    if (guest.driver_call)
+        return learn_driver_site(thread);
 
-    if (!number)
+    uint64_t hash = stack_capture_with(&thread->stack, frame, calls) + thread->op;
+    struct sequence_entry *entry = sequence_map_find(&thread->sites, hash);
+
+    if (!entry)
         return learn_site(thread, hash);
-    if (UNLIKELY(entry >= ONE_USE))
-        return use_shared_site(thread, hash, entry);
+    entry->uses += entry->uses < UINT32_MAX;
+    if (UNLIKELY(entry->number & IS_SHARED))
+        return use_shared_site(thread, entry);
+    if (UNLIKELY(thread->sites.streak == STREAK_THAT_DROPS_MEMOS))
+        memo_forget_all(&thread->stack.memos);
     /* With a memo, the next block would take the plain path, which leaves the birth alone. */
-    if (!guest.driver_call && site_numbered(number)->allocs >= ALLOCATIONS_BEFORE_MEMO &&
+    if (thread->sites.streak < STREAK_WITHOUT_MEMOS && entry->uses > ALLOCATIONS_BEFORE_MEMO &&
         !tags_need_every_count(thread))
-        memo_remember(&thread->stack, heap_topic(calls, thread->op), number);
-    return number;
+        memo_remember(&thread->stack, heap_topic(calls, thread->op), entry->number);
+    return entry->number;
 }

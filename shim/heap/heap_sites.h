@@ -4,6 +4,9 @@
 
 #include "account/thread.h"
 
+/* So long a sequence of stacks, in the order of their first coming, would only flood the memos. */
+enum { STREAK_WITHOUT_MEMOS = 256 };
+
 /* All that a site depends on besides the machine frames. `calls`, here and below, is calls_hash(). */
 INLINE uint64_t heap_topic(uint64_t calls, uint32_t op)
 {
@@ -14,7 +17,7 @@ INLINE uint64_t heap_topic(uint64_t calls, uint32_t op)
 INLINE uint32_t heap_site_recall(const struct thread *thread, const void *frame, uint64_t calls, uint32_t op)
 {
     if (UNLIKELY(guest.driver_call))
-        return (uint32_t)map_get(&thread->sites, (uintptr_t)guest.driver_call);
+        return (uint32_t)map_get(&thread->driver_sites, (uintptr_t)guest.driver_call);
     return memo_recall(&thread->stack.memos, frame, heap_topic(calls, op));
 }
 

@@ -54,9 +54,9 @@ static bool is_affordable(enum worth worth, uint64_t spent, uint64_t now, uint64
     case NEEDED:
         return spent <= 20 * MILLI + now / 100 + rss / 4;
     case WORTHWHILE:
-        return spent <= 5 * MILLI + now / 200 + rss / 32;
+        return spent <= 3 * MILLI + now / 200 + rss / 64;
     default:
-        return spent + MILLI / 4 <= now / 400;
+        return spent + MILLI / 4 <= now / 500;
     }
 }
 
@@ -65,7 +65,7 @@ static enum worth worth_of_parts(uint64_t rss, uint64_t highest, bool about_to_f
 {
     if (rss <= SMALL_PROCESS)
         return NICE_TO_HAVE;
-    if (rss > highest + highest / (has_levelled ? 12 : about_to_fall ? 5 : 1))
+    if (rss > highest + (has_levelled ? highest / 12 : about_to_fall ? highest / 5 : 3 * highest))
         return NEEDED;
     return about_to_fall && rss > highest + highest / 20 ? WORTHWHILE : NICE_TO_HAVE;
 }

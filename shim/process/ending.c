@@ -141,7 +141,7 @@ static void finish(unsigned ending, int status)
             unreleased_retire_storage();
         /* It is often our largest table, and the profile needs the room. */
         if (stack && !guest_paused.was_busy && guest.thread)
-            map_clear(&guest.thread->sites);
+            sequence_map_clear(&guest.thread->sites);
         release_locks();
     }
     /* Without the scan there can be no verdict on leaks, as after _exit. */

@@ -61,7 +61,7 @@ static bool is_exiting(void)
 
     /* exit is a few instructions around one call. */
     for (size_t depth = 1; stack && depth <= stack->depth; depth++)
-        if (stack->frames[depth].return_address - real_exit <= 32)
+        if (plain_return_address(stack->frames[depth].return_address) - real_exit <= 32)
             return true;
     return false;
 }

@@ -2,8 +2,12 @@
 
 #include <string.h>
 
-/* Constants of the DWARF call frame format and of the x86-64 ABI. */
+/* Constants of the DWARF call frame format and of the ABI. */
+#ifdef __x86_64__
 enum { REGISTER_BP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16 };
+#else
+enum { REGISTER_BP = 29, REGISTER_RETURN = 30, REGISTER_SP = 31 };
+#endif
 enum { OP_DEREF = 0x06, OP_BP_PLUS = 0x70 + REGISTER_BP };
 enum { TABLE_OF_32_BIT_OFFSETS = 0x3b, RELATIVE_TO_ITSELF = 0x10 };
 
@@ -28,6 +32,7 @@ enum instruction {
     OFFSET_EXTENDED_SIGNED,
     DEF_CFA_SIGNED,
     DEF_CFA_OFFSET_SIGNED,
+    TOGGLE_SIGNING = 0x2d,
     ARGS_SIZE = 0x2e,
     ADVANCE = 0x40,
     OFFSET = 0x80,
@@ -181,6 +186,7 @@ static bool run_instruction(struct machine *m, uint8_t instruction)
 {
     switch (instruction) {
     case NOP:
+    case TOGGLE_SIGNING:
         return true;
     case ARGS_SIZE:
         read_unsigned(m);
@@ -293,6 +299,7 @@ static bool fits_in_words(int64_t bytes, int64_t most)
     return bytes > 0 && bytes % 8 == 0 && bytes / 8 <= most;
 }
 
+#ifdef __x86_64__
 static struct frame_rule simplify(const struct row *row)
 {
     struct frame_rule complex = {.kind = RULE_COMPLEX};
@@ -313,6 +320,26 @@ static struct frame_rule simplify(const struct row *row)
     return (struct frame_rule){(uint16_t)(row->cfa_offset / 8), (uint8_t)(-row->bp.offset / 8),
                                row->cfa_base == REGISTER_SP ? RULE_SP : RULE_BP};
 }
+#else
+static struct frame_rule simplify(const struct row *row)
+{
+    enum { MOST_WORDS = (1 << 13) - 1, MOST_BP_WORDS = 7 };
+    int32_t depth = -row->return_address.offset;
+    int32_t bp_depth = -row->bp.offset - depth + 8;
+    bool bp_is_saved = row->bp.how == SAVED_AT_CFA && fits_in_words(bp_depth, MOST_BP_WORDS) &&
+                       -row->bp.offset <= row->cfa_offset;
+
+    if (row->return_address.how == SAVED_UNDEFINED)
+        return (struct frame_rule){.kind = RULE_OUTERMOST};
+    if (row->return_address.how != SAVED_AT_CFA || !fits_in_words(depth, MOST_WORDS) ||
+        depth > row->cfa_offset || (row->cfa_base != REGISTER_SP && row->cfa_base != REGISTER_BP) ||
+        !fits_in_words(row->cfa_offset, MOST_WORDS) || !(bp_is_saved || row->bp.how == SAVED_NOWHERE))
+        return (struct frame_rule){.kind = RULE_COMPLEX};
+    return (struct frame_rule){(uint32_t)row->cfa_offset / 8, (uint32_t)depth / 8 - 1,
+                               bp_is_saved ? (uint32_t)bp_depth / 8 : 0,
+                               row->cfa_base == REGISTER_SP ? RULE_SP : RULE_BP};
+}
+#endif
 
 struct cfi_answer cfi_find(const uint8_t *eh_frame_header, uintptr_t return_address)
 {

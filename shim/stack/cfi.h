@@ -4,7 +4,8 @@
 
 #include "base/compiler.h"
 
-/* The CFA is the caller's stack pointer; the return address is the word below it. */
+/* The CFA is the caller's stack pointer. On x86-64 the return address is the word below it. On aarch64 bp is
+ * x29, and only the first two kinds are walked. */
 enum rule_kind {
     RULE_SP,        /* CFA = sp + cfa_words */
     RULE_BP,        /* CFA = bp + cfa_words */
@@ -15,11 +16,32 @@ enum rule_kind {
     RULE_UNKNOWN, /* not learned yet */
 };
 
+#ifdef __x86_64__
 struct frame_rule {
     uint16_t cfa_words;
     uint8_t bp_words; /* the caller's bp is stored this far below the CFA; 0 if unchanged */
     uint8_t kind;
 };
+#else
+struct frame_rule {
+    uint32_t cfa_words : 13;
+    uint32_t gap_words : 13; /* between the return address and the CFA */
+    uint32_t bp_words : 3;   /* the caller's bp is stored this far below that gap; 0 if unchanged */
+    uint32_t kind : 3;
+};
+#endif
+
+/* Without the signature that pointer authentication may have put into a stored one. */
+static inline uintptr_t plain_return_address(uintptr_t word)
+{
+#ifdef __aarch64__
+    register uintptr_t link __asm__("x30") = word;
+
+    __asm__("hint #7" : "+r"(link)); /* xpaclri, which older processors pass over */
+    word = link;
+#endif
+    return word;
+}
 
 struct cfi_answer {
     struct frame_rule rule;
@@ -27,7 +49,7 @@ struct cfi_answer {
 };
 
 /* `eh_frame_header` is the PT_GNU_EH_FRAME segment of the module that holds
- * `return_address`, or NULL. The rule is meaningful on x86-64 only. */
+ * `return_address`, or NULL. */
 struct cfi_answer cfi_find(const uint8_t *eh_frame_header, uintptr_t return_address);
 
 #endif

@@ -46,14 +46,14 @@ static uint64_t draft(struct memos *memos, const struct stack *stack, uint64_t t
         memo_forget_all(memos);
 
     struct memo *memo = (struct memo *)(memos->pool + memos->used);
-    *memo = (struct memo){innermost->sp, innermost->needed_bp,   topic,
-                          answer,        (uint16_t)stack->depth, (uint16_t)size};
+    *memo = (struct memo){innermost->link, innermost->needed_bp,   topic,
+                          answer,          (uint16_t)stack->depth, (uint16_t)size};
     for (const struct stack_frame *frame = innermost; frame > stack->frames; frame--)
-        put_word(memo, count++, frame->sp - 8, frame->return_address);
+        put_word(memo, count++, frame->link - 8, frame->return_address);
     for (size_t i = 0; i < stack->watched_count; i++)
         put_word(memo, count++, (uintptr_t)stack->watched[i].address, stack->watched[i].value);
     while (count % MEMO_WORDS_PER_GROUP)
-        put_word(memo, count++, innermost->sp - 8, innermost->return_address);
+        put_word(memo, count++, innermost->link - 8, innermost->return_address);
     ASSERT(sizeof *memo + count / MEMO_WORDS_PER_GROUP * sizeof *memo->groups == memo->size);
     return memos->used + sizeof *memo;
 }
@@ -108,7 +108,7 @@ void memo_remember(struct stack *stack, uint64_t topic, uint32_t answer)
     if ((uint32_t)hash_mix(0, ++memos->offers) >> (32 - OFFER_BITS))
         return;
     if (!stack->reusable || stack->depth + stack->watched_count > CHECKED_WORD_LIMIT ||
-        stack->frames[1].sp - stack->frames[stack->depth].sp >= 8 * UINT16_MAX)
+        stack->frames[1].link - stack->frames[stack->depth].link >= 8 * UINT16_MAX)
         return;
 
     /* A sparse table nearly always answers at the first probe. */

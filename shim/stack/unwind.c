@@ -2,11 +2,10 @@
 
 #include "base/sys.h"
 #include "ledger/store.h"
+#include "stack/cursor.h"
 #include "stack/fallback.h"
 
 #include <pthread.h>
-
-enum { PAGE = 4096, LARGEST_STACK_GROWTH = 64 << 20, LARGEST_GUESSED_FRAME = 64 << 10 };
 
 extern void *__libc_stack_end;
 
@@ -56,12 +55,6 @@ COLD bool stack_extend_own(struct stack *stack, uintptr_t sp)
     return true;
 }
 
-/* It reads the frames of other functions, and of those that have returned. */
-__attribute__((no_sanitize("address"))) static uintptr_t word_at(uintptr_t address)
-{
-    return *(const uintptr_t *)address;
-}
-
 /* How many outer frames of the previous stack still hold the words that led the walk
  * through them. A walk that reaches one of these frames would find the same from there. */
 INLINE size_t unchanged_depth(const struct stack *stack, uintptr_t sp)
@@ -69,7 +62,7 @@ INLINE size_t unchanged_depth(const struct stack *stack, uintptr_t sp)
     const struct stack_frame *frame = stack->frames + 1;
     const struct stack_frame *end = frame + stack->depth;
 
-    while (frame < end && frame->sp >= sp && word_at(frame->sp - 8) == frame->return_address)
+    while (frame < end && frame->sp >= sp && word_at(frame->link - 8) == frame->return_address)
         frame++;
 
     size_t depth = (size_t)(frame - stack->frames) - 1;
@@ -106,7 +99,7 @@ static NOINLINE void note_bp_use(struct stack *stack, struct stack_frame *frame,
     else if (caller->needed_bp && rule.kind == RULE_GUESS)
         watch(stack, depth, fresh->bp);
     else if (caller->needed_bp && rule.bp_words)
-        watch(stack, depth, caller->sp - (uintptr_t)8 * rule.bp_words);
+        watch(stack, depth, caller->link - (uintptr_t)8 * rule.bp_words);
 }
 
 /* Puts `count` fresh frames on top of the `kept` outer ones. */
@@ -123,7 +116,9 @@ INLINE uint64_t settle(struct stack *stack, size_t kept, size_t count)
         bool uses_bp = fresh->place.rule.kind != RULE_SP || frame->needed_bp;
 
         hash = hash_mix(hash, fresh->place.location);
-        *++frame = (struct stack_frame){fresh->sp, fresh->return_address, hash, fresh->place.location, 0, 0};
+        *++frame = (struct stack_frame){.return_address = fresh->return_address, hash, fresh->place.location};
+        frame->sp = fresh->sp;
+        frame->link = fresh->link;
         if (UNLIKELY(uses_bp))
             note_bp_use(stack, frame, fresh);
     }
@@ -142,7 +137,9 @@ static bool take_frame(uintptr_t return_address, uintptr_t sp, void *context)
 
     if (walk->count || return_address == walk->first_return_address)
         walk->stack->fresh[walk->count++] =
-            (struct fresh_frame){sp, return_address, 0, {.location = places_find(return_address).location}};
+            (struct fresh_frame){.sp = sp,
+                                 .return_address = return_address,
+                                 .place.location = places_find(return_address).location};
     return walk->count < STACK_DEPTH_LIMIT;
 }
 
@@ -167,77 +164,32 @@ static COLD uint64_t capture_slowly(struct stack *stack, uintptr_t first_return_
                         !walk.count || walk.count == STACK_DEPTH_LIMIT);
 }
 
-#ifdef __x86_64__
-
-/* The end of the readable range once it is extended to `end`, or 0. */
-static COLD uintptr_t extend_readable(uintptr_t limit, uintptr_t end)
-{
-    if (end - limit > LARGEST_STACK_GROWTH)
-        return 0;
-    for (limit = round_up(limit, PAGE); limit < end; limit += PAGE)
-        if (!sys_readable(limit))
-            return 0;
-    return limit;
-}
-
 /* Keeps the innermost frames of a stack that is too deep. */
 static COLD uint64_t capture_deep(struct stack *stack, size_t kept, size_t count)
 {
     for (const struct stack_frame *frame = stack->frames + kept; count < STACK_DEPTH_LIMIT; frame--)
-        stack->fresh[count++] =
-            (struct fresh_frame){frame->sp, frame->return_address, 0, {.location = frame->location}};
+        stack->fresh[count++] = (struct fresh_frame){
+            .sp = frame->sp, .return_address = frame->return_address, .place.location = frame->location};
     return settle_alone(stack, count, true);
 }
 
-struct cursor {
-    uintptr_t sp, bp;
-    uintptr_t limit; /* memory from sp up to here can be read */
-};
-
-INLINE bool can_read_up_to(struct cursor *at, uintptr_t end)
+/* A frame record is the caller's frame pointer, then the return address. */
+static COLD uint64_t capture_without_start(struct stack *stack, const void *frame)
 {
-    if (LIKELY(end <= at->limit))
-        return true;
-    at->limit = extend_readable(at->limit, end);
-    return at->limit != 0;
-}
+    uintptr_t return_address = plain_return_address(word_at((uintptr_t)frame + 8));
 
-/* Moves to the caller of a frame that is found through bp. False if bp cannot be right. */
-INLINE bool step_by_bp(struct cursor *at, struct frame_rule rule)
-{
-    uintptr_t bp = at->bp;
-    uintptr_t offset = (uintptr_t)8 * rule.cfa_words;
-
-    if (bp < at->sp || bp % 8 || (rule.kind == RULE_GUESS && bp - at->sp > LARGEST_GUESSED_FRAME) ||
-        (rule.kind == RULE_REALIGNED && bp - at->sp < offset) || !can_read_up_to(at, bp + 8))
-        return false;
-
-    uintptr_t cfa = rule.kind == RULE_BP      ? bp + offset
-                    : rule.kind == RULE_GUESS ? bp + 16
-                                              : word_at(bp - offset);
-    if (cfa <= bp || cfa % 8 || cfa - at->sp < (uintptr_t)8 * rule.bp_words || !can_read_up_to(at, cfa))
-        return false;
-    if (rule.kind != RULE_BP || rule.bp_words)
-        at->bp = word_at(rule.kind == RULE_BP ? cfa - (uintptr_t)8 * rule.bp_words : bp);
-    at->sp = cfa;
-    return true;
-}
-
-INLINE bool step_by_sp(struct cursor *at, struct frame_rule rule)
-{
-    at->sp += (uintptr_t)8 * rule.cfa_words;
-    if (!can_read_up_to(at, at->sp))
-        return false;
-
-    /* Loaded either way, so that the choice needs no branch. */
-    uintptr_t saved = word_at(at->sp - (uintptr_t)8 * (rule.bp_words + !rule.bp_words));
-    at->bp = rule.bp_words ? saved : at->bp;
-    return true;
+    stack->fresh[0] = (struct fresh_frame){
+        .sp = (uintptr_t)frame, .return_address = return_address, .place = places_find(return_address)};
+    return capture_slowly(stack, return_address, 1);
 }
 
 NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
 {
-    struct cursor at = {(uintptr_t)frame + 16, word_at((uintptr_t)frame), stack->high};
+    struct cursor at = {.limit = stack->high};
+
+    if (UNLIKELY(!cursor_start(&at, frame)))
+        return capture_without_start(stack, frame);
+
     bool on_own_stack = stack_is_own(stack, at.sp);
     const struct stack_frame *kept =
         stack->frames + (on_own_stack && stack->reusable ? unchanged_depth(stack, at.sp) : 0);
@@ -252,27 +204,28 @@ NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
         if (at.sp >= kept->sp) {
             while (kept->sp < at.sp)
                 kept--;
-            if (kept->sp == at.sp && (!kept->needed_bp || kept->needed_bp == ~at.bp))
+            if (kept->sp == at.sp && kept->link == at.link && (!kept->needed_bp || kept->needed_bp == ~at.bp))
                 break;
         }
 
-        uintptr_t return_address = word_at(at.sp - 8);
-        union place place = places_peek(table, return_address);
+        uintptr_t return_address = word_at(at.link - 8);
+        union place place = places_peek(table, plain_return_address(return_address));
         if (UNLIKELY(fresh == stack->fresh + STACK_DEPTH_LIMIT || !return_address))
             return settle_alone(stack, (size_t)(fresh - stack->fresh), return_address != 0);
         if (UNLIKELY(place.rule.kind == RULE_UNKNOWN))
-            place = places_learn(return_address);
-        *fresh++ = (struct fresh_frame){at.sp, return_address, at.bp, place};
+            place = places_learn(plain_return_address(return_address));
+        *fresh = (struct fresh_frame){.sp = at.sp, .return_address = return_address, at.bp, place};
+        fresh++->link = at.link;
 
-        if (LIKELY(place.rule.kind == RULE_SP) ? step_by_sp(&at, place.rule)
-                                               : place.rule.kind <= RULE_GUESS && step_by_bp(&at, place.rule))
+        if (cursor_step(&at, place.rule))
             continue;
         if (place.rule.kind == RULE_OUTERMOST) {
             kept = stack->frames;
             break;
         }
-        if (place.rule.kind == RULE_COMPLEX)
-            return capture_slowly(stack, stack->fresh->return_address, (size_t)(fresh - stack->fresh));
+        if (rule_needs_libunwind(place.rule))
+            return capture_slowly(stack, plain_return_address(stack->fresh->return_address),
+                                  (size_t)(fresh - stack->fresh));
         return settle_alone(stack, (size_t)(fresh - stack->fresh), true);
     }
 
@@ -282,16 +235,3 @@ NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
         return capture_deep(stack, kept_depth, count);
     return settle(stack, kept_depth, count);
 }
-
-#else
-
-uint64_t stack_capture_machine(struct stack *stack, const void *frame)
-{
-    /* A frame record is the caller's frame pointer, then the return address. */
-    uintptr_t return_address = word_at((uintptr_t)frame + 8);
-
-    stack->fresh[0] = (struct fresh_frame){(uintptr_t)frame, return_address, 0, places_find(return_address)};
-    return capture_slowly(stack, return_address, 1);
-}
-
-#endif

@@ -14,9 +14,22 @@
 /* A deeper stack loses its outer frames. */
 enum { STACK_DEPTH_LIMIT = 1024 };
 
+/* `link` is the address just above the word that holds a frame's return address. On x86-64 that is its sp. */
+#ifdef __x86_64__
+#define FRAME_POSITION      \
+    union {                 \
+        uintptr_t sp, link; \
+    }
+#else
+#define FRAME_POSITION      \
+    struct {                \
+        uintptr_t sp, link; \
+    }
+#endif
+
 struct stack_frame {
-    uintptr_t sp;
-    uintptr_t return_address; /* the word below sp */
+    FRAME_POSITION;
+    uintptr_t return_address; /* as it is stored; see plain_return_address */
     uint64_t hash;            /* of the locations from the outermost frame to this one */
     uint32_t location;
     uint32_t row;        /* in the ledger's frames, once stack_intern has needed it */
@@ -25,7 +38,8 @@ struct stack_frame {
 
 /* A frame that is being walked. */
 struct fresh_frame {
-    uintptr_t sp, return_address, bp;
+    FRAME_POSITION;
+    uintptr_t return_address, bp;
     union place place;
 };
 

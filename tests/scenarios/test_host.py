@@ -143,6 +143,7 @@ def test_pool_pieces_are_tagged_and_leak_but_are_never_summed(here):
     assert [(f["object"], f["name"], f["bytes"]) for f in here.check(status=23)["findings"]] == [("piece", "bias", 500)]
 
 
+@pytest.mark.portable
 @pytest.mark.parametrize("program", ["stacks", "stacks_framed"])
 @pytest.mark.parametrize("seed", [1, 2, 3])
 @pytest.mark.parametrize("paths, blocks, distinct", [(10**9, 3000, 1000), (150, 30000, 100)], ids=["new", "recurring"])
