@@ -1,6 +1,7 @@
 #include "stack/fallback.h"
 
 #include "base/arena.h"
+#include "base/loaded.h"
 #include "base/next.h"
 #include "base/sys.h"
 
@@ -98,6 +99,12 @@ void fallback_load(void)
 void fallback_disable(void)
 {
     libunwind.usable = false;
+}
+
+bool fallback_holds(uintptr_t return_address)
+{
+    return ACQUIRE(libunwind.usable) &&
+           loaded_same_module((const void *)return_address, (const void *)libunwind.step);
 }
 
 void fallback_flush(void)

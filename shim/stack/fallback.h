@@ -21,4 +21,7 @@ typedef bool frame_visitor(uintptr_t return_address, uintptr_t sp, void *context
 /* Visits the calling thread's frames from the innermost; none if the walk cannot start. */
 void fallback_walk(frame_visitor *visit, void *context);
 
+/* Whether that is libunwind's own code. If the program is using it too, it may hold its lock there. */
+bool fallback_holds(uintptr_t return_address);
+
 #endif

@@ -34,7 +34,9 @@ void stack_attach(struct stack *stack, uintptr_t floor)
     uintptr_t descriptor = (uintptr_t)pthread_self();
     uintptr_t here = (uintptr_t)__builtin_frame_address(0);
 
-    stack->high = floor || here < descriptor ? descriptor : (uintptr_t)__libc_stack_end;
+    bool descriptor_is_nearer = descriptor - here < (uintptr_t)__libc_stack_end - here;
+
+    stack->high = floor || descriptor_is_nearer ? descriptor : (uintptr_t)__libc_stack_end;
     stack->low = stack->high;
     stack->foreign = floor;
     stack_forget(stack);
@@ -159,7 +161,12 @@ static COLD uint64_t capture_slowly(struct stack *stack, uintptr_t first_return_
 {
     struct slow_walk walk = {stack, first_return_address, 0};
 
-    fallback_walk(take_frame, &walk);
+    bool is_inside = false;
+
+    for (size_t i = 0; i < walked; i++)
+        is_inside |= fallback_holds(plain_return_address(stack->fresh[i].return_address));
+    if (!is_inside)
+        fallback_walk(take_frame, &walk);
     return settle_alone(stack, walk.count ? walk.count : walked,
                         !walk.count || walk.count == STACK_DEPTH_LIMIT);
 }

@@ -1,6 +1,6 @@
 """The speed and memory targets. Each figure is a ratio or a difference within this one run.
 
-Usage: bench.py [WORD...] runs the groups whose names hold one of the words. Exits with 1 on a miss.
+Usage: bench.py [WORD...] runs the groups whose names hold one of the words. Exits with 1 on a regression.
 """
 
 import json
@@ -18,9 +18,11 @@ from browser import open_report  # noqa: E402
 from device_kit import cl_gpu, cl_work, vk_gpu, vk_work  # noqa: E402
 from environments import python_of  # noqa: E402
 from gpu_kit import SOURCES, cuda_driver, with_libraries  # noqa: E402
-from harness import DATA, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SCRIPTS, SHIM, command, ffmpeg  # noqa: E402
+from harness import BUILD, DATA, MEMPROF, MIB, PROGRAMS, PYTHON, ROOT, SCRIPTS, SHIM, command, ffmpeg  # noqa: E402
+from instructions import CROSS, added_per_allocation  # noqa: E402
 from kit import compiled  # noqa: E402
 from timing import paired, ratios, ratios_on_request, run  # noqa: E402
+from verdicts import conclude, report  # noqa: E402
 
 WORKLOADS = ROOT / "tests/bench/workloads"
 PAIRS = int(os.environ.get("BENCH_PAIRS", 9))
@@ -41,7 +43,6 @@ LSAN = {
     "LSAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=255:exitcode=0",
 }
 PYTHONS_OWN_ALLOCATOR = {"PYTHONMALLOC": "default"}
-misses = []
 
 
 def peak_rss(words, variables=None):
@@ -60,16 +61,6 @@ def peak_rss(words, variables=None):
     return int(Path("rss").read_text()) * 1024
 
 
-def report(name, value, target, unit="x", beside=""):
-    missed = value > target
-    print(
-        f"{name:44} {value:8.3f}{unit:4} target {target:g}{unit:4} {'MISS' if missed else 'ok':5} {beside}", flush=True
-    )
-    if missed:
-        misses.append(name)
-    return value
-
-
 def against_native(name, words, target, pairs=PAIRS, beside=""):
     ratio, control = ratios(words, None, [WATCHED, None], pairs)
     return report(name, ratio, target, beside=f"control {control:.3f}x{beside}")
@@ -86,8 +77,23 @@ def exact(name, words, target):
 
 
 def exact_programs():
-    figures = [exact(name, words, 1.5) for name, words in REAL.items()]
-    report("geometric mean", statistics.geometric_mean(figures), 1.35)
+    figures = [exact(name, words, 1.45) for name, words in REAL.items()]
+    report("geometric mean", statistics.geometric_mean(figures), 1.28)
+
+
+def exact_others():
+    exact("a shell script", ["bash", WORKLOADS / "work.sh"], 1.5)
+    exact("clang -fsyntax-only", ["clang++", "-fsyntax-only", "-std=c++17", WORKLOADS / "work.cc"], 1.5)
+    against_native("tree.c", [compiled(WORKLOADS / "tree.c", "-O2")], 4, pairs=3)
+    against_native("100 GiB reserved, 10,000 mappings", ["residency", "large_space"], 1.02, pairs=3)
+
+
+def aarch64():
+    if not (CROSS / "libmemprof.so").exists():
+        print("skipped: `make test-aarch64` builds what this needs")
+        return
+    theirs, ours = added_per_allocation(CROSS), added_per_allocation(BUILD)
+    report("instructions on aarch64 over x86-64", theirs / ours, 1.5, beside=f"{theirs:.0f} and {ours:.0f}")
 
 
 def exact_loops():
@@ -111,7 +117,7 @@ def framework_steps():
         ours, control, *rivals = ratios_on_request((words, native), others, 3 * PAIRS)
         report(f"20 steps of {name}", ours, 1.1, beside=f"control {control:.3f}x")
         for theirs in rivals:
-            report("the same, over torch.profiler's", ours / theirs, 1, beside=f"torch.profiler {theirs:.3f}x")
+            report("20 steps over torch.profiler's", ours / theirs, 1, beside=f"torch.profiler {theirs:.3f}x")
 
 
 def framework_run():
@@ -120,16 +126,19 @@ def framework_run():
     ratio, control = ratios(words, native, [watched, native], PAIRS)
     report("the whole of torch_train.py", ratio, 1.4, beside=f"control {control:.3f}x")
     extra = paired(lambda: peak_rss(words, watched), lambda: peak_rss(words, native), 3, lambda a, b: a - b)
-    report("its extra RSS", extra / 1e6, 280, " MB")
-    report("its profile", os.path.getsize("run_meta.pb") / 1e6, 34, " MB")
+    report("extra RSS of torch_train.py", extra / 1e6, 150, " MB")
+    report("profile of torch_train.py", os.path.getsize("run_meta.pb") / 1e6, 20, " MB")
 
 
 def cheaper_modes():
     modes = {"sample": 1.05, "off": 1.02}
+    sampled = []
     for name, words in REAL.items():
         *figures, control = ratios(words, None, [*({**WATCHED, "MEMPROF_HOST": m} for m in modes), None], 2 * PAIRS)
         for (mode, target), figure in zip(modes.items(), figures):
             report(f"{name}, MEMPROF_HOST={mode}", figure, target, beside=f"control {control:.3f}x")
+        sampled.append(figures[0])
+    report("geometric mean, sampled", statistics.geometric_mean(sampled), 1.02)
 
 
 def device_calls():
@@ -225,6 +234,8 @@ def scaling():
         variables = {**WATCHED, **{name: str(value) for name, value in driver.items()}}
         few, many = (min(float(run(program(mode, n), variables)[1]) for _ in range(3)) for n in (6000, 60_000))
         report(f"time for ten times as {mode.replace('_', ' ')}", many / few, 25)
+    one, many = (int(run([compiled(WORKLOADS / "many_threads.c"), count], WATCHED)[1]) for count in (1, 64))
+    report("the ledger of 64 threads over one's", many / one, 4)
     rounds = [map(float, line.split()) for line in run([scale, "large-unmap"], WATCHED)[1].splitlines()]
     report("a malloc over a munmap of 1 GiB beside it", min(wait / unmap for unmap, wait in rounds), 0.25)
 
@@ -236,9 +247,37 @@ def large_profiles():
         seconds[sites] = min(run([MEMPROF, "view", "--by", "site", f"{sites}.pb"])[0] for _ in range(3))
     report("view of 100,000 sites", seconds[100_000], 1, " s")
     report("view of 1,000,000 sites over that", seconds[1_000_000] / seconds[100_000], 15)
-    run([MEMPROF, "export", "--format", "html", "-o", "report.html", "100000.pb"])
+
+
+def large_reports():
+    for name in "old.pb", "new.pb":
+        run(["host", "many_sites", 1_000_000 - 1000 * (name == "old.pb")], {**WATCHED, "MEMPROF_OUT": name})
+    report_on("a million stacks")
+    for name in "old.pb", "new.pb":
+        words = [python_of("torch-new"), SCRIPTS / "torch_train.py"]
+        run(words, {**WITH_PYTHON, **PYTHONS_OWN_ALLOCATOR, "MEMPROF_OUT": name})
+    report_on("PyTorch's stacks")
+
+
+def report_on(what):
+    view = [MEMPROF, "view", "new.pb"]
+    for name, words in ("html", "export --format html -o report.html new.pb"), ("diff", "diff old.pb new.pb"):
+        words = [MEMPROF, *words.split()]
+        report(f"{name} of {what}, time over view's", paired(lambda w=words: run(w)[0], lambda: run(view)[0], 3), 2)
+        report(f"{name} of {what}, memory over view's", peak_rss(words) / peak_rss(view), 2)
+    report("the page", os.path.getsize("report.html") / 1e6, 20, " MB")
     with open_report(Path("report.html")) as page:
-        report("its report opens", page.execute_script("return performance.now()") / 1000, 3, " s")
+        report("it opens", page.execute_script("return performance.now()") / 1000, 3, " s")
+        click = """const start = performance.now(); document.querySelector(arguments[0]).click();
+            return document.body.offsetHeight && performance.now() - start"""
+        targets = (
+            '[data-focus="measure allocated"]',
+            '[data-focus="frames"]',
+            ".graph :last-child",
+            ".top",
+            "#ops td .link",
+        )
+        report("the slowest click", max(page.execute_script(click, target) for target in targets), 200, " ms")
 
 
 def many_files():
@@ -259,6 +298,8 @@ def many_files():
 def main():
     groups = [
         exact_programs,
+        exact_others,
+        aarch64,
         exact_loops,
         python_frames,
         framework_steps,
@@ -272,6 +313,7 @@ def main():
         leak_scan,
         scaling,
         large_profiles,
+        large_reports,
         many_files,
     ]
     with tempfile.TemporaryDirectory(dir=PROGRAMS.parent) as folder:
@@ -280,8 +322,7 @@ def main():
             if not sys.argv[1:] or any(word in group.__name__ for word in sys.argv[1:]):
                 print(f"\n{group.__name__}")
                 group()
-    print(f"\nMissed: {', '.join(misses)}" if misses else "\nEvery target is met.")
-    return bool(misses)
+    return conclude()
 
 
 if __name__ == "__main__":

@@ -221,7 +221,7 @@ static void large_space(void)
     for (size_t i = 0; i < MAPPINGS; i++)
         mappings[i] = fill(map(space + i * 8 * MIB, SIZE, READ_WRITE), SIZE / 4);
     for (int step = 0; step < 1000; step++) {
-        for (int i = 0; i < 200000; i++)
+        for (int i = 0; i < 60000; i++)
             mappings[next_random(&state) % MAPPINGS][i % (SIZE / 4)]++;
         memprof_step();
     }

@@ -28,6 +28,11 @@ static SITE void allocate(void)
     serial++;
     free(kept(malloc(size)));
     printf("%zu", size);
+#ifdef __aarch64__
+    /* There libunwind gives the address before the return address. */
+    for (int i = 1; i < count; i++)
+        frames[i] = (void *)(((uintptr_t)frames[i] + 3) & ~(uintptr_t)3);
+#endif
     for (int i = 1; i < count; i++)
         printf(" %lx", dladdr(frames[i], &module) ? (uintptr_t)frames[i] - (uintptr_t)module.dli_fbase : 0);
     putchar('\n');
