@@ -11,6 +11,7 @@ struct ranges pieces;
 enum { MARKING_LAG = 512 << 10 };
 
 static struct pages pages;
+static bool any_lazily_freed;
 
 bool mapping_has_resident_bytes(const struct mapping *mapping)
 {
@@ -156,7 +157,7 @@ static void read_piece(const struct range *range)
 
 void pieces_read(uintptr_t start, uintptr_t end)
 {
-    if (end == UINTPTR_MAX)
+    if (end == UINTPTR_MAX && any_lazily_freed)
         settle_lazily_freed();
     EACH_PIECE(range, start, end)
     if (mapping_has_resident_bytes(piece_of(range)->mapping))
@@ -182,6 +183,7 @@ static void give_back(const struct range *range, uintptr_t start, uintptr_t end,
 
 void pieces_give_back(uintptr_t start, uintptr_t end, bool lazily)
 {
+    any_lazily_freed |= lazily;
     EACH_PIECE(range, start, end)
     if (mapping_has_resident_bytes(piece_of(range)->mapping))
         give_back(range, start, end, lazily);

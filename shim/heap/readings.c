@@ -10,6 +10,7 @@
 #include "heap/smaps.h"
 #include "ledger/store.h"
 
+#include <sys/resource.h>
 #include <time.h>
 
 enum {
@@ -18,6 +19,8 @@ enum {
     SMALL_PROCESS = 8 << 20, /* its parts are read only when that is free */
     MUCH_FREE_HEAP = 32 << 20,
     LEVEL_NANOS = 50 * MILLI,
+    NANOS_PER_AREA = 3000,
+    MAPPINGS_PER_FAULT = 64,
     FREE_POLLS = 64,
     NANOS_PER_POLL = 4 * MILLI,
     LAST_WAIT_MILLIS = 1000,
@@ -31,6 +34,8 @@ static struct {
     uint64_t polls, risen_at;
     uint64_t rss, rss_since_mappings_read; /* the latest, and the least */
     uint32_t steps_when_mappings_read;
+    uint64_t faults_when_mappings_read;
+    uint64_t mapping_count; /* then */
     /* Since the latest poll. */
     int64_t highest_heap;
     uint64_t released;
@@ -70,6 +75,15 @@ static enum worth worth_of_parts(uint64_t rss, uint64_t highest, bool about_to_f
     return about_to_fall && rss > highest + highest / 20 ? WORTHWHILE : NICE_TO_HAVE;
 }
 
+/* No page becomes resident without one. */
+static uint64_t page_faults(void)
+{
+    struct rusage usage = {0};
+
+    SYS(getrusage, RUSAGE_SELF, &usage);
+    return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+}
+
 static bool mappings_may_have_risen(void)
 {
     return LOAD(store.header->totals.other_host) > LOAD(store.header->totals.other_resident);
@@ -90,6 +104,8 @@ static void read_mappings(uint64_t rss)
 
     uint64_t start = processor_nanos();
 
+    pace.faults_when_mappings_read = page_faults();
+    pace.mapping_count = mappings_count();
     mappings_read_all();
     lock_release(LOCK(MAPPINGS));
     pace.on_mappings += processor_nanos() - start;
@@ -129,7 +145,8 @@ static void poll(uint64_t now, bool about_to_fall)
         read_mappings(rss);
     if (rss > highest + LEAST_CHANGE &&
         is_affordable(worth_of_parts(rss, highest, about_to_fall, now - pace.risen_at > LEVEL_NANOS),
-                      pace.on_parts, now, rss))
+                      pace.on_parts + (about_to_fall ? 1 : 4) * NANOS_PER_AREA * pace.mapping_count, now,
+                      rss))
         read_parts(now, 0);
 }
 
@@ -139,10 +156,16 @@ static void read_for_step(uint64_t now)
     uint32_t steps = LOAD(store.header->totals.step_serial);
     bool is_overdue = steps >= pace.steps_when_mappings_read + pace.steps_when_mappings_read / 4 + 2;
 
-    if (is_overdue || is_affordable(NEEDED, pace.on_mappings, now / 2, LOAD(pace.rss) / 8)) {
-        pace.steps_when_mappings_read = steps;
+    if (!is_overdue && !is_affordable(NEEDED, pace.on_mappings, now / 2, LOAD(pace.rss) / 8))
+        return;
+
+    uint64_t faults = page_faults();
+
+    /* Thousands of mappings are not read for the sake of a few pages, which count at a later step. */
+    pace.steps_when_mappings_read = steps;
+    pace.on_mappings += NANOS_PER_AREA;
+    if (!faults || faults - pace.faults_when_mappings_read > pace.mapping_count / MAPPINGS_PER_FAULT)
         read_mappings(LOAD(pace.rss));
-    }
 }
 
 static void see_progress(uint64_t now, bool step_ends)
@@ -201,14 +224,15 @@ void readings_see_release(uint64_t bytes)
 static void read_last(uint64_t now, bool for_exec)
 {
     struct ledger_resident *resident = &store.header->resident;
-    uint64_t rss = for_exec || mappings_may_have_risen() ? timeline_read_rss(now) : 0;
+    uint64_t rss = timeline_read_rss(now);
 
     if (mappings_may_have_risen() && lock_acquire_within(LOCK(MAPPINGS), LAST_WAIT_MILLIS)) {
         mappings_read_all();
         lock_release(LOCK(MAPPINGS));
         note_mappings_read(rss);
     }
-    if (for_exec && rss <= SMALL_PROCESS)
+    /* Reading the parts would be a third of what such a process pays. */
+    if ((for_exec || store_count(TABLE_SITE) == 1) && rss <= SMALL_PROCESS)
         return;
     read_parts(now, LAST_WAIT_MILLIS);
     note_mappings_read(parts_sum(resident->latest.bytes));
