@@ -20,6 +20,15 @@ INLINE bool side_stack_is_needed(struct thread *thread, const void *frame)
  * guest_leave. */
 void side_stack_run(struct thread *thread, void (*work)(void *), void *context);
 
+/* Calls `work`, on it if that is needed. */
+INLINE void run_with_room(struct thread *thread, const void *frame, void (*work)(void *), void *context)
+{
+    if (side_stack_is_needed(thread, frame))
+        side_stack_run(thread, work, context);
+    else
+        work(context);
+}
+
 /* In side_stack_entry.S. Unwinders can follow it back. */
 void call_on_stack(void *context, void (*work)(void *), void *top);
 

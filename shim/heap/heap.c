@@ -56,6 +56,17 @@ static NOINLINE void before_large_free(struct thread *thread, uint64_t bytes)
     see_fall(thread, bytes);
 }
 
+/* Call while the block has its record, which a reading of RSS goes by. */
+INLINE void look_before_free(struct thread *thread, uintptr_t address)
+{
+    const struct shadow_region *region = shadow_region_of(address);
+    const uint64_t *slot = region ? shadow_find_at(region, LEVEL_LARGE, address) : NULL;
+    uint64_t bytes = slot ? slot_block(slot, LEVEL_LARGE).size : 0;
+
+    if (bytes >= CHECK_BYTES)
+        before_large_free(thread, bytes);
+}
+
 /* A run of frees with no allocation between them would otherwise never read the clock. */
 static NOINLINE void after_fall(struct thread *thread, bool driver, uint64_t latest_bytes)
 {
@@ -129,7 +140,7 @@ static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, st
 
     if (!site)
         return;
-    if (weight.bytes >= CHECK_BYTES)
+    if (weight.bytes >= CHECK_BYTES && block.size < CHECK_BYTES) /* a sample that stands for much */
         before_large_free(thread, weight.bytes);
     else if (thread->until_check <= 0)
         progress_check(thread);
@@ -312,6 +323,7 @@ static FLATTEN NOINLINE void take_and_retire(struct thread *thread, uintptr_t ad
 {
     struct block block;
 
+    look_before_free(thread, address);
     if (shadow_take(address, &block))
         retire(thread, address, block);
 }
@@ -339,6 +351,7 @@ struct heap_move heap_begin_move(struct thread *thread, void *address)
 {
     struct heap_move move = {.address = address};
 
+    look_before_free(thread, (uintptr_t)address);
     STORE(thread->moving, true);
     move.known = address && !sampling_skipped(address) && shadow_take((uintptr_t)address, &move.block);
     return move;

@@ -1,5 +1,6 @@
 #include "heap/mappings.h"
 
+#include "account/progress.h"
 #include "account/side_stack.h"
 #include "account/sites.h"
 #include "base/arena.h"
@@ -106,26 +107,19 @@ struct request {
     const void *frame;
 };
 
-static void capture_stack(const struct request *request)
+/* A program that only maps would otherwise end its timed steps with no reading. */
+static void begin(const struct request *request)
 {
+    progress_check(request->thread);
     if (!guest.driver_call)
         stack_capture(&request->thread->stack, request->frame);
-}
-
-/* Programs commit pages in their handlers of SIGSEGV, whose stacks are small. */
-static void run_with_room(void (*work)(void *), struct request *request)
-{
-    if (side_stack_is_needed(request->thread, request->frame))
-        side_stack_run(request->thread, work, request);
-    else
-        work(request);
 }
 
 static void add(void *context)
 {
     const struct request *request = context;
 
-    capture_stack(request);
+    begin(request);
     HOLD(LOCK(MAPPINGS));
     remember(request->thread, request->start, request->size, request->kind);
 }
@@ -133,7 +127,7 @@ static void add(void *context)
 void mapping_added(struct thread *thread, void *start, size_t size, enum mapping_kind kind, const void *frame)
 {
     if (size)
-        run_with_room(add, &(struct request){thread, (uintptr_t)start, size, kind, frame});
+        run_with_room(thread, frame, add, &(struct request){thread, (uintptr_t)start, size, kind, frame});
 }
 
 /* False for addresses that the kernel would refuse. */
@@ -168,6 +162,15 @@ int mapping_remove(struct thread *thread, void *start, size_t size, int (*unmap)
     return result;
 }
 
+bool mappings_are_counted_in(const void *start, size_t size)
+{
+    HOLD(LOCK(MAPPINGS));
+    EACH_PIECE(range, (uintptr_t)start, page_end(start, size))
+    if (mapping_of(range)->kind >= MAPPING_PRIVATE)
+        return true;
+    return false;
+}
+
 size_t mapping_size_at(const void *start, enum mapping_kind least_kind)
 {
     HOLD(LOCK(MAPPINGS));
@@ -186,6 +189,24 @@ static enum mapping_kind kind_at(const void *address)
     return range ? mapping_of(range)->kind : MAPPING_OF_DEVICE;
 }
 
+/* Returns the resident bytes that have moved. To read them again would make a mapping that grows by a page at
+ * a time cost the square of its size. */
+static uint64_t leave_source(struct thread *thread, const struct remapping *request, uint64_t serial)
+{
+    uintptr_t start = (uintptr_t)request->start;
+    uintptr_t kept_end = page_end(request->start, min_u64(request->old_size, request->new_size));
+    uint64_t resident = 0;
+
+    HOLD(LOCK(MAPPINGS));
+    isolate(start, kept_end);
+    EACH_PIECE(range, start, kept_end)
+    if (mapping_of(range)->serial <= serial)
+        resident += piece_hand_over(range);
+    if (!(request->flags & MREMAP_DONTUNMAP))
+        forget_up_to(thread, start, page_end(request->start, request->old_size), serial);
+    return resident;
+}
+
 void *mapping_move(struct thread *thread, const struct remapping *request, const void *frame)
 {
     enum mapping_kind kind = kind_at(request->start);
@@ -194,13 +215,12 @@ void *mapping_move(struct thread *thread, const struct remapping *request, const
     STORE(thread->moving, true);
     void *moved = request->remap(request);
 
-    if (moved != MAP_FAILED && !(request->flags & MREMAP_DONTUNMAP)) {
-        HOLD(LOCK(MAPPINGS));
-        forget_up_to(thread, (uintptr_t)request->start, page_end(request->start, request->old_size), serial);
-    }
     if (moved != MAP_FAILED) {
+        uint64_t resident = leave_source(thread, request, serial);
+
         mapping_added(thread, moved, request->new_size, kind, frame);
-        mappings_read_before_loss(moved, request->new_size);
+        HOLD(LOCK(MAPPINGS));
+        piece_receive((uintptr_t)moved, resident);
     }
     PUBLISH(thread->moving, false);
     return moved;
@@ -211,7 +231,7 @@ static void commit(void *context)
     const struct request *request = context;
     uintptr_t end = request->start + request->size;
 
-    capture_stack(request);
+    begin(request);
     HOLD(LOCK(MAPPINGS));
     EACH_PIECE(range, request->start, end)
     {
@@ -227,7 +247,7 @@ static void uncommit(void *context)
     const struct request *request = context;
     uintptr_t end = request->start + request->size;
 
-    capture_stack(request);
+    begin(request);
     HOLD(LOCK(MAPPINGS));
     isolate(request->start, end);
     pieces_read(request->start, end);
@@ -249,8 +269,9 @@ void mappings_protected(struct thread *thread, void *start, size_t size, bool ac
 {
     uintptr_t end = page_end(start, size);
 
+    /* Programs commit pages in their handlers of SIGSEGV, whose stacks are small. */
     if (has_kind((uintptr_t)start, end, accessible ? MAPPING_RESERVED : MAPPING_COMMITTED))
-        run_with_room(accessible ? commit : uncommit,
+        run_with_room(thread, frame, accessible ? commit : uncommit,
                       &(struct request){thread, (uintptr_t)start, end - (uintptr_t)start, .frame = frame});
 }
 
@@ -263,6 +284,11 @@ void mappings_give_back(void *start, size_t size, bool lazily)
 void mappings_read_all(void)
 {
     pieces_read(0, UINTPTR_MAX);
+}
+
+bool mappings_have_lazily_freed(void)
+{
+    return LOAD(pieces_were_lazily_freed);
 }
 
 size_t mappings_count(void)

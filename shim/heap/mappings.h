@@ -36,6 +36,9 @@ int mapping_remove(struct thread *thread, void *start, size_t size, int (*unmap)
 
 void mapping_break_lowered(struct thread *thread, uintptr_t before, uintptr_t after);
 
+/* Whether any of these addresses is in a mapping that is counted. */
+bool mappings_are_counted_in(const void *start, size_t size);
+
 /* What is left, from `start` on, of a mapping of this kind or a later one; 0 if there is none. */
 size_t mapping_size_at(const void *start, enum mapping_kind least_kind);
 
@@ -57,6 +60,9 @@ void mappings_protected(struct thread *thread, void *start, size_t size, bool ac
 
 /* Call just before madvise gives pages back, with MADV_FREE if `lazily`. */
 void mappings_give_back(void *start, size_t size, bool lazily);
+
+/* Whether the program has used MADV_FREE. It can take such pages back with no change in RSS. */
+bool mappings_have_lazily_freed(void);
 
 /* The caller of the rest holds the lock of mappings. */
 

@@ -6,12 +6,12 @@
 #include "heap/smaps.h"
 
 struct ranges pieces;
+bool pieces_were_lazily_freed;
 
 /* The kernel marks lazily freed pages in batches, of which each processor has one. */
 enum { MARKING_LAG = 512 << 10 };
 
 static struct pages pages;
-static bool any_lazily_freed;
 
 bool mapping_has_resident_bytes(const struct mapping *mapping)
 {
@@ -28,11 +28,22 @@ static bool is_wholly_resident(const struct range *range)
     return piece_of(range)->resident == requested_end(range) - range->start;
 }
 
+/* mincore's cost goes by addresses, and that of smaps by what is resident in the whole process. */
+static uint64_t read_resident(uintptr_t start, uintptr_t end)
+{
+    struct smaps_area around = {.start = start, .end = end};
+
+    if (minus_or_zero(end, start) < (uint64_t)64 << 30 || !smaps_around(&around))
+        return pages_count(&pages, start, end);
+    return minus_or_zero(around.rss,
+                         pages_count(&pages, around.start, start) + pages_count(&pages, end, around.end));
+}
+
 static uint64_t count_resident(const struct range *range, uintptr_t start, uintptr_t end)
 {
     start = max_u64(start, range->start);
     end = min_u64(end, requested_end(range));
-    return is_wholly_resident(range) ? minus_or_zero(end, start) : pages_count(&pages, start, end);
+    return is_wholly_resident(range) ? minus_or_zero(end, start) : read_resident(start, end);
 }
 
 static void set_resident(struct piece *piece, uint64_t bytes)
@@ -81,6 +92,23 @@ void piece_remove(struct thread *thread, const struct range *range)
     ARENA_DELETE(piece);
     if (is_last)
         ARENA_DELETE(mapping);
+}
+
+uint64_t piece_hand_over(const struct range *range)
+{
+    uint64_t resident = piece_of(range)->resident;
+
+    if (mapping_has_resident_bytes(piece_of(range)->mapping))
+        set_resident(piece_of(range), 0);
+    return resident;
+}
+
+void piece_receive(uintptr_t start, uint64_t resident)
+{
+    const struct range *range = ranges_find(&pieces, start);
+
+    if (range && mapping_has_resident_bytes(piece_of(range)->mapping))
+        set_resident(piece_of(range), min_u64(resident, requested_end(range) - range->start));
 }
 
 /* The share of its known bytes that lies below `address`. Only the smaller side is read, so that taking a
@@ -157,7 +185,7 @@ static void read_piece(const struct range *range)
 
 void pieces_read(uintptr_t start, uintptr_t end)
 {
-    if (end == UINTPTR_MAX && any_lazily_freed)
+    if (end == UINTPTR_MAX && pieces_were_lazily_freed)
         settle_lazily_freed();
     EACH_PIECE(range, start, end)
     if (mapping_has_resident_bytes(piece_of(range)->mapping))
@@ -183,7 +211,8 @@ static void give_back(const struct range *range, uintptr_t start, uintptr_t end,
 
 void pieces_give_back(uintptr_t start, uintptr_t end, bool lazily)
 {
-    any_lazily_freed |= lazily;
+    if (lazily)
+        STORE(pieces_were_lazily_freed, true);
     EACH_PIECE(range, start, end)
     if (mapping_has_resident_bytes(piece_of(range)->mapping))
         give_back(range, start, end, lazily);

@@ -28,6 +28,8 @@ struct piece {
 /* Each range's value is its piece. */
 extern struct ranges pieces;
 
+extern bool pieces_were_lazily_freed;
+
 static inline struct piece *piece_of(const struct range *range)
 {
     return (struct piece *)(uintptr_t)range->value;
@@ -48,6 +50,12 @@ bool piece_add(uintptr_t start, uintptr_t end, struct mapping *mapping);
 
 /* Counts it as freed, and frees its mapping with the last one. */
 void piece_remove(struct thread *thread, const struct range *range);
+
+/* Its pages have moved elsewhere. Returns how many of their bytes were known to be resident. */
+uint64_t piece_hand_over(const struct range *range);
+
+/* Such pages have arrived in the new piece at `start`. */
+void piece_receive(uintptr_t start, uint64_t resident);
 
 /* Splits the pieces that reach past either end. */
 void pieces_isolate(uintptr_t start, uintptr_t end);

@@ -1,6 +1,7 @@
 #include "heap/readings.h"
 
 #include "account/progress.h"
+#include "account/thread.h"
 #include "account/timeline.h"
 #include "base/options.h"
 #include "base/sys.h"
@@ -140,10 +141,12 @@ static void poll(uint64_t now, bool about_to_fall)
     pace.rss_since_mappings_read = min_u64(pace.rss_since_mappings_read, rss);
     if (!mappings_may_have_risen())
         note_mappings_read(rss);
-    else if (rss > pace.rss_since_mappings_read + max_u64(LEAST_CHANGE, rss / 128) &&
+    else if ((rss > pace.rss_since_mappings_read + max_u64(LEAST_CHANGE, rss / 128) ||
+              (about_to_fall && mappings_have_lazily_freed())) &&
              is_affordable(about_to_fall ? NEEDED : NICE_TO_HAVE, pace.on_mappings, now, rss))
         read_mappings(rss);
-    if (rss > highest + LEAST_CHANGE &&
+    /* In the middle of a realloc, a block is resident and has no record. */
+    if (rss > highest + LEAST_CHANGE && !(guest.thread && guest.thread->moving) &&
         is_affordable(worth_of_parts(rss, highest, about_to_fall, now - pace.risen_at > LEVEL_NANOS),
                       pace.on_parts + (about_to_fall ? 1 : 4) * NANOS_PER_AREA * pace.mapping_count, now,
                       rss))

@@ -48,28 +48,69 @@ static void read_line(char *line, struct smaps_area *area, void (*visit)(const s
     }
 }
 
-/* thread-self, because /proc/self is empty once the main thread has ended. */
-bool smaps_each(void (*visit)(const struct smaps_area *area))
+/* thread-self, because /proc/self is empty once the main thread has ended. A reading is long, and meanwhile
+ * the program's other threads may count on the lowest free descriptor. */
+static int open_smaps(void)
 {
-    int fd = sys_open("/proc/thread-self/smaps", O_RDONLY);
+    enum { OUT_OF_THE_WAY = 56 }; /* the kernel's first table has 64, and to grow it is slow */
+    int low = sys_open("/proc/thread-self/smaps", O_RDONLY);
+    int high = low >= 0 && low < OUT_OF_THE_WAY ? (int)SYS(fcntl, low, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY) : -1;
+
+    if (high < 0)
+        return low;
+    sys_close(low);
+    return high;
+}
+
+static bool visit_areas(char *room, size_t size, void (*visit)(const struct smaps_area *area))
+{
+    int fd = open_smaps();
     struct smaps_area area = {0};
     size_t kept = 0;
     long got = -1;
 
-    while (fd >= 0 && (got = SYS(read, fd, text + kept, sizeof text - kept)) > 0) {
-        char *line = text;
-        char *end = text + kept + got;
+    while (fd >= 0 && (got = SYS(read, fd, room + kept, size - kept)) > 0) {
+        char *line = room;
+        char *end = room + kept + got;
 
         for (char *newline; (newline = memchr(line, '\n', (size_t)(end - line))); line = newline + 1) {
             *newline = '\0';
             read_line(line, &area, visit);
         }
         kept = (size_t)(end - line);
-        memmove(text, line, kept);
+        memmove(room, line, kept);
     }
     if (fd >= 0)
         sys_close(fd);
     return got == 0 && !kept && area.end;
+}
+
+bool smaps_each(void (*visit)(const struct smaps_area *area))
+{
+    return visit_areas(text, sizeof text, visit);
+}
+
+static struct smaps_area widened;
+
+static void widen(const struct smaps_area *area)
+{
+    if (area->end <= widened.start || area->start >= widened.end)
+        return;
+    widened.start = min_u64(widened.start, area->start);
+    widened.end = max_u64(widened.end, area->end);
+    widened.rss += area->rss;
+}
+
+bool smaps_around(struct smaps_area *span)
+{
+    static char room[sizeof text];
+
+    widened = (struct smaps_area){.start = span->start, .end = span->end};
+
+    bool known = visit_areas(room, sizeof room, widen);
+
+    *span = widened;
+    return known;
 }
 
 uint64_t smaps_high_water_mark(void)

@@ -20,8 +20,12 @@ bool smaps_each(void (*visit)(const struct smaps_area *area));
 /* The highest that RSS has been; 0 if unknown. */
 uint64_t smaps_high_water_mark(void);
 
-/* The bytes that were given back with MADV_FREE, and that the kernel has not yet taken. The caller holds the
- * lock of mappings. */
+/* The caller of the rest holds the lock of mappings. */
+
+/* Widens `span` to the areas that it touches, and gives it their `rss`. False if the kernel will not say. */
+bool smaps_around(struct smaps_area *span);
+
+/* The bytes that were given back with MADV_FREE, and that the kernel has not yet taken. */
 uint64_t smaps_lazily_free(void);
 
 #endif

@@ -1,5 +1,6 @@
 /* The host's own spaces. */
 #include "account/failures.h"
+#include "account/side_stack.h"
 #include "heap/heap.h"
 #include "heap/heap_sites.h"
 #include "heap/mappings.h"
@@ -34,12 +35,25 @@ bool heap_start(void)
            add_space("threads", "thread", ROLE_OBJECT) == SPACE_THREADS;
 }
 
+struct refusal {
+    uint32_t space;
+    struct failed_call call;
+    const void *frame;
+};
+
+static void record_refusal(void *context)
+{
+    const struct refusal *refusal = context;
+
+    stack_capture(&guest.thread->stack, refusal->frame);
+    failure_record(site_key_for_host(guest.thread, refusal->space, stack_intern), refusal->call);
+}
+
 COLD void heap_failed(uint32_t space, const char *call, size_t size)
 {
+    struct refusal refusal = {space, {call, size, ENOMEM, 0}, __builtin_frame_address(0)};
     ENTER(thread);
-    if (!thread)
-        return;
-    stack_capture(&thread->stack, __builtin_frame_address(0));
-    failure_record(site_key_for_host(thread, space, stack_intern),
-                   (struct failed_call){call, size, ENOMEM, 0});
+
+    if (thread)
+        run_with_room(thread, refusal.frame, record_refusal, &refusal);
 }

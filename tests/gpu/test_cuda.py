@@ -168,7 +168,8 @@ def test_a_form_from_the_future_is_left_alone_and_leaves_no_verdict():
 def test_no_lookup_finds_what_the_driver_lacks():
     script = """if True:
         import ctypes
-        names = "cuMemAlloc_v2", "cuMemPoolImportPointer", "cuCtxSynchronize_v2", "hipMalloc", "zeMemFree", "roctxRangePop"
+        names = "cuMemAlloc_v2", "cuMemPoolImportPointer", "cuCtxSynchronize_v2", "hipMalloc", "zeMemFree"
+        names += ("roctxRangePop",)
         print([hasattr(ctypes.CDLL(None), name) for name in names])
         print([hasattr(ctypes.CDLL("libcuda.so.1"), name) for name in names])
         ctypes.CDLL("libcuda.so.1", ctypes.RTLD_GLOBAL)

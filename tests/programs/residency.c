@@ -1,6 +1,7 @@
 /* Mappings, threads and pools whose resident or held bytes follow from this file. */
 #include "testing.h"
 
+#include <fcntl.h>
 #include <memprof.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -83,6 +84,86 @@ static void heap_on_mapping(void)
 
     free(fill(malloc(30 * MIB), 30 * MIB));
     munmap(region, 256 * MIB);
+}
+
+static void zero_device(void)
+{
+    prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+    fill(mmap(NULL, 64 * MIB, READ_WRITE, MAP_PRIVATE, open("/dev/zero", O_RDWR), 0), 24 * MIB);
+}
+
+/* Pages that were lazily freed are used again while others are resident, and those others go first. */
+static void lazily_reused(void)
+{
+    char *first = fill(map(NULL, 40 * MIB, READ_WRITE), 40 * MIB);
+
+    REQUIRE(madvise(first, 40 * MIB, MADV_FREE) == 0);
+
+    char *second = fill(map(NULL, 30 * MIB, READ_WRITE), 30 * MIB);
+
+    memprof_step();
+    fill(first, 40 * MIB);
+    munmap(second, 30 * MIB);
+    munmap(first, 40 * MIB);
+}
+
+/* A reservation is reset as a whole, with only its middle in use. */
+static void reset_arena(void)
+{
+    char *arena = map(NULL, 256 * MIB, PROT_NONE);
+
+    fill(map(arena + 64 * MIB, 32 * MIB, READ_WRITE), 28 * MIB);
+    map(arena, 256 * MIB, PROT_NONE);
+}
+
+static void moved_away(void)
+{
+    char *source = fill(map(NULL, 32 * MIB, READ_WRITE), 32 * MIB);
+
+    memprof_step();
+    held[0] = mremap(source, 32 * MIB, 32 * MIB, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL);
+    REQUIRE(held[0] != MAP_FAILED);
+    memprof_step();
+}
+
+static void grown_by_pages(void)
+{
+    enum { PAGE = 1 << 16 };
+    char *region = fill(map(NULL, PAGE, READ_WRITE), PAGE);
+
+    for (size_t size = PAGE; size < 48 * MIB; size += PAGE) {
+        region = mremap(region, size, size + PAGE, MREMAP_MAYMOVE);
+        fill(region + size, PAGE);
+    }
+    munmap(region, 48 * MIB);
+}
+
+static void vast(void)
+{
+    size_t size = (size_t)1 << 40;
+    char *region = map(NULL, size, READ_WRITE);
+
+    fill(region + size / 2, 36 * MIB);
+    munmap(region, size);
+}
+
+/* It has no steps of its own, and never calls malloc. */
+static void maps_slowly(void)
+{
+    for (int i = 0; i < 2 * STEPS; i++) {
+        fill(map(NULL, MIB, READ_WRITE), MIB);
+        usleep(12000);
+    }
+}
+
+/* The block is 64 MiB when it is freed. With the argument 1, realloc has grown it to that. */
+static void one_large_block(void)
+{
+    char *block = NULL;
+
+    for (size_t size = argument(0) ? 4 * MIB : 64 * MIB; size <= 64 * MIB; size *= 2)
+        block = fill(realloc(block, size), size);
+    free(block);
 }
 
 static char *volatile reserved;
@@ -229,4 +310,5 @@ static void large_space(void)
 
 MODES(MODE(large_space), MODE(fixed_commits), MODE(lazily_freed), MODE(moving_break), MODE(many_small),
       MODE(heap_on_mapping), MODE(faults), MODE(at_random), MODE(racing_joins), MODE(small_spike),
-      MODE(keeps_and_churns))
+      MODE(keeps_and_churns), MODE(zero_device), MODE(lazily_reused), MODE(reset_arena), MODE(moved_away),
+      MODE(grown_by_pages), MODE(vast), MODE(maps_slowly), MODE(one_large_block))

@@ -48,14 +48,16 @@ class Page:
 
     def rows(self):
         script = """return [...document.querySelectorAll("#ops tbody tr, #ops tfoot tr")].map((row) => [row.className,
-            row.dataset.path, Object.fromEntries([...row.cells].slice(1).map((c) => [c.dataset.key, Number(c.dataset.value)]))])"""
+            row.dataset.path,
+            Object.fromEntries([...row.cells].slice(1).map((c) => [c.dataset.key, Number(c.dataset.value)]))])"""
         return self.driver.execute_script(script)
 
     def column(self, key):
         return {path: cells[key] for kind, path, cells in self.rows() if kind == "op" and cells[key]}
 
     def boxes(self):
-        script = 'return [...document.querySelectorAll(".graph button")].map((b) => [b.ariaLabel.split(": ")[0], Number(b.dataset.bytes)])'
+        script = """return [...document.querySelectorAll(".graph button")].map(
+            (box) => [box.ariaLabel.split(": ")[0], Number(box.dataset.bytes)])"""
         return dict(self.driver.execute_script(script))
 
     def box(self, name):

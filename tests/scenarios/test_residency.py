@@ -32,10 +32,40 @@ def test_what_is_given_back_does_not_grow(here, words):
 
 
 @pytest.mark.both_builds
-@pytest.mark.parametrize("mode, mib", [("many_small", 96), ("heap_on_mapping", 70), ("faults", 20)])
+@pytest.mark.parametrize(
+    "mode, mib",
+    [
+        ("many_small", 96),
+        ("heap_on_mapping", 70),
+        ("faults", 20),
+        ("zero_device", 24),
+        ("lazily_reused", 70),
+        ("reset_arena", 28),
+        ("moved_away", 32),
+        ("grown_by_pages", 48),
+        ("vast", 36),
+    ],
+)
 def test_a_budget_sees_all_that_was_resident_at_once(here, mode, mib):
     here.check("--max-host-peak", f"{mib - 1}M", "--", "residency", mode, status=23)
     here.check("--max-host-peak", f"{mib + 4}M")
+
+
+def test_timed_steps_see_a_program_that_only_maps(here):
+    (finding,) = here.check("--growth", "--step", "time:20", "--", "residency", "maps_slowly", status=23)["findings"]
+    assert "map" in functions(finding)
+
+
+@pytest.mark.parametrize("grown", [0, 1])
+def test_a_block_is_live_in_the_reading_before_its_free(here, grown):
+    here.preloaded("residency", "one_large_block", grown)
+    parts = here.view()["resident"]["at_peak"]
+    assert 64 * MIB <= parts["heap_live_bytes"] < 65 * MIB and parts["unexplained_bytes"] < MIB
+
+
+def test_resident_pages_are_not_listed_beside_the_totals(here):
+    here.preloaded("residency", "heap_on_mapping")
+    assert "Not in the totals" not in here.tool("view").stdout
 
 
 def test_an_ops_budget_and_a_baseline_go_by_resident_bytes(here):

@@ -264,8 +264,17 @@ static void point_at_site_that_rose(struct finding *finding, struct comparison i
         }
     }
     if (most)
-        finding->message = text_printf("%s The site that rose most, by %s, is in %s.", finding->message,
-                                       size_text(most), finding->rising_op);
+        finding->message = text_printf(
+            "%s The site that rose most, by %s, is %s.", finding->message, size_text(most),
+            g_str_equal(in.op, finding->rising_op) ? "its own" : text_printf("in %s", finding->rising_op));
+}
+
+static int64_t allowed_rise(struct comparison in, int64_t old, int64_t new)
+{
+    const struct rules *rules = in.check->rules;
+
+    return MAX((int64_t)CLAMP((double)old * rules->tolerance, 0, 0x1p62), rules->floor) +
+           margin(in.check->summary, in.placement, new) + margin(rules->baseline, in.placement, old);
 }
 
 /* True if it has regressed. */
@@ -273,9 +282,7 @@ static bool compare(struct comparison in, enum compared figure, int64_t old, int
 {
     static const char *const names[] = {"peak", "bytes live at exit", "bytes allocated"};
     struct check *check = in.check;
-    const struct rules *rules = check->rules;
-    int64_t allowed = MAX((int64_t)CLAMP((double)old * rules->tolerance, 0, 0x1p62), rules->floor) +
-                      margin(check->summary, in.placement, new) + margin(rules->baseline, in.placement, old);
+    int64_t allowed = allowed_rise(in, old, new);
 
     if (new - old <= allowed)
         return false;
@@ -289,6 +296,28 @@ static bool compare(struct comparison in, enum compared figure, int64_t old, int
     if (check->summary->format > 1 && check->excesses <= LOCATED_LIMIT)
         point_at_site_that_rose(finding, in, figure);
     return true;
+}
+
+/* How much higher a peak may have been than its figure. */
+static int64_t unread_at_peak(const struct summary *summary, unsigned placement)
+{
+    return placement == PLACEMENT_HOST && summary->highest[placement]
+               ? summary->highest[placement]->unread_bytes
+               : 0;
+}
+
+static void compare_peaks(struct comparison in, const struct summary *baseline, const struct summary *summary)
+{
+    int64_t old = summary_peak(baseline, in.placement) + unread_at_peak(baseline, in.placement);
+    int64_t new = summary_peak(summary, in.placement);
+    int64_t most = new + (baseline->format > 1 ? unread_at_peak(summary, in.placement) : 0);
+
+    if (!compare(in, PEAK, old, new) && most - old > allowed_rise(in, old, most))
+        check_lacks(
+            in.check,
+            text_printf("The host peak is between %s and %s, since its mappings were not read at the "
+                        "very peak of RSS, and the baseline's %s allows only part of that. Use --max-rss.",
+                        size_text(new), size_text(most), size_text(old)));
 }
 
 static void compare_tallies(struct comparison in, const struct tally *old, const struct tally *new)
@@ -336,10 +365,7 @@ void check_baseline(struct check *check)
     for (unsigned p = baseline->host_unseen ? PLACEMENT_ACCELERATOR : 0; p < PLACEMENTS; p++) {
         struct comparison totals = {check, &diff, "", p};
 
-        compare(totals, PEAK,
-                summary_peak(baseline, p) +
-                    (p == PLACEMENT_HOST && baseline->highest[p] ? baseline->highest[p]->unread_bytes : 0),
-                summary_peak(summary, p));
+        compare_peaks(totals, baseline, summary);
         compare_tallies(totals, &baseline->root.inclusive, &summary->root.inclusive);
         /* An op that the baseline lacks may only be renamed; the totals catch it if it is new. */
         EACH_POINTER(struct change, change, diff.ops)

@@ -69,7 +69,7 @@ static void print_frame(struct watch *watch, struct summary *now)
     table_column(&table, "", "growth", 0);
     g_ptr_array_sort_with_data(now->ops.all, by_rise, watch->previous);
     EACH_POINTER(struct op_row, op, now->ops.all)
-        if (op_index < ROWS)
+        if (op_index < ROWS && (tally_of(&op->row.self, LIVE) || rise_of(op, watch->previous)))
             table_cells(&table, op->row.title, size_text(op->row.self.of[LIVE][PLACEMENT_HOST]),
                         size_text(op->row.self.of[LIVE][PLACEMENT_ACCELERATOR]),
                         rate_text(rise_of(op, watch->previous), micros), NULL);

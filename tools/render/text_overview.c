@@ -137,12 +137,18 @@ static void print_driver_memory(const struct terminal *terminal, const struct su
 }
 
 /* Aliases, bound resources, pools and the driver's memory. */
+/* Resident pages are another measure of mappings that the totals have. */
+static bool is_beside_totals(const struct space_row *space)
+{
+    return !role_is_summed(space->role) && space->role != ROLE_RESIDENT && tally_bytes(&space->row.self);
+}
+
 static void print_beside_totals(const struct terminal *terminal, const struct summary *summary)
 {
     bool any = summary->driver_peak;
 
     EACH_POINTER(struct space_row, space, summary->spaces.all)
-        any |= !role_is_summed(space->role) && tally_bytes(&space->row.self);
+        any |= is_beside_totals(space);
     EACH_POINTER(struct device_row, device, summary->devices.all)
         any |= device->driver_used > 0;
     if (!any)
@@ -153,7 +159,7 @@ static void print_beside_totals(const struct terminal *terminal, const struct su
         print_drivers_figure(terminal, device);
     print_reserves(terminal, summary);
     EACH_POINTER(struct space_row, space, summary->spaces.all)
-        if (tally_bytes(&space->row.self) && !role_is_summed(space->role) && space->role != ROLE_DRIVER)
+        if (is_beside_totals(space) && space->role != ROLE_DRIVER)
             say(terminal, PLAIN, 2,
                 space->role == ROLE_BOUND   ? "%s, inside device memory: peak %s."
                 : space->role == ROLE_PIECE ? "Pieces of the pool %s: peak %s."

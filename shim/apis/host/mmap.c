@@ -12,6 +12,7 @@
 #include <linux/magic.h>
 #include <stdarg.h>
 #include <sys/auxv.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
 /* An allocator's mappings hold the blocks that are counted already. */
@@ -48,9 +49,16 @@ static enum mapping_kind kind_of_shared_file(int fd, int protection)
                                                                        : MAPPING_OF_FILE;
 }
 
+static bool is_dev_zero(int fd)
+{
+    struct stat status;
+
+    return SYS(fstat, fd, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == makedev(1, 5);
+}
+
 static enum mapping_kind kind_of(int protection, int flags, int fd)
 {
-    if (flags & MAP_ANONYMOUS)
+    if (flags & MAP_ANONYMOUS || is_dev_zero(fd))
         return protection == PROT_NONE ? MAPPING_RESERVED
                : flags & MAP_SHARED    ? MAPPING_SHARED
                                        : MAPPING_PRIVATE;
@@ -69,7 +77,7 @@ EXPORT void *mmap(void *hint, size_t size, int protection, int flags, int fd, of
 {
     struct thread *thread = enter_from(__builtin_return_address(0));
 
-    if (thread && flags & MAP_FIXED && mapping_size_at(hint, MAPPING_PRIVATE))
+    if (thread && flags & MAP_FIXED && mappings_are_counted_in(hint, size))
         before_loss(hint, size);
 
     void *start = NEXT(mmap)(hint, size, protection, flags, fd, offset);
@@ -122,6 +130,8 @@ EXPORT void *mremap(void *start, size_t old_size, size_t new_size, int flags, ..
 
     if (new_size < old_size)
         before_loss(start, old_size);
+    if (flags & MREMAP_FIXED && mappings_are_counted_in(request.target, new_size))
+        before_loss(request.target, new_size);
 
     void *moved = mapping_move(thread, &request, __builtin_frame_address(0));
     guest_leave();

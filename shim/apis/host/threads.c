@@ -1,5 +1,6 @@
 /* The start of a thread, and its stacks. */
 #include "account/enter.h"
+#include "account/side_stack.h"
 #include "account/sites.h"
 #include "account/thread.h"
 #include "account/totals.h"
@@ -42,14 +43,30 @@ static NOINLINE void wipe_stack(size_t size)
     explicit_bzero(rest, sizeof rest);
 }
 
+/* The lowest address of a stack that glibc made. */
+static uintptr_t own_stack_floor(size_t size)
+{
+#ifdef __aarch64__
+    /* Here the thread's descriptor lies below its TLS, whose size only glibc knows. */
+    pthread_attr_t attributes;
+    void *floor = __builtin_frame_address(0);
+
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &floor, &size);
+        pthread_attr_destroy(&attributes);
+    }
+    return (uintptr_t)floor;
+#else
+    return round_up((uintptr_t)pthread_self(), getauxval(AT_PAGESZ)) - size;
+#endif
+}
+
 static NOINLINE struct thread_start begin_thread(struct thread_start *listed)
 {
     UNRECORDED();
     struct thread_start start = *listed;
 
-    guest.stack_floor = start.stack_address
-                            ? start.stack_address
-                            : round_up((uintptr_t)pthread_self(), getauxval(AT_PAGESZ)) - start.stack_size;
+    guest.stack_floor = start.stack_address ? start.stack_address : own_stack_floor(start.stack_size);
     if (!start.stack_address)
         wipe_stack(start.stack_size);
     return thread_start_take(listed);
@@ -89,6 +106,20 @@ static void describe_stack(struct thread_start *start, const pthread_attr_t *att
         start->stack_address = size ? (uintptr_t)address : (uintptr_t)address - start->stack_size;
 }
 
+struct starter {
+    struct thread *thread;
+    const void *frame;
+    uint32_t site;
+};
+
+static void find_site(void *context)
+{
+    struct starter *starter = context;
+
+    stack_capture(&starter->thread->stack, starter->frame);
+    starter->site = site_find(site_key_for_object(starter->thread, SPACE_THREADS));
+}
+
 /* NULL if nothing is being recorded. */
 static struct thread_start *announce(const pthread_attr_t *attributes, void *(*routine)(void *),
                                      void *argument, const void *frame)
@@ -102,8 +133,10 @@ static struct thread_start *announce(const pthread_attr_t *attributes, void *(*r
     totals_thread_starts_another(thread);
     describe_stack(&start, attributes);
     if (start.is_joinable && !is_for_driver) {
-        stack_capture(&thread->stack, frame);
-        start.site = site_find(site_key_for_object(thread, SPACE_THREADS));
+        struct starter starter = {thread, frame, 0};
+
+        run_with_room(thread, frame, find_site, &starter);
+        start.site = starter.site;
     }
     return thread_start_add(start);
 }
