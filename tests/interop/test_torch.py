@@ -6,6 +6,7 @@ import pytest
 from environments import environment, python_of
 from harness import MIB, SCRIPTS, labelled_line, op, parts
 from pytest import approx
+from recipes import NEEDS_PYTORCH, follow
 
 TRAIN = SCRIPTS / "torch_train.py"
 STEPS = 20
@@ -19,6 +20,10 @@ def python(request):
 def output(view, path):
     """Beside its tensor, each call makes a few small objects."""
     return approx(op(view, path)["host_output_bytes"], rel=0.01)
+
+
+def test_the_recipe(here):
+    follow(here, NEEDS_PYTORCH, environment("torch-new") / "bin")
 
 
 def test_training(here, python):

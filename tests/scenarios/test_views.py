@@ -318,3 +318,7 @@ def test_per_step_is_the_mean_between_the_first_and_last_step_ends(here, seed):
     for site in range(6):
         allocations = sum(step[site] == "a" for step in plan[1:9])
         assert abs(means.get(f"site{site}", 0) - allocations * 100 * (site + 1)) <= 1
+
+
+def test_a_chain_of_execs_is_one_run(here):
+    assert "separate runs" not in here.tool("run", "--", "/usr/bin/env", "/usr/bin/env", "/bin/true").stderr

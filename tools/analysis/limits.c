@@ -102,7 +102,8 @@ static void check_rss(struct check *check, const struct process_row *process, in
 
     set_process(finding, process);
     if (resident->at_peak.rss)
-        finding->message = text_printf("%s Its parts: %s.", finding->message, parts_text(&resident->at_peak));
+        finding->message = text_printf("%s At its highest reading, %s: %s.", finding->message,
+                                       size_text(resident->at_peak.rss), parts_text(&resident->at_peak));
 }
 
 static void check_peak(struct check *check, unsigned placement, int64_t limit)

@@ -25,9 +25,9 @@ struct reader {
     GHashTable *runs; /* the id of the run that each run_file holds */
     GHashTable *seen; /* processes */
     struct census *census;
+    GHashTable *run_ids; /* found in folders, leaving out ranks, which belong together */
     bool has_folders;
     size_t of_other_runs;
-    size_t runs_found; /* in folders, leaving out ranks, which belong together */
 };
 
 static void free_source(void *item)
@@ -337,8 +337,9 @@ static bool read_source(struct reader *reader, struct source *source, GError **e
         return true;
     if (source->named && profile->process.run_id && !inputs->with_descendants)
         note_descendants(reader, source->path, profile->process.run_id);
+    /* A process has a profile for each image that it has run. */
     if (!source->named && profile->process.started && profile->process.rank < 0)
-        reader->runs_found++;
+        g_hash_table_add(reader->run_ids, g_memdup2(&profile->process.run_id, sizeof(gint64)));
     inputs->visited++;
     if (inputs->visit)
         inputs->visit(profile, inputs->context);
@@ -370,7 +371,8 @@ bool inputs_read(struct inputs *inputs, GError **error)
     g_autoptr(GHashTable) runs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(Census) census = census_new();
-    struct reader reader = {inputs, sources, runs, seen, census};
+    g_autoptr(GHashTable) run_ids = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    struct reader reader = {inputs, sources, runs, seen, census, run_ids};
 
     inputs->visited = 0;
     for (const char *const *path = inputs->paths; *path; path++)
@@ -389,10 +391,11 @@ bool inputs_read(struct inputs *inputs, GError **error)
         g_ptr_array_add(inputs->notes,
                         (void *)text_printf("Skipped %s that another run left.",
                                             counted_text((int64_t)reader.of_other_runs, "profile")));
-    if (reader.runs_found > 1)
-        g_ptr_array_add(inputs->notes,
-                        (void *)text_printf("%s are added up here. For one of them, name its file.",
-                                            counted_text((int64_t)reader.runs_found, "separate run")));
+    if (g_hash_table_size(run_ids) > 1)
+        g_ptr_array_add(
+            inputs->notes,
+            (void *)text_printf("%s are added up here. For one of them, name its file.",
+                                counted_text((int64_t)g_hash_table_size(run_ids), "separate run")));
     inputs->missing = !inputs->visited;
     return inputs->visited ||
            FAIL(error,

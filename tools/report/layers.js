@@ -50,7 +50,8 @@ export function layersOf(scope) {
   const others = ops.slice(NAMED_LAYERS);
   // A layer that swings would shake all that lie on it.
   const swing = (/** @type {string} */ name) => d3.sum(columns.slice(1).map(({ bytes }, i) => Math.abs((bytes.get(name) ?? 0) - (columns[i].bytes.get(name) ?? 0))));
-  const names = [...ops.slice(0, NAMED_LAYERS).sort((a, b) => swing(a) - swing(b)), ...(others.length ? [OTHER_OPS] : []), ...(most.get(SMALL_HOLDERS) ? [SMALL_HOLDERS] : [])];
+  const named = ops.slice(0, NAMED_LAYERS).sort((a, b) => swing(a) - swing(b));
+  const names = [...named, ...(others.length ? [OTHER_OPS] : []), ...(most.get(SMALL_HOLDERS) ? [SMALL_HOLDERS] : [])];
 
   if (others.length) for (const { bytes } of columns) bytes.set(OTHER_OPS, d3.sum(others, (/** @type {string} */ name) => bytes.get(name)));
   return { names, columns };
