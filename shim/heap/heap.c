@@ -9,11 +9,10 @@
 #include "heap/heap_sites.h"
 #include "heap/readings.h"
 
-bool heap_slack_is_used, heap_is_glibcs;
+bool heap_slack_is_used;
 
 void heap_set_allocator(bool is_glibcs)
 {
-    heap_is_glibcs = is_glibcs;
     shadow.small_from = is_glibcs ? 0 : 32;
 }
 

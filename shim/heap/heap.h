@@ -38,7 +38,11 @@ void heap_end_move(struct thread *thread);
 /* Says whether the allocator is glibc's, which keeps blocks at least 32 bytes apart. Call before the first
  * block. */
 void heap_set_allocator(bool is_glibcs);
-extern bool heap_is_glibcs;
+
+INLINE bool heap_is_glibcs(void)
+{
+    return !shadow.small_from;
+}
 
 /* Whether the program has asked how much of a block it may use, and so may keep pointers past the size that
  * it requested. */

@@ -163,11 +163,11 @@ static unsigned part_of_unclaimed(const struct smaps_area *area, uintptr_t start
         return PART_HEAP_FREE;
     if (area->not_dumped)
         return PART_PROFILER;
-    if (heap_is_glibcs && start % ARENA_ALIGNMENT == 0 && (sampling.active || has_had_blocks(start, end)))
+    if (heap_is_glibcs() && start % ARENA_ALIGNMENT == 0 && (sampling.active || has_had_blocks(start, end)))
         return PART_HEAP_FREE;
     if (start == reading.guard_end || holds_a_descriptor(start, end))
         return PART_STACK;
-    return !heap_is_glibcs && has_had_blocks(start, end) ? PART_HEAP_FREE : PART_UNEXPLAINED;
+    return !heap_is_glibcs() && has_had_blocks(start, end) ? PART_HEAP_FREE : PART_UNEXPLAINED;
 }
 
 static void count_whole(const struct smaps_area *area, uintptr_t start, uintptr_t end, unsigned part)

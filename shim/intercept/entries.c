@@ -38,13 +38,13 @@ static void *keep_loaded(const void *address)
 }
 
 /* A plugin may have loaded it privately, where RTLD_NEXT does not look. */
-static void *real_library(struct entry_table *table)
+static void *handle_of(struct api_library *library)
 {
-    struct library_search search = {table->files, ""};
+    struct library_search search = {library->files, ""};
 
-    if (!ACQUIRE(table->library) && loaded_each_while_running(note_if_real, &search) && *search.path)
-        PUBLISH(table->library, dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD));
-    return ACQUIRE(table->library);
+    if (!ACQUIRE(library->handle) && loaded_each_while_running(note_if_real, &search) && *search.path)
+        PUBLISH(library->handle, dlopen(search.path, RTLD_LAZY | RTLD_NOLOAD));
+    return ACQUIRE(library->handle);
 }
 
 static void *find_in(void *library, const char *name)
@@ -59,11 +59,11 @@ static int refuse(void)
     return ANY_ERROR;
 }
 
-void *entries_function(struct entry_table *table, const char *name)
+void *real_function(struct api_library *library, const char *name)
 {
     forget_dl_error();
     UNRECORDED();
-    void *found = find_in(real_library(table) ? table->library : RTLD_NEXT, name);
+    void *found = find_in(handle_of(library) ? library->handle : RTLD_NEXT, name);
 
     forget_dl_error();
     return found ? found : (void *)refuse;
@@ -78,12 +78,12 @@ COLD void *entry_find_behind_export(struct entry_table *table, const char *name,
     void *plugin = real ? NULL : keep_loaded(caller);
 
     if (!real && !(real = find_in(plugin, name)))
-        real = find_in(real_library(table), name);
+        real = find_in(handle_of(table->library), name);
 
     void *library = real ? keep_loaded(real) : NULL;
 
-    if (library && !real_library(table))
-        PUBLISH(table->library, library);
+    if (library && !handle_of(table->library))
+        PUBLISH(table->library->handle, library);
     if (plugin)
         next.dlclose(plugin);
     forget_dl_error();
@@ -119,13 +119,13 @@ static bool adopt_library_of(struct entry_table *table, void *real)
     UNRECORDED();
     struct loaded module;
 
-    if (!loaded_find((uintptr_t)real, &module) || !is_one_of(&module, table->files))
+    if (!loaded_find((uintptr_t)real, &module) || !is_one_of(&module, table->library->files))
         return false;
 
     void *library = keep_loaded(real);
 
-    if (!ACQUIRE(table->library))
-        PUBLISH(table->library, library);
+    if (!ACQUIRE(table->library->handle))
+        PUBLISH(table->library->handle, library);
     return library != NULL;
 }
 
@@ -140,7 +140,8 @@ static bool has_prefix_of(const struct entry_table *table, const char *name)
 static bool would_be_found(struct entry_table *table, void *library, const char *name)
 {
     UNRECORDED();
-    bool found = find_in(RTLD_NEXT, name) || (library == RTLD_DEFAULT && find_in(real_library(table), name));
+    bool found =
+        find_in(RTLD_NEXT, name) || (library == RTLD_DEFAULT && find_in(handle_of(table->library), name));
 
     forget_dl_error();
     return found;

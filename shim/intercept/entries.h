@@ -21,13 +21,17 @@ struct entry {
 
 typedef void entry_visitor(const struct entry *entry, void *context);
 
+/* An API's own library. */
+struct api_library {
+    const char *const *files; /* its names */
+    void *handle;             /* once it is found; it is never closed */
+};
+
 struct entry_table {
     const char *const *prefixes; /* of the names */
-    const char *const *files;    /* the real library's names */
+    struct api_library *library;
     void (*each)(entry_visitor *visit, void *context);
     int refusal; /* the error of a function that no library has */
-
-    void *library; /* the real one, once it is found; it is never closed */
 };
 
 /* Our wrapper, if dlsym(library, name) would find the real function; else NULL. Sets `hidden` if it would
@@ -41,7 +45,7 @@ struct entry entry_named(const struct entry_table *table, const char *name);
 void *entry_wrap(const struct entry *entry, void *real);
 
 /* A function of the real library, for our own use. If it has none, one that only returns an error. */
-void *entries_function(struct entry_table *table, const char *name);
+void *real_function(struct api_library *library, const char *name);
 
 /* What an export must call, when it is first called from `caller`. NULL if there is nothing. */
 void *entry_find_behind_export(struct entry_table *table, const char *name, const void *caller);

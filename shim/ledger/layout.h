@@ -420,6 +420,7 @@ struct ledger_resident {
     uint64_t pinned_bytes;
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is one, and its magic comes first. */
 struct ledger_header {
     char magic[8];
     uint32_t version;

@@ -43,7 +43,9 @@ static struct stream *joined;
 
 static int version(void)
 {
-    return getenv("GPU_MOCK_VERSION") ? atoi(getenv("GPU_MOCK_VERSION")) : 13020;
+    const char *wanted = getenv("GPU_MOCK_VERSION");
+
+    return wanted ? atoi(wanted) : 13020;
 }
 
 static int give(int *answer, int value)

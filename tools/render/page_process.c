@@ -133,6 +133,7 @@ static const char *shown_path(const struct detail *detail, const struct op_row *
 {
     bool is_own = is_shown(detail, op);
 
+    g_assert(op->parent);
     for (*parent = op->parent; !is_shown(detail, *parent);)
         *parent = (*parent)->parent;
     return is_own ? op->row.title

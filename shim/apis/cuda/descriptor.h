@@ -9,6 +9,7 @@
 #define CUDA_LIBRARIES TEXTS("libcuda.so*", "libcuda-*")
 
 extern struct entry_table cuda_entries;
+extern struct api_library cuda_library;
 extern const struct workload cuda_workload;
 const char *cuda_survey(device_visitor *visit, void *context);
 

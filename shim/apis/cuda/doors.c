@@ -8,7 +8,7 @@
 
 static void each_entry(entry_visitor *visit, void *context);
 
-struct entry_table cuda_entries = {TEXTS("cu"), CUDA_LIBRARIES, each_entry, CUDA_NO_DRIVER};
+struct entry_table cuda_entries = {TEXTS("cu"), &cuda_library, each_entry, CUDA_NO_DRIVER};
 
 struct request {
     const char *family;

@@ -7,9 +7,11 @@ static bool found;
 
 struct runtime cuda_runtime = {"cuda", "CUDA", cuda_error_name, &shared_calls};
 
+struct api_library cuda_library = {CUDA_LIBRARIES};
+
 static void *find(const char *name)
 {
-    return entries_function(&cuda_entries, name);
+    return real_function(&cuda_library, name);
 }
 
 /* The linker is asked with no lock of ours held, since a constructor may call us with the linker's. */

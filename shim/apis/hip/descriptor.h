@@ -9,6 +9,7 @@
 #define HIP_LIBRARIES TEXTS("libamdhip64*")
 
 extern struct entry_table hip_entries;
+extern struct api_library hip_library;
 extern const struct workload hip_workload;
 const char *hip_survey(device_visitor *visit, void *context);
 

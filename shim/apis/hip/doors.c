@@ -8,7 +8,7 @@
 
 static void each_entry(entry_visitor *visit, void *context);
 
-struct entry_table hip_entries = {TEXTS("hip", "__hip", "_Z24hip"), HIP_LIBRARIES, each_entry, HIP_NO_DRIVER};
+struct entry_table hip_entries = {TEXTS("hip", "__hip", "_Z24hip"), &hip_library, each_entry, HIP_NO_DRIVER};
 
 struct request {
     const char *name;
@@ -24,7 +24,7 @@ static void wrap_if_same(const struct entry *entry, void *context)
     if (strcmp(entry->name, request->name) == 0)
         request->named = *entry;
     else if (text_starts_with(entry->name, request->name) &&
-             *request->function == entries_function(&hip_entries, entry->name))
+             *request->function == real_function(&hip_library, entry->name))
         *request->function = entry_wrap(entry, *request->function);
 }
 

@@ -7,9 +7,11 @@ static bool found;
 
 struct runtime hip_runtime = {"hip", "HIP", hip_error_name, &shared_calls};
 
+struct api_library hip_library = {HIP_LIBRARIES};
+
 static void *find(const char *name)
 {
-    return entries_function(&hip_entries, name);
+    return real_function(&hip_library, name);
 }
 
 /* The linker is asked with no lock of ours held, since a constructor may call us with the linker's. */

@@ -8,6 +8,7 @@
 #define ZERO_LIBRARIES TEXTS("libze_loader*")
 
 extern struct entry_table zero_entries;
+extern struct api_library zero_library;
 extern const struct workload zero_workload;
 const char *zero_survey(device_visitor *visit, void *context);
 

@@ -1,15 +1,7 @@
 #include "apis/level_zero/level_zero.h"
-#include "intercept/entries.h"
-
-struct runtime zero_runtime = {"level_zero", "Level Zero", zero_error_name};
 
 static struct gpu *first;
 static uint32_t listed;
-
-void *zero_function(const char *name)
-{
-    return entries_function(&zero_entries, name);
-}
 
 /* Their index runs on across drivers, in the order in which the program asks for them. */
 struct gpu *zero_gpu(gpu_handle device)

@@ -8,7 +8,7 @@
 
 static void each_entry(entry_visitor *visit, void *context);
 
-struct entry_table zero_entries = {TEXTS("ze"), ZERO_LIBRARIES, each_entry, ZERO_UNINITIALIZED};
+struct entry_table zero_entries = {TEXTS("ze"), &zero_library, each_entry, ZERO_UNINITIALIZED};
 
 /* Any other is the driver's own, which takes handles that the loader has translated. */
 static void wrap_extension(const char *name, void **function)

@@ -14,6 +14,7 @@ struct callback {
 static NOINLINE struct callback *new_callback(void)
 {
     CROSS("(callbacks)", guest.callback_sp);
+    /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it misses the cleanup. */
     return malloc(sizeof(struct callback));
 }
 

@@ -98,13 +98,28 @@ UNKNOWN_ALLOCATOR(2)
 UNKNOWN_ALLOCATOR(3)
 
 /* The loader's own functions lead to our layer. */
+static bool is_the_loaders(const char *name)
+{
+    static const char *const names[] = {
+#undef HOOK
+#undef ANSWER
+#undef VOID_HOOK
+#define VOID_HOOK(function, ...) #function,
+#define HOOK(type, function, ...) #function,
+#define ANSWER(type, function, ...) #function,
+#include "apis/opencl/hooks.def"
+        NULL};
+
+    return text_in_list(name, names);
+}
+
 static bool may_allocate(const char *name)
 {
     static const char *const words[] = {"Alloc", "CreateBuffer", "CreateImage", "CreateFrom", "ImportMemory"};
 
     for (size_t i = 0; i < COUNT_OF(words); i++)
         if (strstr(name, words[i]) && !text_starts_with(name, "clGet"))
-            return !hook_named(&opencl_exports, name);
+            return !is_the_loaders(name);
     return false;
 }
 

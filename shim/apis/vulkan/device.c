@@ -122,7 +122,7 @@ VkResult VKAPI_CALL layer_create_device(VkPhysicalDevice physical, const VkDevic
 
     IN_DRIVER("vkCreateDevice");
     struct logical_device *device = link ? device_reserve() : NULL;
-    if (!device)
+    if (!device) /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it misses the cleanup. */
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     device->physical = physical;
     device->instance = instance_of(physical);

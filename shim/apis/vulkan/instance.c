@@ -40,7 +40,7 @@ static VkResult VKAPI_CALL create_instance(const VkInstanceCreateInfo *info, ALL
 
     IN_DRIVER("vkCreateInstance");
     struct instance *instance = link ? instance_reserve() : NULL;
-    if (!instance)
+    if (!instance) /* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): it misses the cleanup. */
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     instance->lookup = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;

@@ -6,8 +6,8 @@
 
 static void each_entry(entry_visitor *visit, void *context);
 
-static struct entry_table entries = {TEXTS("roctx"), TEXTS("libroctx64*", "librocprofiler-sdk-roctx*"),
-                                     each_entry, -1};
+static struct api_library roctx = {TEXTS("libroctx64*", "librocprofiler-sdk-roctx*")};
+static struct entry_table entries = {TEXTS("roctx"), &roctx, each_entry, -1};
 
 ENTRY_WRAPPERS(entries, roctxRangePushA, false, (const char *name), (name), , range_push(&entries, name))
 ENTRY_WRAPPERS(entries, roctxRangePop, false, (void *ignored), (ignored), range_pop(&entries), )

@@ -48,7 +48,9 @@ static cl_int answer(const void *bytes, size_t count, size_t room, void *value, 
 
 static cl_int full(void)
 {
-    return getenv("FULL_CODE") ? atoi(getenv("FULL_CODE")) : CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    const char *code = getenv("FULL_CODE");
+
+    return code ? atoi(code) : CL_MEM_OBJECT_ALLOCATION_FAILURE;
 }
 
 static void *make(size_t size, const char *name, cl_int *error)

@@ -4,7 +4,7 @@
  *
  * test_resident.py describes the modes. Each process prints, as its last act, one line of JSON with its pid
  * and the kernel's figures for it, in bytes. What a mode keeps is reachable, and is held until the exit. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <fcntl.h>
 #include <memprof.h>
 #include <pthread.h>

@@ -23,7 +23,7 @@ static function *find(const char *family, const char *symbol)
     function *look_up = dlsym(driver, "cuGetProcAddress");
     function *found = NULL;
     char *flags;
-    long version = strtol(getenv("DOOR"), &flags, 10);
+    long version = strtol(getenv("DOOR") ?: "", &flags, 10);
 
     if (!version)
         return dlsym(driver, symbol);
