@@ -46,7 +46,7 @@ $(PROGRAMS)/%_fixed: %.c $(PROGRAM_HEADERS)
 # The unit tests link the shim's lower layers directly, with assertions, once under each sanitizer.
 UNIT_SOURCES := $(wildcard tests/unit/shim/*.c $(patsubst %,shim/%/*.[cS],base ledger encode stack account heap objects))
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
-SANITIZE_thread := -fsanitize=thread
+SANITIZE_thread := -fsanitize=thread $(if $(findstring clang,$(CC)),,-Wno-tsan)
 $(BUILD)/units: $(call objects,shim.o,$(UNIT_SOURCES) $(PROTO_SOURCES))
 	$(call say,LINK,$@)$(CC) $(CFLAGS) $^ -lcmocka -lprotobuf-c -lm -o $@
 -include $(wildcard $(BUILD)/*.o/tests/*/*.d $(BUILD)/*.o/tests/*/*/*.d)

@@ -55,15 +55,28 @@ static NOINLINE void before_large_free(struct thread *thread, uint64_t bytes)
     see_fall(thread, bytes);
 }
 
-/* Call while the block has its record, which a reading of RSS goes by. */
-INLINE void look_before_free(struct thread *thread, uintptr_t address)
+/* A reading of RSS goes by the blocks' records, so this one's is put back for as long as that takes. */
+static NOINLINE void look_with_record(struct thread *thread, uintptr_t address, struct block *block)
 {
-    const struct shadow_region *region = shadow_region_of(address);
-    const uint64_t *slot = region ? shadow_find_at(region, LEVEL_LARGE, address) : NULL;
-    uint64_t bytes = slot ? slot_block(slot, LEVEL_LARGE).size : 0;
+    bool was_moving = thread->moving;
+    struct block stale;
 
-    if (bytes >= CHECK_BYTES)
-        before_large_free(thread, bytes);
+    if (!shadow_put(address, *block, &stale))
+        return;
+    PUBLISH(thread->moving, false);
+    before_large_free(thread, block->size);
+    STORE(thread->moving, was_moving);
+    shadow_take(address, block);
+}
+
+/* Takes the record of a block that is about to be freed or moved. False if it has none. */
+INLINE bool take_before_free(struct thread *thread, uintptr_t address, struct block *block)
+{
+    if (!shadow_take(address, block))
+        return false;
+    if (UNLIKELY(block->size >= CHECK_BYTES))
+        look_with_record(thread, address, block);
+    return true;
 }
 
 /* A run of frees with no allocation between them would otherwise never read the clock. */
@@ -322,8 +335,7 @@ static FLATTEN NOINLINE void take_and_retire(struct thread *thread, uintptr_t ad
 {
     struct block block;
 
-    look_before_free(thread, address);
-    if (shadow_take(address, &block))
+    if (take_before_free(thread, address, &block))
         retire(thread, address, block);
 }
 
@@ -350,9 +362,9 @@ struct heap_move heap_begin_move(struct thread *thread, void *address)
 {
     struct heap_move move = {.address = address};
 
-    look_before_free(thread, (uintptr_t)address);
     STORE(thread->moving, true);
-    move.known = address && !sampling_skipped(address) && shadow_take((uintptr_t)address, &move.block);
+    move.known =
+        address && !sampling_skipped(address) && take_before_free(thread, (uintptr_t)address, &move.block);
     return move;
 }
 
