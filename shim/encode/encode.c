@@ -2,6 +2,7 @@
 
 #include "base/sys.h"
 #include "encode/encoder.h"
+#include "encode/shortened.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -79,6 +80,7 @@ static int encode_and_sink(struct encoder *encoder, profile_sink *sink, void *co
     Memprof__RunMetadata *message = NEW_MESSAGE(encoder, run_metadata);
 
     encoder_start(encoder);
+    encoder->profile.shortened = encoder->counts[TABLE_SITE] > SHORTENED_ABOVE_SITES;
     encode_process(encoder);
     encode_stacks(encoder);
     encode_records(encoder);

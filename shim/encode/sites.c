@@ -159,15 +159,13 @@ static void add_growth(struct tables *tables, const struct settled_site *site)
 void encode_sites(struct encoder *encoder, struct step_stats *stats)
 {
     size_t count = encoder->counts[TABLE_SITE];
-    size_t most_growth = encoder->profile.steps->count
-                             ? 2 * count + (size_t)SERIES_BUCKETS * encoder->counts[TABLE_SERIES]
-                             : 0;
+    size_t most_growth =
+        encoder->profile.steps->count ? most_growth_rows(count, encoder->counts[TABLE_SERIES]) : 0;
     struct tables tables = {
         encoder,
-        packed_new(encoder, &memprof__sites__descriptor, memprof__sites__descriptor.n_fields, count),
-        packed_new(encoder, &memprof__site_details__descriptor, memprof__site_details__descriptor.n_fields,
-                   count),
-        packed_new(encoder, &memprof__growth__descriptor, memprof__growth__descriptor.n_fields, most_growth),
+        packed_new(encoder, &memprof__sites__descriptor, 1, count),
+        packed_new(encoder, &memprof__site_details__descriptor, 1, count),
+        packed_new(encoder, &memprof__growth__descriptor, 1, most_growth),
     };
 
     if (!steps_decide_tags(encoder->ledger->header))
@@ -182,7 +180,7 @@ void encode_sites(struct encoder *encoder, struct step_stats *stats)
         add_growth(&tables, &site);
         step_stats_add(stats, &site);
     }
-    encoder->profile.sites = packed_finish(encoder, &tables.sites, 1);
-    encoder->profile.site_details = packed_finish(encoder, &tables.details, 1);
-    encoder->profile.growth = packed_finish(encoder, &tables.growth, 1);
+    encoder->profile.sites = packed_finish(encoder, &tables.sites);
+    encoder->profile.site_details = packed_finish(encoder, &tables.details);
+    encoder->profile.growth = packed_finish(encoder, &tables.growth);
 }

@@ -134,7 +134,7 @@ static void encode_frames(struct encoder *encoder)
 
         PACKED_ADD(&frames, location, i - row->parent);
     }
-    encoder->profile.frames = packed_finish(encoder, &frames, 2);
+    encoder->profile.frames = packed_finish(encoder, &frames);
 }
 
 void encode_stacks(struct encoder *encoder)

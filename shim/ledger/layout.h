@@ -156,6 +156,12 @@ struct ledger_series {
     struct ledger_bucket buckets[SERIES_BUCKETS];
 };
 
+/* A site has a row of the profile's Growth for each bucket of its series, and two more. */
+static inline size_t most_growth_rows(size_t sites, size_t series)
+{
+    return 2 * sites + SERIES_BUCKETS * series;
+}
+
 /* In a run with fewer than two steps, a freed block is persistent if it lived through half of the
  * run, which is known only at the end. So the bytes of blocks that lived through half of
  * the run so far wait here by age_class, at index class % AGE_CLASSES. */

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from harness import BUILD, DATA, PYTHON
+from shortened import shortened_sample
 
 GOOD = (DATA / "format-1.pb").read_bytes()
 
@@ -53,12 +54,13 @@ def test_a_cut_ledger_is_refused(here):
 
 
 @pytest.mark.parametrize("reader", ["profile", "ledger", "suppressions"])
-def test_fuzzing(here, reader):
+def test_fuzzing(here, schema, reader):
     corpus = here.path / "corpus"
     corpus.mkdir()
     if reader == "profile":
         shutil.copy(DATA / "tensorflow/table_queue.pb", corpus)
         shutil.copy(DATA / "format-2.pb", corpus)
+        (corpus / "shortened.pb").write_bytes(shortened_sample(schema).SerializeToString())
         here.preloaded(PYTHON, "-c", "import json; bytes(10**7)", MEMPROF_HOST="sample", MEMPROF_OUT="corpus/python.pb")
         for mode in ("leak-device", "suballoc"):
             here.tool("run", "--timing", "-o", f"corpus/{mode}.pb", "--", "vulkan", mode)

@@ -13,6 +13,7 @@ struct profile_source {
     Memprof__Profile *data; /* NULL for TensorFlow's */
     const char **strings;
     struct stack_table *stacks;
+    size_t strings_in_file;
     bool lines_are_new;
 };
 
@@ -65,9 +66,9 @@ static struct byte_span span_of(GBytes *bytes)
     return (struct byte_span){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
 }
 
-/* The file has each frame's distance to its parent, and the model wants the parent. This turns either into
- * the other. A wrong distance becomes a parent that is out of range. */
-static void flip_parents(Memprof__Profile *data)
+/* The file has each frame's distance to its parent, and the model wants the parent. A wrong distance becomes
+ * a parent that is out of range, and parents where distances belong become a column too many. */
+static void find_parents(Memprof__Profile *data)
 {
     Memprof__Frames *frames = data->frames;
 
@@ -80,8 +81,6 @@ static void flip_parents(Memprof__Profile *data)
     frames->n_parent = old.n_parent_distance;
     frames->parent_distance = old.parent;
     frames->n_parent_distance = old.n_parent;
-    for (uint32_t row = 0; row < old.n_parent; row++)
-        old.parent[row] = row - old.parent[row];
     for (uint32_t row = 0; row < old.n_parent_distance; row++)
         old.parent_distance[row] = row - old.parent_distance[row];
 }
@@ -91,11 +90,13 @@ static bool read_own(struct profile *profile, struct byte_span bytes, bool lines
     struct profile_source *source = profile->source;
 
     if (!tables_occur_once(bytes, error) ||
-        !(source->data = wire_unpack(&memprof__profile__descriptor, bytes, error)))
+        !(source->data = wire_unpack(&memprof__profile__descriptor, bytes, error)) ||
+        !profile_lengthen(source->data, error))
         return false;
-    flip_parents(source->data);
+    find_parents(source->data);
     if (!profile_validate(source->data, error))
         return false;
+    source->strings_in_file = source->data->n_strings;
     source->lines_are_new = lines && !source->data->lines;
     if (source->lines_are_new)
         lines_add(source->data);
@@ -158,22 +159,34 @@ bool profile_has_new_lines(const struct profile *profile)
     return profile->source->lines_are_new && profile->source->data->lines->n_location;
 }
 
+/* Two messages in a row read as one, so the lines are appended to the profile's own bytes. */
+static GByteArray *with_new_lines(const struct profile_source *source, struct byte_span own)
+{
+    Memprof__Profile added = MEMPROF__PROFILE__INIT;
+    GByteArray *bytes = g_byte_array_append(g_byte_array_new(), own.bytes, (guint)own.size);
+
+    added.lines = source->lines_are_new ? source->data->lines : NULL;
+    added.strings = source->data->strings + source->strings_in_file;
+    added.n_strings = source->data->n_strings - source->strings_in_file;
+    g_byte_array_set_size(bytes, (guint)(own.size + memprof__profile__get_packed_size(&added)));
+    memprof__profile__pack(&added, bytes->data + own.size);
+    return bytes;
+}
+
 GBytes *profile_serialize(const struct profile *profile)
 {
-    Memprof__RunMetadata tail = MEMPROF__RUN_METADATA__INIT;
     struct byte_span rest = span_of(profile->source->file);
     GByteArray *out = g_byte_array_new();
     struct wire_field field;
 
-    while (wire_next(&rest, &field, NULL))
-        if (field.number != FIELD_PROFILE)
-            g_byte_array_append(out, field.whole.bytes, (guint)field.whole.size);
+    while (wire_next(&rest, &field, NULL)) {
+        if (field.number == FIELD_PROFILE) {
+            g_autoptr(GByteArray) own = with_new_lines(profile->source, field.content);
 
-    guint head = out->len;
-    tail.profile = profile->source->data;
-    flip_parents(tail.profile);
-    g_byte_array_set_size(out, head + (guint)memprof__run_metadata__get_packed_size(&tail));
-    memprof__run_metadata__pack(&tail, out->data + head);
-    flip_parents(tail.profile);
+            wire_append(out, FIELD_PROFILE, (struct byte_span){own->data, own->len});
+        } else {
+            g_byte_array_append(out, field.whole.bytes, (guint)field.whole.size);
+        }
+    }
     return g_byte_array_free_to_bytes(out);
 }

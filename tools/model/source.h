@@ -5,8 +5,11 @@
 #include "model/profile.h"
 #include "profile.pb-c.h"
 
+/* shortened.c: gives each column its plain form. False, with `error` set, if one would be impossibly long. */
+bool profile_lengthen(Memprof__Profile *data, GError **error);
+
 /* Gives a valid profile its Lines, from the debug information of each module whose file is
- * at hand and has the recorded build id. */
+ * at hand and has the recorded build id. It changes nothing else, but appends to the strings. */
 void lines_add(Memprof__Profile *data);
 
 /* Checks everything that the rest of the tools take for granted: that each index is in range,

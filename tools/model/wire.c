@@ -1,5 +1,7 @@
 #include "model/wire.h"
 
+#include "encode/packed.h"
+
 #include <stdlib.h>
 
 enum { VARINT = 0, FIXED_64 = 1, WITH_LENGTH = 2, FIXED_32 = 5 };
@@ -53,6 +55,15 @@ bool wire_next(struct byte_span *rest, struct wire_field *field, GError **error)
         return FAIL(error, "it is cut short, or is not a profile (a field runs past the end)");
     field->whole.size = (size_t)(rest->bytes - start);
     return true;
+}
+
+void wire_append(GByteArray *out, uint32_t number, struct byte_span content)
+{
+    uint8_t head[2 * LONGEST_VARINT];
+    const uint8_t *end = put_varint(put_varint(head, (uint64_t)number << 3 | WITH_LENGTH), content.size);
+
+    g_byte_array_append(out, head, (guint)(end - head));
+    g_byte_array_append(out, content.bytes, (guint)content.size);
 }
 
 static void *allocate_within(void *budget, size_t size)

@@ -18,6 +18,9 @@ struct wire_field {
 /* Takes the next field off `rest`. At the end, or after setting `error`, returns false. */
 bool wire_next(struct byte_span *rest, struct wire_field *field, GError **error);
 
+/* Appends a field that has a length. */
+void wire_append(GByteArray *out, uint32_t number, struct byte_span content);
+
 /* Unpacks a message, with a limit on memory that is proportional to its size. NULL, with
  * `error` set, if it is damaged. Free the result with wire_free. */
 void *wire_unpack(const ProtobufCMessageDescriptor *type, struct byte_span bytes, GError **error);
