@@ -265,9 +265,9 @@ def report_on(what):
         words = [MEMPROF, *words.split()]
         report(f"{name} of {what}, time over view's", paired(lambda w=words: run(w)[0], lambda: run(view)[0], 3), 2)
         report(f"{name} of {what}, memory over view's", peak_rss(words) / peak_rss(view), 2)
-    report("the page", os.path.getsize("report.html") / 1e6, 20, " MB")
+    report(f"the page of {what}", os.path.getsize("report.html") / 1e6, 20, " MB")
     with open_report(Path("report.html")) as page:
-        report("it opens", page.execute_script("return performance.now()") / 1000, 3, " s")
+        report(f"opening the page of {what}", page.execute_script("return performance.now()") / 1000, 3, " s")
         click = """const start = performance.now(); document.querySelector(arguments[0]).click();
             return document.body.offsetHeight && performance.now() - start"""
         targets = (
@@ -277,7 +277,8 @@ def report_on(what):
             ".top",
             "#ops td .link",
         )
-        report("the slowest click", max(page.execute_script(click, target) for target in targets), 200, " ms")
+        slowest = max(page.execute_script(click, target) for target in targets)
+        report(f"the slowest click in {what}", slowest, 200, " ms")
 
 
 def many_files():

@@ -1,6 +1,8 @@
 /* Making a stack costs far more than comparing its hash, and of a million sites few change. */
 #include "analysis/diff.h"
 
+#include "analysis/sorting.h"
+
 enum { LIVE_CHANGE, AT_PEAK_CHANGE, TEMP_CHANGE, PERSISTENT_CHANGE, CHANGES };
 
 struct key_change {
@@ -66,11 +68,6 @@ static const struct site *if_changed_enough(const struct site *site, void *conte
     return first;
 }
 
-static int by_rank(gconstpointer a, gconstpointer b)
-{
-    return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
-}
-
 struct ranked_key {
     double rank;
     void *key;
@@ -91,11 +88,14 @@ static size_t keep_largest(struct sieve *sieve, size_t most)
         if (entry.rank > 0)
             g_array_append_val(ranked, entry);
     }
-    g_array_sort(ranked, by_rank);
+
+    size_t left_out = minus_or_zero(ranked->len, most);
+
+    keep_highest(ranked, most);
     g_hash_table_remove_all(sieve->places);
-    for (guint i = 0; i < MIN(ranked->len, most); i++)
+    for (guint i = 0; i < ranked->len; i++)
         g_hash_table_insert(sieve->places, g_array_index(ranked, struct ranked_key, i).key, NULL);
-    return minus_or_zero(ranked->len, most);
+    return left_out;
 }
 
 static const struct site *any_site(const struct site *site, void *context)
@@ -108,7 +108,8 @@ size_t diff_add_sites(struct summary *old, struct summary *new, size_t most)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) changes = g_array_new(false, true, sizeof(struct key_change));
-    struct sieve sieve = {places, changes, new->grouping != OPS_PLAIN, old->complete &&new->complete};
+    bool both_complete = old->complete && new->complete;
+    struct sieve sieve = {places, changes, new->grouping != OPS_PLAIN, both_complete};
     bool is_large = MAX(old->main->sites->len, new->main->sites->len) > MANY_STACKS;
     size_t left_out = 0;
 

@@ -64,3 +64,28 @@ void summary_sort(struct summary *summary, const char *name)
     EACH_POINTER(struct op_row, op, summary->ops.all)
         sort_rows(op->children, name, true);
 }
+
+static int by_rank(const void *a, const void *b)
+{
+    return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
+}
+
+/* Of a million items a few thousand stay, so most are dropped after one comparison. */
+void keep_highest(GArray *items, size_t most)
+{
+    size_t size = g_array_get_element_size(items);
+    size_t kept = 0;
+    double dropped = -G_MAXDOUBLE;
+
+    for (size_t i = 0; i < items->len; i++) {
+        if (*(const double *)(items->data + i * size) > dropped)
+            memmove(items->data + kept++ * size, items->data + i * size, size);
+        if (kept / 2 > most) {
+            qsort(items->data, kept, size, by_rank);
+            dropped = *(const double *)(items->data + most * size);
+            kept = most;
+        }
+    }
+    g_array_sort(g_array_set_size(items, kept), by_rank);
+    g_array_set_size(items, MIN(kept, most));
+}

@@ -2,6 +2,7 @@
 #include "analysis/notes.h"
 #include "analysis/resident.h"
 #include "analysis/runtimes.h"
+#include "analysis/sorting.h"
 #include "render/page.h"
 
 enum { SITES_PER_OP = 4, FEWEST_OPS = 10 };
@@ -106,19 +107,11 @@ static double share_of_op(const struct summary *summary, const struct op_row *op
     return share;
 }
 
-static int by_share(gconstpointer a, gconstpointer b)
-{
-    return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
-}
-
 /* No more than `most` are above it. */
 static double share_to_exceed(GArray *shares, size_t most)
 {
-
-    if (shares->len <= most)
-        return -1;
-    g_array_sort(shares, by_share);
-    return g_array_index(shares, double, most);
+    keep_highest(shares, most + 1);
+    return shares->len > most ? g_array_index(shares, double, most) : -1;
 }
 
 static bool is_shown(const struct detail *detail, const struct op_row *op)
