@@ -277,6 +277,38 @@ static void many_sites(void)
         branch(20, path);
 }
 
+static void turn(int depth, long path);
+
+static SITE void left(int depth, long path)
+{
+    turn(depth, path);
+    KEEP(path);
+}
+
+static SITE void right(int depth, long path)
+{
+    turn(depth, path);
+    KEEP(depth);
+}
+
+/* An odd factor gives each of the 65,536 paths a size of its own, in no order. */
+static SITE void turn(int depth, long path)
+{
+    void *block = depth ? NULL : malloc(1 + (size_t)(path * argument(0) % 65536));
+
+    if (depth)
+        (path >> (depth - 1) & 1 ? left : right)(depth - 1, path);
+    KEEP(block);
+    free(block);
+}
+
+/* Unlike those of many_sites, these stacks differ in their functions' names. */
+static void many_named_sites(void)
+{
+    for (long path = 0; path < 65536; path++)
+        turn(16, path);
+}
+
 /* Holds a list until the exit, and prints the time at which that starts. */
 static void hold_list(void)
 {
@@ -301,4 +333,5 @@ static void keep_growing(void)
 
 MODES(MODE(every_allocator), MODE(mappings), MODE(failures), MODE(without_steps), MODE(with_steps),
       MODE(peak), MODE(growth), MODE(steady), MODE(threads), MODE(handover), MODE(named), MODE(queries),
-      MODE(arena), MODE(all_scopes), MODE(timed_loop), MODE(many_sites), MODE(hold_list), MODE(keep_growing))
+      MODE(arena), MODE(all_scopes), MODE(timed_loop), MODE(many_sites), MODE(many_named_sites),
+      MODE(hold_list), MODE(keep_growing))

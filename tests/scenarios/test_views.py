@@ -138,6 +138,15 @@ def test_diff_matches_by_name_across_a_rebuild(here):
     assert "+2.93 KiB" in here.tool("diff", "old.pb", "new.pb").stdout
 
 
+def test_a_diff_of_very_many_stacks_has_the_largest_changes(here):
+    here.preloaded("host", "many_named_sites", 0, MEMPROF_OUT="old.pb")
+    here.preloaded("host", "many_named_sites", 40503, MEMPROF_OUT="new.pb")
+    diff = json.loads(here.tool("diff", "--json", "--top", 2000, "old.pb", "new.pb").stdout)
+    # The holders of the new and the old peak come first.
+    assert [site["bytes"] for site in diff["sites"]] == [65535, 0, *range(65534, 65534 - 1998, -1)]
+    assert diff["totals"]["bytes"] == sum(range(65536))
+
+
 @pytest.mark.parametrize("file", TF_FILES, ids=lambda file: file.stem)
 def test_tensorflow_files_give_tfprofs_figures(here, file):
     if not file.exists():
