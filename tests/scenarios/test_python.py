@@ -198,3 +198,16 @@ done.set()
 print(round(inner.rise, -5), outer.rise)
 """
     assert here.preloaded(PYTHON, "-c", source, PYTHONPATH=ROOT / "python").stdout == "900000 None\n"
+
+
+def test_a_line_is_one_holder_of_the_peak_whatever_the_interpreter_does_for_it(here):
+    (here.path / "mine.py").write_text("def join(size): return bytes(size) + b'x'\njoin(30 << 20)\n")
+    here.preloaded(PYTHON, "mine.py")
+
+    def holders(*flags):
+        sites = here.tool("view", "--peak", *flags).stdout.split("By site and name:")[1]
+        return re.findall(r"([\d.]+) MiB +[\d.]+%  join", sites)
+
+    assert holders() == ["60.0"]
+    assert holders("--native-frames") == ["30.0", "30.0"]
+    assert re.search(r"and \d+ more lines", here.tool("view", "--by", "line", "--top", 1).stdout)

@@ -39,6 +39,16 @@ static void merge_and_rank(GArray *holders)
     g_array_sort(g_array_set_size(holders, kept), by_bytes);
 }
 
+GArray *holders_folded(const GArray *holders)
+{
+    GArray *folded = g_array_copy((GArray *)holders);
+
+    EACH_ITEM(struct holder, holder, folded)
+        holder->stack = stack_folded(holder->stack);
+    merge_and_rank(folded);
+    return folded;
+}
+
 static void add_holder(struct peak *peak, struct holder holder)
 {
     g_array_append_val(peak->holders, holder);

@@ -18,6 +18,9 @@ struct peak {
 /* The host's peak, and each device's. With several processes, those of the highest. */
 GPtrArray *peaks_of(const struct summary *summary);
 
+/* A new array, in which the holders that differ only in frames that are folded away are one. */
+GArray *holders_folded(const GArray *holders);
+
 /* The highest of a profile's own spikes in a placement, or NULL; and a new inventory of the very peak. */
 const struct inventory *highest_spike(const struct profile *profile, unsigned placement);
 struct inventory *inventory_of_peak(const struct profile *profile, unsigned placement);

@@ -11,7 +11,7 @@ static const struct command *const commands[] = {&run_command,    &view_command,
 
 static void print_usage(FILE *out)
 {
-    fputs("Usage: memprof COMMAND [ARGUMENT...]\n\nOne account of a program's host, OpenCL and Vulkan "
+    fputs("Usage: memprof COMMAND [ARGUMENT...]\n\nOne account of a program's host and device "
           "memory.\n\nCommands:\n",
           out);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)

@@ -184,7 +184,7 @@ static void require_data(const struct summary *summary, enum grouping by)
     if (flags.per_step && !summary->has_later_steps)
         die("--per-step needs a run of at least two steps%s",
             summary->format == 1 ? ", and a profile of format 2 or later: record it again"
-                                 : "; MEMPROF_STEP or memprof_step() can mark them");
+                                 : "; `memprof run --step` or memprof_step() can mark them");
     if (flags.op && !summary->has_only_op)
         die("no op has the path %s; `memprof view --json` gives each op's path", flags.op);
     require_moment(&summary->moments, "--at", flags.at, false);

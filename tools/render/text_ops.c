@@ -157,7 +157,7 @@ void print_ops(const struct terminal *terminal, const struct summary *summary, s
     walk(&tree, &summary->root, 0);
     add_memory_row(&tree, "total", &summary->root, true);
     table_print(&tree.table, terminal);
-    print_omitted(terminal, tree.shown, tree.count, "op");
+    print_omitted(terminal, tree.shown, tree.count, grouping_text(summary));
 }
 
 static bool has_time(const struct op_row *op)

@@ -25,6 +25,13 @@ static void print_holders(const struct terminal *terminal, const GArray *holders
         say(terminal, PLAIN, 19, "%10s %6s  the rest", size_text(rest), percent_text(rest, whole));
 }
 
+static void print_holding_sites(const struct terminal *terminal, const struct peak *peak, size_t top)
+{
+    g_autoptr(GArray) holders = holders_folded(peak->holders);
+
+    print_holders(terminal, holders, peak->bytes, top, HOLDER_FRAMES);
+}
+
 static void print_failure(const struct terminal *terminal, const struct failure *failure, size_t top)
 {
     heading(terminal, text_printf("Failed allocation in %s: %s", failure->op, failure_text(failure)), NULL);
@@ -54,7 +61,7 @@ void print_peaks(const struct terminal *terminal, const struct summary *summary,
             say(terminal, PLAIN, 0, "The buffers and images that were bound then, in any memory, came to %s.",
                 size_text(peak->bound_bytes));
         say(terminal, DIM, 0, "By site and name:");
-        print_holders(terminal, peak->holders, peak->bytes, top, HOLDER_FRAMES);
+        print_holding_sites(terminal, peak, top);
     }
 }
 
@@ -71,8 +78,7 @@ void print_spikes(const struct terminal *terminal, const struct summary *summary
                             size_text(spike->bytes),
                             summary->processes->len > 1 ? text_printf(", in %s", spike->process) : ""),
                 NULL);
-        print_holders(terminal, spike->holders, spike->bytes, top == SIZE_MAX ? top : SITES_OF_A_SPIKE,
-                      HOLDER_FRAMES);
+        print_holding_sites(terminal, spike, top == SIZE_MAX ? top : SITES_OF_A_SPIKE);
     }
     print_omitted(terminal, top, spikes->len, "spike");
 }
