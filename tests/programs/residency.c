@@ -291,6 +291,17 @@ static void keeps_and_churns(void)
         free(small_piece());
 }
 
+/* Touches a new page of one mapping in every so many steps, as the argument says. */
+static void creeping_pages(void)
+{
+    char *arena = map(NULL, MIB, READ_WRITE);
+
+    for (long step = 0; step < STEPS; step++) {
+        fill(arena, (size_t)(1 + step / argument(0)) * 4096);
+        memprof_step();
+    }
+}
+
 /* A runtime's address space: 100 GiB reserved and 10,000 mappings, under some seconds of work in steps. */
 static void large_space(void)
 {
@@ -311,4 +322,4 @@ static void large_space(void)
 MODES(MODE(large_space), MODE(fixed_commits), MODE(lazily_freed), MODE(moving_break), MODE(many_small),
       MODE(heap_on_mapping), MODE(faults), MODE(at_random), MODE(racing_joins), MODE(small_spike),
       MODE(keeps_and_churns), MODE(zero_device), MODE(lazily_reused), MODE(reset_arena), MODE(moved_away),
-      MODE(grown_by_pages), MODE(vast), MODE(maps_slowly), MODE(one_large_block))
+      MODE(grown_by_pages), MODE(vast), MODE(maps_slowly), MODE(one_large_block), MODE(creeping_pages))

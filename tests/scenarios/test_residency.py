@@ -1,6 +1,7 @@
 """Resident bytes, moments and drilling down, beyond the cases in tests/faults."""
 
 import json
+import os
 import re
 
 import pytest
@@ -23,6 +24,15 @@ OLD = DATA / "released/format-1/growth.pb"
 def test_resident_growth(here, words, site, per_step):
     (finding,) = here.check("--growth", "--", "residency", *words, status=23)["findings"]
     assert site in functions(finding) and finding["bytes_per_step"] == pytest.approx(per_step, rel=0.1)
+
+
+@pytest.mark.skipif(os.sysconf("SC_PAGE_SIZE") != 4096, reason="the floor is eight pages of 4 KiB")
+def test_a_few_new_pages_are_a_note_and_one_in_each_step_is_growth(here):
+    notes = here.check("--growth", "--", "residency", "creeping_pages", 10)["notes"]
+    assert [note["kind"] for note in notes] == ["small_growth"] and "32.0 KiB" in notes[0]["message"]
+    here.check("--growth-floor", "1K", status=23)
+    (finding,) = here.check("--growth", "--", "residency", "creeping_pages", 1, status=23)["findings"]
+    assert finding["bytes_per_step"] == pytest.approx(4096, rel=0.1)
 
 
 @pytest.mark.both_builds

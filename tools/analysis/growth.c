@@ -6,6 +6,8 @@
 #include "base/text.h"
 
 enum { DEFAULT_GROWTH_FLOOR = 1 << 10, DEFAULT_STEPS_NEEDED = 12, STEPS_NEEDED_AFTER_WARMUP = 6 };
+/* An allocator touches a few new pages of an arena now and then, with no more bytes in use. */
+enum { DEFAULT_PAGES_FLOOR = 32 << 10 };
 enum { BYTES, OBJECTS, QUANTITIES };
 
 /* One site's rows are merged over threads, ops and names, as changes from step to step. */
@@ -94,8 +96,15 @@ static GArray *stretches_of(const struct change *change, const struct change *en
 struct search {
     const struct profile *profile;
     struct trend_rule rule;
+    int64_t pages_floor; /* for the resident bytes of mappings */
     GPtrArray *found;
+    bool is_across_lines;
 };
+
+static int64_t floor_for(const struct search *search, const struct site *site)
+{
+    return site->space->role == ROLE_RESIDENT ? search->pages_floor : search->rule.floor;
+}
 
 /* What sampling cannot explain. */
 static int64_t sampling_floor(const struct profile *profile, const struct site *site,
@@ -125,9 +134,11 @@ static enum finding_kind kind_of(const struct search *search, const struct site 
 
     if (noise)
         return grows_above(search, bytes, MAX(floor, noise)) ? FINDING_GROWTH : FINDING_KINDS;
-    if (grows_above(search, bytes, floor) ||
+    if (grows_above(search, bytes, floor_for(search, site)) ||
         (trends[OBJECTS].grows && (counts_handles || !floor || trends[BYTES].rise > 2 * floor)))
         return FINDING_GROWTH;
+    if (site->space->role == ROLE_RESIDENT)
+        return grows_above(search, bytes, floor) ? FINDING_SMALL_GROWTH : FINDING_KINDS;
     return trends[BYTES].grows || trends[OBJECTS].grows ? FINDING_SMALL_GROWTH : FINDING_KINDS;
 }
 
@@ -149,15 +160,21 @@ static struct finding *report(const struct search *search, const struct site *si
     bool is_drivers = site->space->role == ROLE_DRIVER;
     struct finding *finding =
         finding_at_site(is_drivers ? FINDING_DRIVER_GROWTH : kind, search->profile, site);
+    const char *advice = kind == FINDING_SMALL_GROWTH
+                             ? text_printf(" That is too little to tell from the floor of %s: run it for "
+                                           "longer, or lower --growth-floor.",
+                                           size_text(floor_for(search, site)))
+                             : "";
 
     finding->bytes = trends[BYTES].last;
     finding->count = trends[OBJECTS].last;
     finding->bytes_per_step = trends[BYTES].per_step;
     finding->objects_per_step = trends[OBJECTS].per_step;
     if (site->space->role == ROLE_RESIDENT) {
-        finding->message = text_printf("The resident memory of %s from %s grows by %s a step, to %s.",
-                                       counted_text(finding->count, "mapping"), finding_source(finding),
-                                       size_text(whole(finding->bytes_per_step)), size_text(finding->bytes));
+        finding->message =
+            text_printf("The resident memory of %s from %s grows by %s a step, to %s.%s",
+                        counted_text(finding->count, "mapping"), finding_source(finding),
+                        size_text(whole(finding->bytes_per_step)), size_text(finding->bytes), advice);
         return finding;
     }
     finding->message = text_printf(
@@ -166,10 +183,7 @@ static struct finding *report(const struct search *search, const struct site *si
         finding->bytes ? text_printf("%s and ", size_text(whole(finding->bytes_per_step))) : "",
         rate_text(finding->objects_per_step), strcmp(rate_text(finding->objects_per_step), "1") ? "s" : "",
         finding->bytes ? text_printf("%s in ", size_text(finding->bytes)) : "", finding_subject(finding),
-        kind == FINDING_SMALL_GROWTH ? text_printf(" That is too little to tell from the floor of %s: run it "
-                                                   "for longer, or lower --growth-floor.",
-                                                   size_text(search->rule.floor))
-                                     : "");
+        advice);
     return finding;
 }
 
@@ -179,6 +193,15 @@ static void fill_series(struct finding *finding, const GArray *stretches, uint64
         for (uint64_t point = MIN(stretch->first_step, steps) * SERIES_POINTS / MAX(steps, 1);
              point < SERIES_POINTS; point++)
             finding->series[point] = stretch->least;
+}
+
+/* Under an interpreter a site is judged twice. Blocks get their note by line, and pages as a sum. */
+static bool notes_small_growth(const struct search *search, const struct site *site)
+{
+    unsigned role = site->space->role;
+
+    return role != ROLE_DRIVER &&
+           (!search->profile->has_calls || search->is_across_lines == (role == ROLE_RESIDENT));
 }
 
 /* The finding for these changes, which are in order of step, or NULL if they are no growth. */
@@ -192,8 +215,7 @@ static struct finding *judge(const struct search *search, const struct change *f
     const struct site *site = end[-1].site;
     enum finding_kind kind = kind_of(search, site, bytes, trends);
 
-    if (kind == FINDING_KINDS || (kind == FINDING_SMALL_GROWTH &&
-                                  (site->space->role == ROLE_DRIVER || site->space->role == ROLE_RESIDENT)))
+    if (kind == FINDING_KINDS || (kind == FINDING_SMALL_GROWTH && !notes_small_growth(search, site)))
         return NULL;
 
     struct finding *finding = report(search, site, trends, kind);
@@ -257,10 +279,11 @@ static void judge_sites(const struct search *search, GArray *changes)
 
 /* An arena counts for whichever line needed a new one, so what grows may be spread over many lines, none of
  * which does. */
-static void judge_across_lines(const struct search *search, GArray *changes)
+static void judge_across_lines(struct search *search, GArray *changes)
 {
     guint before = search->found->len;
 
+    search->is_across_lines = true;
     for (guint i = 0; i < changes->len; i++) {
         struct change *change = &g_array_index(changes, struct change, i);
         const struct stack *stack = site_machine_stack(change->site);
@@ -271,13 +294,8 @@ static void judge_across_lines(const struct search *search, GArray *changes)
             change->stack = is_arena ? NULL : stack;
     }
     judge_sites(search, changes);
-    for (guint i = search->found->len; i-- > before;) {
+    for (guint i = before; i < search->found->len; i++) {
         struct finding *finding = search->found->pdata[i];
-
-        if (finding->kind == FINDING_SMALL_GROWTH) {
-            g_ptr_array_remove_index(search->found, i);
-            continue;
-        }
 
         finding->message = text_printf("%s That is the sum over several Python lines, of which this is the "
                                        "latest; PYTHONMALLOC=malloc may tell them apart.",
@@ -290,7 +308,9 @@ void find_growth(const struct profile *profile, const struct rules *rules, GPtrA
     g_autoptr(GArray) changes = list_changes(profile);
     bool of_format_1 = profile->format == 1;
     int64_t floor = rules->growth_floor >= 0 ? rules->growth_floor : of_format_1 ? 0 : DEFAULT_GROWTH_FLOOR;
-    struct search search = {profile, {profile->steps.count, rules->warmup, floor, of_format_1}, found};
+    int64_t pages_floor = rules->growth_floor >= 0 ? floor : DEFAULT_PAGES_FLOOR;
+    struct search search = {
+        profile, {profile->steps.count, rules->warmup, floor, of_format_1}, pages_floor, found, false};
 
     judge_sites(&search, changes);
     if (profile->has_calls)
