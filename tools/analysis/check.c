@@ -59,8 +59,8 @@ static void check_leaks(struct check *check, const struct profile *profile)
 
 static const char *too_few_steps(const struct check *check, const char *who, uint64_t steps)
 {
-    return text_printf("%s had %s, and --growth needs %s. Run it for longer, lower --warmup, or make steps "
-                       "with --step time:MS, --step op:NAME or memprof_step().",
+    return text_printf("%s had %s, and --growth needs %s. Run it for longer, lower --warmup, or mark steps "
+                       "with memprof_step() or MEMPROF_STEP.",
                        who, counted_text((int64_t)steps, "step"),
                        count_text((int64_t)growth_steps_needed(check->rules->warmup)));
 }
