@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 from environments import python_of
-from harness import SCRIPTS, op, parts
+from harness import SCRIPTS, functions, op, parts
 from pytest import approx
 
 TRAIN = SCRIPTS / "tf_train.py"
 STEPS = 20
 OUTPUTS = {"hidden/product": 2_097_152, "logits/product": 524_288, "update/slope": 4_194_304}
+ALLOCATORS = ("tsl::port::AlignedMalloc", "tsl::BFCAllocator::AllocateRaw")
 
 
 @pytest.fixture
@@ -33,11 +34,19 @@ def test_training(here, python, onednn, flags, steps):
     assert any(row["path"] == "(cached)" and row["peak_bytes"] for row in view["ops"]) == bool(onednn)
 
 
-def test_eager_ops_have_their_types(here, python):
-    here.preloaded(python, TRAIN, "--eager")
-    view = here.view()
+def holds_tensor_data(site):
+    names = [name.split("(")[0] for name in functions(site)]
+    return names[0] in ALLOCATORS and "tensorflow::Tensor::Tensor" in names
+
+
+@pytest.mark.parametrize("onednn", [0, 1])
+def test_eager_ops_have_their_types(here, python, onednn):
+    here.preloaded(python, TRAIN, "--eager", TF_ENABLE_ONEDNN_OPTS=onednn)
+    view = here.view("--by", "site", "--op", "MatMul", "--top", 0, "--frames", 4)
     assert op(view, "MatMul")["calls"] == 3 * STEPS and not view["steps"]["count"]
-    assert parts(op(view, "MatMul"))[1] == approx(STEPS * sum(OUTPUTS.values()), rel=0.01)
+    # With no steps, the code that the first call generates may be an output too, and its size depends on the CPU.
+    tensors = filter(holds_tensor_data, view["sites"])
+    assert sum(site["host_output_bytes"] for site in tensors) == STEPS * sum(OUTPUTS.values())
 
 
 def test_agreement_with_run_metadata(here, python):
