@@ -73,7 +73,7 @@ static enum worth worth_of_parts(uint64_t rss, uint64_t highest, bool about_to_f
         return NICE_TO_HAVE;
     /* Whoever samples wants the least cost. */
     if (options.host == HOST_EXACT && rss > highest + (has_levelled    ? highest / 12
-                                                       : about_to_fall ? highest / 5
+                                                       : about_to_fall ? highest / 8
                                                                        : 3 * highest))
         return NEEDED;
     return about_to_fall && rss > highest + highest / 20 ? WORTHWHILE : NICE_TO_HAVE;
