@@ -47,8 +47,9 @@ struct api {
     const struct layer_offer *layer;
     /* The memory that a driver takes in these holds no block of the program's, though it may seem to. */
     const char *const *calls_that_keep_nothing;
-    uint32_t (*start)(void); /* once the settings are read, before anything is recorded; returns Gap bits */
-    void (*forked)(void);    /* in a forked child, before it records */
+    bool globals_keep_nothing; /* the same is true of its drivers' globals */
+    uint32_t (*start)(void);   /* once the settings are read, before anything is recorded; returns Gap bits */
+    void (*forked)(void);      /* in a forked child, before it records */
 
     /* The tools' side. */
     const char *const *settings;          /* environment variables that reorder or hide devices */

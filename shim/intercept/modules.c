@@ -50,6 +50,17 @@ bool module_is_watched_driver(const struct loaded *module)
     return is_driver(module, true);
 }
 
+bool module_globals_keep_nothing(const struct loaded *module)
+{
+    const char *file = text_file_name(module->link->l_name);
+
+    /* One file may be a driver of several APIs. */
+    EACH_API(api, intercepted_apis)
+        if (!api->globals_keep_nothing && is_driver_of(api, module, file))
+            return false;
+    return module_is_driver(module);
+}
+
 bool caller_is_watched_driver(void)
 {
     struct loaded module;

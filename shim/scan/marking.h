@@ -15,7 +15,7 @@ enum area_kind {
     AREA_PLAIN,
     AREA_LIBC,    /* holds malloc's own pointers to chunks, which overlap the blocks before them */
     AREA_DRIVERS, /* a block that only a driver points to */
-    AREA_STALE,   /* the same, if any pointer in it to a block of the program's must be a stale one */
+    AREA_STALE,   /* a driver's memory in which any pointer to a block of the program's must be a stale one */
 };
 
 struct area {

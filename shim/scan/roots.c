@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "heap/mappings.h"
 #include "intercept/modules.h"
+#include "scan/main_arena.h"
 
 #include <gnu/libc-version.h>
 
@@ -75,23 +76,45 @@ static void note_if_it_compiles(const struct loaded *module, void *roots)
         ((struct roots *)roots)->program_compiles = true;
 }
 
+static void add_libc_data(struct marking *marking, struct area area, size_t initialized)
+{
+    uintptr_t stale = main_arena_find_last_remainder(area.start, area.start + initialized);
+
+    if (stale) {
+        marking_add_area(marking, (struct area){area.start, stale, area.kind}, false);
+        area.start = stale + sizeof stale;
+    }
+    marking_add_area(marking, area, false);
+}
+
+static enum area_kind kind_of_globals(const struct loaded *module)
+{
+    if (text_starts_with(text_file_name(module->link->l_name), "libc.so"))
+        return AREA_LIBC;
+    return module_globals_keep_nothing(module) ? AREA_STALE : AREA_PLAIN;
+}
+
 static void add_globals(const struct loaded *module, void *context)
 {
     struct roots *roots = context;
     struct program_headers headers = loaded_program_headers(module);
-    const char *file = text_file_name(module->link->l_name);
-    enum area_kind kind = text_starts_with(file, "libc.so") ? AREA_LIBC : AREA_PLAIN;
+    enum area_kind kind = kind_of_globals(module);
+    bool driver = module_is_driver(module) || (is_compiler(module) && !roots->program_compiles);
 
-    if (kind == AREA_LIBC || text_starts_with(file, "ld-linux"))
+    if (kind == AREA_LIBC || text_starts_with(text_file_name(module->link->l_name), "ld-linux"))
         learn_thread_layout(module, roots);
     if (loaded_same_module(module->link->l_ld, exit_caller) || module_is_allocator(module->link->l_ld))
         return;
     for (const ElfW(Phdr) *segment = headers.first; segment < headers.first + headers.count; segment++) {
         uintptr_t start = module->link->l_addr + segment->p_vaddr;
+        struct area area = {start, start + segment->p_memsz, kind};
 
-        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
-            marking_add_area(roots->marking, (struct area){start, start + segment->p_memsz, kind},
-                             module_is_driver(module) || (is_compiler(module) && !roots->program_compiles));
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        if (kind == AREA_LIBC)
+            add_libc_data(roots->marking, area, segment->p_filesz);
+        else
+            marking_add_area(roots->marking, area, driver);
     }
 }
 

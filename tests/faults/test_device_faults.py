@@ -473,6 +473,12 @@ def test_stale_pointers_in_a_drivers_compiler_hide_no_leak():
         same(sum(finding["count"] for finding in report["findings"]), 3000, "lost blocks")
 
 
+def test_a_dangling_global_of_an_opencl_driver_hides_no_leak():
+    driver = cl_driver("-DDANGLING=999", name="libintelocl.so")
+    _, report = check(cl_work("loses_after_flush"), "--leaks", "host", env=cl_vendors(driver))
+    same([finding["bytes"] for finding in report["findings"]], [999], "leaks")
+
+
 def test_a_callbacks_data_is_held_by_the_driver():
     same(check(cl_work("gives_data_to_callback"), "--leaks", "host", env=POCL)[0], PASS, "status")
 

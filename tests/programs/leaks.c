@@ -63,6 +63,28 @@ static void last_block(void)
     lose(24);
 }
 
+/* glibc remembers where it last split a chunk, even once the halves are one block again. */
+static void last_split(void)
+{
+    enum { SMALL = 200, LARGE = 5000, THREAD_CACHE_SLOTS = 7 };
+    void *cached[THREAD_CACHE_SLOTS];
+
+    for (size_t i = 0; i < COUNT_OF(cached); i++)
+        cached[i] = kept(malloc(SMALL));
+
+    void *whole = kept(malloc(LARGE));
+
+    global = malloc(LARGE); /* keeps `whole` apart from the top chunk */
+    free(whole);
+
+    void *part = kept(malloc(SMALL));
+
+    for (size_t i = 0; i < COUNT_OF(cached); i++)
+        free(cached[i]);
+    free(part);
+    lose(LARGE);
+}
+
 static void own_mapping(void)
 {
     void **reserved = mmap(NULL, (size_t)1 << 32, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -210,5 +232,5 @@ static void clean(void)
     usleep(10000);
 }
 
-MODES(MODE(list), MODE(cycle), MODE(interior), MODE(last_block), MODE(own_mapping), MODE(running_threads),
-      MODE(exit_with_locals), MODE(clean), MODE(long_scan), MODE(many_repeats))
+MODES(MODE(list), MODE(cycle), MODE(interior), MODE(last_block), MODE(last_split), MODE(own_mapping),
+      MODE(running_threads), MODE(exit_with_locals), MODE(clean), MODE(long_scan), MODE(many_repeats))

@@ -20,7 +20,8 @@ def preload_source(here, source):
 
 
 @pytest.mark.parametrize(
-    "mode", ["list", "cycle", "interior", "last_block", "own_mapping", "running_threads", "exit_with_locals"]
+    "mode",
+    ["list", "cycle", "interior", "last_block", "last_split", "own_mapping", "running_threads", "exit_with_locals"],
 )
 def test_lost_blocks_equal_valgrinds(here, mode):
     # Where valgrind puts the heap by default, the linker's cycle counts can pass for pointers into it.

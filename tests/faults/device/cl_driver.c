@@ -4,7 +4,8 @@
  * -DNAME='"..."' names the device. FULL_CODE in the environment is its error for being out of memory.
  * A buffer of more than 4 GiB fails at once, and one of more than 1 GiB when it is first written.
  * With -DAMD it describes itself as ROCm does, with -DTILE=N as one tile of a card, and with -DBUS=N as being
- * on that PCI bus. clFlush calls the program's during_flush, if there is one. */
+ * on that PCI bus. clFlush calls the program's during_flush, if there is one. With -DDANGLING=N it also
+ * frees N bytes, whose address stays in a global. */
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -277,10 +278,21 @@ static void *find_extension(void *handle, const char *name)
 
 __attribute__((weak)) void during_flush(void);
 
+static void leave_dangling_pointer(void)
+{
+#ifdef DANGLING
+    static void *volatile scratch;
+
+    scratch = malloc(DANGLING);
+    free(scratch);
+#endif
+}
+
 static cl_int flush(void)
 {
     if (during_flush)
         during_flush();
+    leave_dangling_pointer();
     return CL_SUCCESS;
 }
 

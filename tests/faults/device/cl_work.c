@@ -255,6 +255,12 @@ static void loses_after_compiling(void)
     puts("done");
 }
 
+static void loses_after_flush(void)
+{
+    clFlush(queue);
+    __asm__ volatile("" : : "r"(malloc(999)) : "memory");
+}
+
 static void ignore(cl_context gone, void *data)
 {
 }
@@ -285,6 +291,7 @@ int main(int argc, char **argv)
                                         MODE(waits_by_event),
                                         MODE(cleared_and_lost),
                                         MODE(loses_after_compiling),
+                                        MODE(loses_after_flush),
                                         MODE(gives_data_to_callback),
                                         {0}};
     const struct mode *mode = choose_mode(modes, argc, argv);

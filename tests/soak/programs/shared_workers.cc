@@ -34,10 +34,11 @@ static void run_kernel()
     clReleaseContext(context);
 }
 
-__attribute__((noinline)) static void lose_block(bool really)
+__attribute__((noinline)) static void lose_block(void *&place, bool really)
 {
-    void *block = malloc(1234);
+    void *block = realloc(place, 1234);
 
+    place = nullptr;
     __asm__ volatile("" : : "r"(block) : "memory");
     if (!really)
         free(block);
@@ -45,9 +46,14 @@ __attribute__((noinline)) static void lose_block(bool really)
 
 int main(int argc, char **)
 {
+    // TBB's own pool keeps addresses that the driver has freed, and so would hide a block that reused one.
+    static void *places[200];
+
+    for (void *&place : places)
+        place = calloc(1, 1240);
     run_kernel();
-    tbb::parallel_for(0, 200, [argc](int) {
-        lose_block(argc > 1);
+    tbb::parallel_for(0, 200, [argc](int i) {
+        lose_block(places[i], argc > 1);
         usleep(500);
     });
 }
