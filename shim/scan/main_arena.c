@@ -20,8 +20,9 @@ static bool is_empty_bin(uintptr_t address)
 uintptr_t main_arena_find_last_remainder(uintptr_t start, uintptr_t end)
 {
     const uintptr_t before_last_bin = sizeof(uintptr_t) + (BINS - 1) * sizeof(struct bin);
+    const uintptr_t highest = end - end % sizeof(uintptr_t) - sizeof(struct bin);
 
-    for (uintptr_t at = end - end % sizeof at - sizeof(struct bin); at >= start + before_last_bin; at -= sizeof at)
+    for (uintptr_t at = highest; at >= start + before_last_bin; at -= sizeof at)
         if (is_empty_bin(at))
             return at - before_last_bin;
     return 0;
