@@ -50,15 +50,15 @@ bool module_is_watched_driver(const struct loaded *module)
     return is_driver(module, true);
 }
 
-bool module_globals_keep_nothing(const struct loaded *module)
+bool driver_globals_keep_nothing(const struct loaded *driver)
 {
-    const char *file = text_file_name(module->link->l_name);
+    const char *file = text_file_name(driver->link->l_name);
 
     /* One file may be a driver of several APIs. */
     EACH_API(api, intercepted_apis)
-        if (!api->globals_keep_nothing && is_driver_of(api, module, file))
+        if (!api->globals_keep_nothing && is_driver_of(api, driver, file))
             return false;
-    return module_is_driver(module);
+    return true;
 }
 
 bool caller_is_watched_driver(void)

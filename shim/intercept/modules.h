@@ -17,8 +17,8 @@ bool module_is_driver(const struct loaded *module);
 /* The same for the APIs that we watch alone. */
 bool module_is_watched_driver(const struct loaded *module);
 
-/* Whether it is a driver whose globals hold no block of the program's, though they may seem to. */
-bool module_globals_keep_nothing(const struct loaded *module);
+/* For a driver: whether its globals hold no block of the program's, though they may seem to. */
+bool driver_globals_keep_nothing(const struct loaded *driver);
 
 /* Whether the running code is such a module's, or was called by one. */
 bool caller_is_watched_driver(void);

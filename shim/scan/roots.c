@@ -76,30 +76,38 @@ static void note_if_it_compiles(const struct loaded *module, void *roots)
         ((struct roots *)roots)->program_compiles = true;
 }
 
+/* Leaves out the `size` bytes at `skipped`, if they lie within the area. */
+static void add_area_without(struct marking *marking, struct area area, uintptr_t skipped, size_t size,
+                             bool driver)
+{
+    if (size && skipped >= area.start && skipped + size <= area.end) {
+        marking_add_area(marking, (struct area){area.start, skipped, area.kind}, driver);
+        area.start = skipped + size;
+    }
+    marking_add_area(marking, area, driver);
+}
+
 static void add_libc_data(struct marking *marking, struct area area, size_t initialized)
 {
     uintptr_t stale = main_arena_find_last_remainder(area.start, area.start + initialized);
 
-    if (stale) {
-        marking_add_area(marking, (struct area){area.start, stale, area.kind}, false);
-        area.start = stale + sizeof stale;
-    }
-    marking_add_area(marking, area, false);
+    add_area_without(marking, area, stale, sizeof stale, false);
 }
 
-static enum area_kind kind_of_globals(const struct loaded *module)
+static enum area_kind kind_of_globals(const struct loaded *module, bool is_driver)
 {
     if (text_starts_with(text_file_name(module->link->l_name), "libc.so"))
         return AREA_LIBC;
-    return module_globals_keep_nothing(module) ? AREA_STALE : AREA_PLAIN;
+    return is_driver && driver_globals_keep_nothing(module) ? AREA_STALE : AREA_PLAIN;
 }
 
 static void add_globals(const struct loaded *module, void *context)
 {
     struct roots *roots = context;
     struct program_headers headers = loaded_program_headers(module);
-    enum area_kind kind = kind_of_globals(module);
-    bool driver = module_is_driver(module) || (is_compiler(module) && !roots->program_compiles);
+    bool is_driver = module_is_driver(module);
+    bool serves_driver = is_driver || (is_compiler(module) && !roots->program_compiles);
+    enum area_kind kind = kind_of_globals(module, is_driver);
 
     if (kind == AREA_LIBC || text_starts_with(text_file_name(module->link->l_name), "ld-linux"))
         learn_thread_layout(module, roots);
@@ -114,7 +122,7 @@ static void add_globals(const struct loaded *module, void *context)
         if (kind == AREA_LIBC)
             add_libc_data(roots->marking, area, segment->p_filesz);
         else
-            marking_add_area(roots->marking, area, driver);
+            marking_add_area(roots->marking, area, serves_driver);
     }
 }
 
@@ -150,14 +158,9 @@ static void add_tls(const struct roots *roots, uintptr_t descriptor, bool driver
     uintptr_t end = descriptor + roots->descriptor_size + roots->tls_size;
 #endif
 
-    uintptr_t start = start_of_tls(roots, descriptor);
-    uintptr_t skipped = descriptor + allocators_tls.offset;
+    struct area area = {start_of_tls(roots, descriptor), end, AREA_PLAIN};
 
-    if (allocators_tls.size && skipped >= start && skipped + allocators_tls.size <= end) {
-        marking_add_area(roots->marking, (struct area){start, skipped, AREA_PLAIN}, driver);
-        start = skipped + allocators_tls.size;
-    }
-    marking_add_area(roots->marking, (struct area){start, end, AREA_PLAIN}, driver);
+    add_area_without(roots->marking, area, descriptor + allocators_tls.offset, allocators_tls.size, driver);
 }
 
 /* If `sp` is unknown, or on a coroutine's stack, all of the thread's own stack counts. */
