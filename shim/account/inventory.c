@@ -84,17 +84,6 @@ static uint32_t site_at(size_t place)
                                       : listed.first_new + (uint32_t)(place - listed.sites.count);
 }
 
-/* Most of the sites are cold, in both of their cache lines. */
-static void fetch_ahead(size_t place, size_t count)
-{
-    enum { AHEAD = 8 };
-
-    if (place + AHEAD < count) {
-        __builtin_prefetch(site_row(site_at(place + AHEAD)));
-        __builtin_prefetch(&site_row(site_at(place + AHEAD))->remote_frees);
-    }
-}
-
 static uint64_t held_by(const struct ledger_site *site)
 {
     return site->in_ops || has_holders(space_row(site->space)->role) ? site_live_bytes(site) : 0;
@@ -132,7 +121,7 @@ static void unlist(uint32_t index, uint64_t bytes)
 }
 
 /* The struct ledger_holding of each site that may be large enough to stay. Each site is read once. */
-static struct vector read_listed(void)
+static FLATTEN struct vector read_listed(void)
 {
     size_t count = inventory_cost();
     struct vector holdings = {0};
@@ -143,7 +132,8 @@ static struct vector read_listed(void)
         const struct ledger_site *site = site_row(index);
         uint64_t bytes = held_by(site);
 
-        fetch_ahead(place, count);
+        if (place + SITES_AHEAD / 2 < count)
+            site_prefetch(site_row(site_at(place + SITES_AHEAD / 2)), 0);
         if (bytes && size_class(bytes) >= listed.least_class &&
             VECTOR_PUSH(&holdings, struct ledger_holding, index,
                         (uint32_t)min_u64(site_live_allocs(site), UINT32_MAX), bytes))

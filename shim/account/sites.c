@@ -21,7 +21,7 @@ size_t stack_driver_depth(const struct stack *stack)
 {
     size_t found = 0;
 
-    for (size_t depth = stack->depth; depth > 0; depth--) {
+    for (size_t depth = stack->depth; depth > stack->outside_drivers; depth--) {
         if (guest.callback_sp && stack->frames[depth].sp > guest.callback_sp)
             break;
         if (stack->frames[depth].location & LOCATION_IN_DRIVER)
@@ -62,7 +62,7 @@ static uint32_t add(struct site_key key)
     return row;
 }
 
-uint32_t site_add(struct site_key key)
+FLATTEN uint32_t site_add(struct site_key key)
 {
     HOLD(LOCK(ACCOUNT));
     return add(key);
@@ -232,7 +232,7 @@ void site_discharge(struct thread *thread, struct block block, uint64_t count)
     if (!site->in_totals)
         block.slice = store.header->totals.slice_code;
     if (site->in_ops || space_row(site->space)->role == ROLE_PIECE)
-        tag_freed(thread, site, block, true);
+        tag_freed(thread, site, &block, true);
 }
 
 /* 0 if there is no room. */

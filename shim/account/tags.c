@@ -120,40 +120,40 @@ static uint32_t class_if_old(const struct thread *thread, uint32_t birth)
     return age_is_half_of(class, age_class(now)) ? class : 0;
 }
 
-static void freed_temp(const struct ledger_site *site, struct block block)
+static void freed_temp(const struct ledger_site *site, const struct block *block)
 {
-    if (UNLIKELY(site->by_framework) && site->extra && execution_is_running(site->op, block.execution - 1))
-        (void)ADD_MAYBE_SHARED(extra_row(site->extra)->scratch_bytes, block.size);
-    if (block.slice != LOAD(store.header->totals.slice_code))
-        timeline_freed_temp(block.slice, site->placement, block.size);
+    if (UNLIKELY(site->by_framework) && site->extra && execution_is_running(site->op, block->execution - 1))
+        (void)ADD_MAYBE_SHARED(extra_row(site->extra)->scratch_bytes, block->size);
+    if (block->slice != LOAD(store.header->totals.slice_code))
+        timeline_freed_temp(block->slice, site->placement, block->size);
 }
 
-static NOINLINE void freed_older(const struct thread *thread, struct ledger_site *site, struct block block,
-                                 bool locked)
+static NOINLINE void freed_older(const struct thread *thread, struct ledger_site *site,
+                                 const struct block *block, bool locked)
 {
     bool has_steps = steps_decide_tags(store.header);
-    uint32_t class = has_steps ? 0 : class_if_old(thread, block.birth);
+    uint32_t class = has_steps ? 0 : class_if_old(thread, block->birth);
 
-    if (has_steps ? !lived_through_step(site, block.birth) : !class) {
+    if (has_steps ? !lived_through_step(site, block->birth) : !class) {
         freed_temp(site, block);
         return;
     }
     if (has_steps)
-        (void)ADD_MAYBE_SHARED(site->kept_bytes, block.size);
+        (void)ADD_MAYBE_SHARED(site->kept_bytes, block->size);
     else
-        note_age(site, class, block.size, locked);
-    if (block.slice != LOAD(store.header->totals.slice_code))
-        timeline_freed_undecided(block.slice, site->placement, block.size, class);
+        note_age(site, class, block->size, locked);
+    if (block->slice != LOAD(store.header->totals.slice_code))
+        timeline_freed_undecided(block->slice, site->placement, block->size, class);
 }
 
-void tag_freed(const struct thread *thread, struct ledger_site *site, struct block block, bool locked)
+void tag_freed(const struct thread *thread, struct ledger_site *site, const struct block *block, bool locked)
 {
     ASSERT(locked == lock_is_held(LOCK(ACCOUNT)));
-    if (site->scoped ? execution_is_running(op_row(site->op)->marker, block.birth)
-                     : tag_is_plainly_temp(block.birth))
+    if (site->scoped ? execution_is_running(op_row(site->op)->marker, block->birth)
+                     : tag_is_plainly_temp(block->birth))
         freed_temp(site, block);
     else if (site->scoped)
-        (void)ADD_MAYBE_SHARED(site->kept_bytes, block.size);
+        (void)ADD_MAYBE_SHARED(site->kept_bytes, block->size);
     else
         freed_older(thread, site, block, locked);
 }

@@ -60,6 +60,6 @@ INLINE bool tag_is_plainly_temp(uint32_t birth)
 
 /* Tags a block of a site that is in the totals, and whose history has caught up. `locked` says
  * whether the caller holds the account's lock. */
-void tag_freed(const struct thread *thread, struct ledger_site *site, struct block block, bool locked);
+void tag_freed(const struct thread *thread, struct ledger_site *site, const struct block *block, bool locked);
 
 #endif

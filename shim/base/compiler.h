@@ -48,6 +48,13 @@ enum { LARGEST_PAGE = 64 << 10 };
 /* Keeps the compiler from moving memory accesses, or making a tail call, across it. */
 #define BARRIER() __asm__ volatile("" ::: "memory")
 
+/* Starts to fetch a line, which need not be mapped. gcc would drop a function that does nothing else. */
+#define PREFETCH(address)                               \
+    __extension__({                                     \
+        __builtin_prefetch((const void *)(address), 1); \
+        __asm__ volatile("");                           \
+    })
+
 /* For counters that other threads read or add to. They order nothing. */
 #define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define STORE(variable, value) __atomic_store_n(&(variable), (value), __ATOMIC_RELAXED)

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <sys/single_threaded.h>
 #include <time.h>
 
 enum { CONTENDED = 1, SPINS = 100 };
@@ -35,18 +36,25 @@ bool lock_is_held(const struct lock *lock)
     return held_ranks & rank_bit(lock);
 }
 
-static bool take(struct lock *lock, uint32_t flags)
+/* A locked instruction waits for every store before it, and a new row's stores miss the cache. A thread that
+ * is alone has only its signal handlers to keep out. */
+static bool take(struct lock *lock)
 {
     uint32_t seen = LOAD(lock->word);
 
-    return (seen & ~CONTENDED) != held_word &&
-           __atomic_compare_exchange_n(&lock->word, &seen, held_word | flags, false, __ATOMIC_ACQUIRE,
-                                       __ATOMIC_RELAXED);
+    if ((seen & ~CONTENDED) == held_word)
+        return false;
+    if (!__libc_single_threaded)
+        return __atomic_compare_exchange_n(&lock->word, &seen, held_word, false, __ATOMIC_ACQUIRE,
+                                           __ATOMIC_RELAXED);
+    STORE(lock->word, held_word);
+    BARRIER();
+    return true;
 }
 
 bool lock_try(struct lock *lock)
 {
-    return note_held(lock, take(lock, 0));
+    return note_held(lock, take(lock));
 }
 
 /* `patience` may be NULL, for no limit. */
@@ -55,7 +63,7 @@ static COLD bool wait_for(struct lock *lock, const struct timespec *patience)
     uint32_t contended = held_word | CONTENDED;
 
     for (int spin = 0; spin < SPINS; spin++)
-        if (take(lock, 0))
+        if (take(lock))
             return true;
     while ((__atomic_exchange_n(&lock->word, contended, __ATOMIC_ACQUIRE) & ~CONTENDED) == held_word)
         if (sys_futex(&lock->word, FUTEX_WAIT_PRIVATE, contended, patience) == -ETIMEDOUT)
@@ -67,14 +75,14 @@ bool lock_acquire_within(struct lock *lock, long millis)
 {
     struct timespec patience = {millis / 1000, millis % 1000 * 1000000};
 
-    return note_held(lock, take(lock, 0) || wait_for(lock, &patience));
+    return note_held(lock, take(lock) || wait_for(lock, &patience));
 }
 
 void lock_acquire(struct lock *lock)
 {
     /* A signal handler may call a back end while its thread holds any other lock. */
     ASSERT(rank_bit(lock) == 1U << RANK_OWN || held_ranks < rank_bit(lock));
-    if (UNLIKELY(!take(lock, 0)))
+    if (UNLIKELY(!take(lock)))
         wait_for(lock, NULL);
     note_held(lock, true);
 }
@@ -83,7 +91,9 @@ void lock_release(struct lock *lock)
 {
     if (ASSERTING)
         held_ranks &= ~rank_bit(lock);
-    if (UNLIKELY(__atomic_exchange_n(&lock->word, 0, __ATOMIC_RELEASE) & CONTENDED))
+    if (__libc_single_threaded)
+        PUBLISH(lock->word, 0);
+    else if (UNLIKELY(__atomic_exchange_n(&lock->word, 0, __ATOMIC_RELEASE) & CONTENDED))
         sys_futex(&lock->word, FUTEX_WAKE_PRIVATE, 1, NULL);
 }
 

@@ -17,7 +17,7 @@ struct scratch_entry {
     uint32_t number;
 };
 
-static void *take(struct scratch *scratch, size_t size, bool will_fill)
+static NOINLINE void *take(struct scratch *scratch, size_t size, bool will_fill)
 {
     struct scratch_block *block = scratch->blocks;
 
@@ -79,7 +79,7 @@ static struct scratch_entry *entry_for(const struct scratch_index *index, uint64
     return &index->entries[slot];
 }
 
-static void grow(struct scratch *scratch, struct scratch_index *index)
+static NOINLINE void grow(struct scratch *scratch, struct scratch_index *index)
 {
     struct scratch_index old = *index;
 

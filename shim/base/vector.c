@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-static bool grow(struct vector *vector, size_t item_size)
+static NOINLINE bool grow(struct vector *vector, size_t item_size)
 {
     size_t bytes = max_u64(vector->bytes * 2, item_size * 4);
     void *items = arena_alloc(bytes);

@@ -95,7 +95,7 @@ static int encode_and_sink(struct encoder *encoder, profile_sink *sink, void *co
     message->profile = &encoder->profile;
     message->step_stats = step_stats_finish(stats);
 
-    uint8_t *bytes = scratch_room(&encoder->scratch, memprof__run_metadata__get_packed_size(message));
+    uint8_t *bytes = scratch_array(&encoder->scratch, memprof__run_metadata__get_packed_size(message), 1);
     struct output output = {{move_to_output}, bytes};
 
     return sink(bytes, memprof__run_metadata__pack_to_buffer(message, &output.buffer), context);

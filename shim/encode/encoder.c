@@ -1,5 +1,7 @@
 #include "encode/encoder.h"
 
+#include "base/text.h"
+
 void *encoder_new_message(struct encoder *encoder, const ProtobufCMessageDescriptor *descriptor)
 {
     void *message = scratch_array(&encoder->scratch, 1, descriptor->sizeof_message);
@@ -21,12 +23,12 @@ static uint32_t append_string(struct encoder *encoder, const char *text)
     return (uint32_t)profile->n_strings++;
 }
 
-uint32_t encoder_string(struct encoder *encoder, const char *text)
+NOINLINE uint32_t encoder_string(struct encoder *encoder, const char *text)
 {
     if (!*text)
         return 0;
 
-    uint32_t *index = scratch_index_slot(&encoder->scratch, &encoder->strings, hash_text(0, text) | 1);
+    uint32_t *index = scratch_index_slot(&encoder->scratch, &encoder->strings, text_key(text) | 1);
     if (!*index)
         *index = append_string(encoder, text);
     return *index;

@@ -17,8 +17,9 @@ struct encoder {
     size_t string_capacity;
 };
 
-#define READ(encoder, id, type, index) \
-    ((const struct ledger_##type *)ledger_read_row((encoder)->ledger, TABLE_##id, (index)))
+#define READ(encoder, id, type, index)                                                     \
+    ((const struct ledger_##type *)ledger_read_row((encoder)->ledger, TABLE_##id, (index), \
+                                                   sizeof(struct ledger_##type)))
 
 /* Gives a repeated field room for `count` zeroed values. */
 #define MAKE_COLUMN(encoder, message, field, count) \

@@ -60,7 +60,7 @@ bool naming_is_users(const char *file, bool caller_is_users)
     return *file != '<' || caller_is_users;
 }
 
-bool naming_is_plumbing(const char *module, const char *function)
+NOINLINE bool naming_is_plumbing(const char *module, const char *function)
 {
     return text_in_list(text_file_name(module), runtime_modules) ||
            (*function && text_in_list(function, wrapper_functions));

@@ -28,7 +28,7 @@ static const char *escaped(const struct op_names *names, const char *name)
     return out;
 }
 
-const char *op_name_escaped(const struct op_names *names, uint32_t string)
+NOINLINE const char *op_name_escaped(const struct op_names *names, uint32_t string)
 {
     return escaped(names, string_at(names, string));
 }
@@ -107,7 +107,7 @@ static uint32_t allocating_location(struct op_names *names, uint32_t frame)
     return (uint32_t)picker.frame;
 }
 
-static const char *name_of_location(const struct op_names *names, uint32_t location)
+static NOINLINE const char *name_of_location(const struct op_names *names, uint32_t location)
 {
     const Memprof__Locations *locations = names->profile->locations;
     uint64_t start = locations->function_start[location];

@@ -1,23 +1,96 @@
 #include "encode/packed.h"
 
-struct packed packed_new(struct encoder *encoder, const ProtobufCMessageDescriptor *descriptor,
-                         size_t first_field, size_t most_rows)
-{
-    struct packed table = {descriptor, first_field, descriptor->n_fields - (first_field - 1), most_rows,
-                           encoder->profile.shortened};
+#include "encode/shortened.h"
 
-    ASSERT(table.column_count <= PACKED_COLUMN_LIMIT);
-    for (size_t i = 0; i < table.column_count; i++) {
+#include <endian.h>
+
+struct packed *packed_new(struct encoder *encoder, const ProtobufCMessageDescriptor *descriptor,
+                          size_t first_field, size_t most_rows)
+{
+    size_t count = descriptor->n_fields - (first_field - 1);
+    struct packed *table =
+        scratch_array(&encoder->scratch, 1, sizeof *table + count * sizeof *table->columns);
+
+    *table =
+        (struct packed){descriptor, first_field, count, (uint32_t)most_rows, 0, encoder->profile.shortened};
+    for (size_t i = 0; i < count; i++) {
         const ProtobufCFieldDescriptor *field = &descriptor->fields[first_field - 1 + i];
-        /* The column's length goes in front of it. */
-        uint8_t *start =
-            (uint8_t *)scratch_room(&encoder->scratch, (most_rows + 1) * LONGEST_VARINT) + LONGEST_VARINT;
+        struct packed_column *column = &table->columns[i];
 
         ASSERT(field->id == first_field + i);
-        table.columns[i] =
-            (struct packed_column){start, start, .has_indices = field->type == PROTOBUF_C_TYPE_UINT32};
+        /* The column's length goes in front of it. */
+        column->start = column->end =
+            (uint8_t *)scratch_room(&encoder->scratch, (most_rows + 1) * LONGEST_VARINT) + LONGEST_VARINT;
+        column->has_indices = field->type == PROTOBUF_C_TYPE_UINT32;
     }
     return table;
+}
+
+/* Lengths come in no order that a branch could learn. It may write three bytes past the end. */
+INLINE uint8_t *put_value(uint8_t *out, uint64_t value)
+{
+    if (UNLIKELY(value >> 28))
+        return put_varint(out, value);
+
+    unsigned more = (unsigned)(31 - __builtin_clz((uint32_t)value | 1)) * 37 >> 8; /* a seventh */
+    uint32_t halves = (uint32_t)(value + (value >> 14) * (3 << 14));
+    uint32_t bytes = htole32((halves + (halves & 0x3f803f80)) | 0x808080U >> 8 * (3 - more));
+
+    memcpy(out, &bytes, sizeof bytes);
+    return out + 1 + more;
+}
+
+INLINE uint8_t *put_repeats(uint8_t *out, uint32_t repeats)
+{
+    *out = (uint8_t)(repeats - 1);
+    return out + (repeats != 0);
+}
+
+INLINE void write_shortened(struct packed_column *column, size_t count, bool has_indices)
+{
+    uint8_t *out = column->end;
+    uint64_t latest = column->latest;
+    uint32_t repeats = column->repeats;
+
+    for (const uint64_t *value = column->waiting; value < column->waiting + count; value++) {
+        if (*value != latest) {
+            out = put_value(put_repeats(out, repeats), shortened_number(*value, latest, has_indices));
+            latest = *value;
+            repeats = 0;
+        } else if (++repeats == MOST_REPEATS) {
+            out = put_repeats(out, repeats);
+            repeats = 0;
+        }
+    }
+    column->end = out;
+    column->latest = latest;
+    column->repeats = repeats;
+}
+
+static void write_plain(struct packed_column *column, size_t count)
+{
+    uint8_t *out = column->end;
+
+    for (size_t i = 0; i < count; i++)
+        out = put_value(out, column->waiting[i]);
+    column->end = out;
+}
+
+NOINLINE void packed_write_waiting(struct packed *table)
+{
+    uint32_t count = (uint32_t)min_u64(table->waiting, table->room);
+
+    for (struct packed_column *column = table->columns; column < table->columns + table->column_count;
+         column++) {
+        if (!table->is_shortened)
+            write_plain(column, count);
+        else if (column->has_indices)
+            write_shortened(column, count, true);
+        else
+            write_shortened(column, count, false);
+    }
+    table->room -= count;
+    table->waiting = 0;
 }
 
 static ProtobufCMessageUnknownField field_of(const struct packed_column *column, size_t number)
@@ -35,12 +108,14 @@ void *packed_finish(struct encoder *encoder, struct packed *table)
 {
     ProtobufCMessage *message = encoder_new_message(encoder, table->descriptor);
 
+    packed_write_waiting(table);
     message->unknown_fields =
         SCRATCH_ARRAY(&encoder->scratch, ProtobufCMessageUnknownField, table->column_count);
     for (size_t i = 0; i < table->column_count; i++) {
         struct packed_column *column = &table->columns[i];
 
-        packed_end_repeats(column);
+        if (column->repeats)
+            column->end = put_repeats(column->end, column->repeats);
         if (column->end > column->start)
             message->unknown_fields[message->n_unknown_fields++] = field_of(column, table->first_field + i);
     }

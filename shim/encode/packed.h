@@ -5,28 +5,33 @@
 
 #include "base/assert.h"
 #include "encode/encoder.h"
-#include "encode/shortened.h"
 
-enum { PACKED_COLUMN_LIMIT = 13, LONGEST_VARINT = 10 };
+/* Rows wait in batches, since a loop over one column keeps its state in registers and its branches
+ * predictable. */
+enum { PACKED_BATCH = 32 };
+
+enum { LONGEST_VARINT = 10 };
 
 struct packed_column {
     uint8_t *start, *end;
     uint64_t latest;
     uint32_t repeats; /* of `latest`, which are not written yet */
     bool has_indices;
+    uint64_t waiting[PACKED_BATCH];
 };
 
 struct packed {
     const ProtobufCMessageDescriptor *descriptor;
     size_t first_field, column_count;
-    size_t room; /* the rows that may still be added */
+    uint32_t room; /* the rows that may still be written */
+    uint32_t waiting;
     bool is_shortened;
-    struct packed_column columns[PACKED_COLUMN_LIMIT];
+    struct packed_column columns[];
 };
 
 /* For the fields of a message from the number `first_field` to its last, which must be consecutive. */
-struct packed packed_new(struct encoder *encoder, const ProtobufCMessageDescriptor *descriptor,
-                         size_t first_field, size_t most_rows);
+struct packed *packed_new(struct encoder *encoder, const ProtobufCMessageDescriptor *descriptor,
+                          size_t first_field, size_t most_rows);
 
 INLINE uint8_t *put_varint(uint8_t *out, uint64_t value)
 {
@@ -36,41 +41,21 @@ INLINE uint8_t *put_varint(uint8_t *out, uint64_t value)
     return out;
 }
 
-INLINE void packed_end_repeats(struct packed_column *column)
-{
-    if (column->repeats)
-        column->end = put_varint(column->end, column->repeats - 1);
-    column->repeats = 0;
-}
+/* For packed_add. */
+void packed_write_waiting(struct packed *table);
 
-INLINE void packed_add_shortened(struct packed_column *column, uint64_t value)
-{
-    if (value == column->latest) {
-        if (++column->repeats == MOST_REPEATS)
-            packed_end_repeats(column);
-        return;
-    }
-    packed_end_repeats(column);
-    column->end = put_varint(column->end, shortened_number(value, column->latest, column->has_indices));
-    column->latest = value;
-}
-
-/* Adds a value to each column. Does nothing once there is no room. */
+/* Adds a value to each column. A row for which there is no room is dropped. */
 #define PACKED_ADD(table, ...) \
     packed_add((table), (const uint64_t[]){__VA_ARGS__}, COUNT_OF(((const uint64_t[]){__VA_ARGS__})))
 
 INLINE void packed_add(struct packed *table, const uint64_t *values, size_t count)
 {
     ASSERT(count == table->column_count);
-    if (!table->room)
-        return;
-    table->room--;
-    for (size_t i = 0; i < count; i++) {
-        if (table->is_shortened)
-            packed_add_shortened(&table->columns[i], values[i]);
-        else
-            table->columns[i].end = put_varint(table->columns[i].end, values[i]);
-    }
+#pragma GCC unroll 16
+    for (size_t i = 0; i < count; i++)
+        table->columns[i].waiting[table->waiting] = values[i];
+    if (++table->waiting == PACKED_BATCH)
+        packed_write_waiting(table);
 }
 
 /* The message, which can be written but whose fields cannot be read. */

@@ -14,9 +14,12 @@ enum { MOST_REPEATS = 32 };
 /* The number for a value that differs from the one before. */
 INLINE uint64_t shortened_number(uint64_t value, uint64_t before, bool is_index)
 {
+    uint64_t is_fall = value < before;
+
     if (!is_index)
         return MOST_REPEATS + value;
-    return MOST_REPEATS + (value > before ? 2 * (value - before) - 2 : 2 * (before - value) - 1);
+    /* 2 * rise - 2, or 2 * fall - 1, with no branch. */
+    return MOST_REPEATS + ((2 * (value - before) - 2 + 2 * is_fall) ^ -is_fall);
 }
 
 /* Its inverse. */

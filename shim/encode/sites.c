@@ -3,7 +3,7 @@
 
 struct tables {
     struct encoder *encoder;
-    struct packed sites, details, growth;
+    struct packed *sites, *details, *growth;
 };
 
 static uint64_t count_allocations(const struct encoder *encoder)
@@ -13,6 +13,7 @@ static uint64_t count_allocations(const struct encoder *encoder)
     for (uint32_t i = 1; i < encoder->counts[TABLE_SITE]; i++) {
         const struct ledger_site *site = READ(encoder, SITE, site, i);
 
+        site_prefetch(site, SITES_AHEAD);
         allocations += site->in_totals ? site->allocs : 0;
     }
     return allocations;
@@ -36,13 +37,18 @@ static uint64_t freed_persistent_bytes(const struct encoder *encoder, const stru
         return site->kept_bytes;
     if (steps_decide_tags(header))
         return site_steps_covered(header, site) ? site->kept_bytes : 0;
-    return bytes_that_lived_through_half(encoder, READ(encoder, AGES, ages, site->ages));
+    return site->ages ? bytes_that_lived_through_half(encoder, READ(encoder, AGES, ages, site->ages)) : 0;
 }
 
-static void settle(const struct encoder *encoder, struct settled_site *site)
+static void settle(const struct encoder *encoder, struct settled_site *site, uint32_t index)
 {
+    const struct ledger_site *original = READ(encoder, SITE, site, index);
     const struct ledger_site *row = &site->row;
 
+    site_prefetch(original, SITES_AHEAD);
+    site->index = index;
+    site->row = *original;
+    site->output_bytes = 0;
     site->live_allocs = site_live_allocs(row);
     site->live_bytes = site_live_bytes(row);
     site->persistent_bytes = min_u64(site->live_bytes + freed_persistent_bytes(encoder, row), row->bytes);
@@ -67,7 +73,7 @@ static void add_counters(struct tables *tables, const struct settled_site *site)
             share_at_peak(&READ(encoder, EXTRA, extra, row->extra)->device_share,
                           READ(encoder, DEVICE, device, space->device)->memory.peak, site->live_bytes);
     encoder->live[space->placement % PLACEMENTS] += row->in_totals ? site->live_bytes : 0;
-    PACKED_ADD(&tables->sites, row->stack, row->space, row->op, row->thread, name, row->allocs, row->bytes,
+    PACKED_ADD(tables->sites, row->stack, row->space, row->op, row->thread, name, row->allocs, row->bytes,
                site->persistent_bytes, site->live_allocs, site->live_bytes, own_peak, at_peak,
                at_device_peak);
 }
@@ -103,7 +109,7 @@ static void add_details(struct tables *tables, const struct settled_site *site)
     uint32_t resident_site = encoder_reference(tables->encoder, TABLE_SITE, extra->resident_site);
 
     if (site->output_bytes || allocs || at_software_peak || resident_site)
-        PACKED_ADD(&tables->details, site->index, site->output_bytes, allocs, bytes, scratch_bytes,
+        PACKED_ADD(tables->details, site->index, site->output_bytes, allocs, bytes, scratch_bytes,
                    at_software_peak, resident_site);
 }
 
@@ -138,7 +144,7 @@ static void add_growth(struct tables *tables, const struct settled_site *site)
     const struct ledger_site *row = &site->row;
     uint64_t steps = encoder->profile.steps->count;
     uint64_t covered = min_u64(site_steps_covered(encoder->ledger->header, row), steps);
-    struct held held = {.growth = &tables->growth, .site = site->index};
+    struct held held = {.growth = tables->growth, .site = site->index};
 
     uint32_t series_row = READ(encoder, EXTRA, extra, row->extra)->series;
 
@@ -156,7 +162,7 @@ static void add_growth(struct tables *tables, const struct settled_site *site)
         hold_from(&held, covered, site->live_bytes, site->live_allocs);
 }
 
-void encode_sites(struct encoder *encoder, struct step_stats *stats)
+FLATTEN void encode_sites(struct encoder *encoder, struct step_stats *stats)
 {
     size_t count = encoder->counts[TABLE_SITE];
     size_t most_growth =
@@ -172,15 +178,15 @@ void encode_sites(struct encoder *encoder, struct step_stats *stats)
         encoder->allocations = count_allocations(encoder);
     add_counters(&tables, &(struct settled_site){0});
     for (uint32_t i = 1; i < count; i++) {
-        struct settled_site site = {.index = i, .row = *READ(encoder, SITE, site, i)};
+        struct settled_site site;
 
-        settle(encoder, &site);
+        settle(encoder, &site, i);
         add_counters(&tables, &site);
         add_details(&tables, &site);
         add_growth(&tables, &site);
         step_stats_add(stats, &site);
     }
-    encoder->profile.sites = packed_finish(encoder, &tables.sites);
-    encoder->profile.site_details = packed_finish(encoder, &tables.details);
-    encoder->profile.growth = packed_finish(encoder, &tables.growth);
+    encoder->profile.sites = packed_finish(encoder, tables.sites);
+    encoder->profile.site_details = packed_finish(encoder, tables.details);
+    encoder->profile.growth = packed_finish(encoder, tables.growth);
 }

@@ -124,17 +124,16 @@ static void encode_calls(struct encoder *encoder)
 static void encode_frames(struct encoder *encoder)
 {
     uint32_t count = encoder->counts[TABLE_FRAME];
-    struct packed frames = packed_new(encoder, &memprof__frames__descriptor, 2, count);
+    struct packed *frames = packed_new(encoder, &memprof__frames__descriptor, 2, count);
 
     for (uint32_t i = 0; i < count; i++) {
         const struct ledger_frame *row = READ(encoder, FRAME, frame, i);
-        uint32_t location = row->location & FRAME_JOINS_CALLS
-                                ? encoder->counts[TABLE_LOCATION] + (row->location & ~FRAME_JOINS_CALLS)
-                                : row->location;
+        uint32_t location = row->location % FRAME_JOINS_CALLS +
+                            row->location / FRAME_JOINS_CALLS % 2 * encoder->counts[TABLE_LOCATION];
 
-        PACKED_ADD(&frames, location, i - row->parent);
+        PACKED_ADD(frames, location, i - row->parent);
     }
-    encoder->profile.frames = packed_finish(encoder, &frames);
+    encoder->profile.frames = packed_finish(encoder, frames);
 }
 
 void encode_stacks(struct encoder *encoder)

@@ -24,7 +24,8 @@ struct step_stats {
     struct scratch_index by_name;
 };
 
-static struct record *new_record(struct step_stats *writer, const char *op, uint32_t type, uint32_t line)
+static NOINLINE struct record *new_record(struct step_stats *writer, const char *op, uint32_t type,
+                                          uint32_t line)
 {
     struct record *record = SCRATCH_ARRAY(&writer->encoder->scratch, struct record, 1);
     const char *type_name = type ? (const char *)writer->profile->strings[type].data : text_file_name(op);

@@ -145,7 +145,7 @@ INLINE struct weight weigh(uintptr_t address, struct block block, int change)
 }
 
 /* Counts the free of any block whose record has been taken out. */
-static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, struct block block)
+INLINE void retire_here(struct thread *thread, uintptr_t address, struct block block)
 {
     struct weight weight = weigh(address, block, -1);
     struct ledger_site *site = site_numbered(block.site);
@@ -165,7 +165,13 @@ static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, st
     if (site->op)
         op_hold(site->op, PLACEMENT_HOST, -(int64_t)weight.bytes);
     block.size = weight.bytes;
-    tag_freed(thread, site, block, false);
+    tag_freed(thread, site, &block, false);
+}
+
+/* A block goes by its address: a copy of one that was just written field by field would stall. */
+static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, const struct block *block)
+{
+    retire_here(thread, address, *block);
 }
 
 static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t address, size_t size,
@@ -180,7 +186,7 @@ static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t add
         return;
     }
     if (stale.site)
-        retire(thread, address, stale);
+        retire(thread, address, &stale);
     if (!is_caught_up(&store.header->totals, site))
         catch_up(site);
 
@@ -278,6 +284,8 @@ INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_
 
     if (UNLIKELY(!site || site->op || !is_caught_up(totals, site)))
         return false;
+    if (UNLIKELY(heap_sites_come_in_order(thread)))
+        site_prefetch(site, SITES_AHEAD);
     if (UNLIKELY(site->driver)) {
         STORE(*slot, 0);
         count_freed(thread, totals, site, true, weight);
@@ -296,13 +304,16 @@ INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_
 /* For a stack with no memo. 0 if its block must take the whole way. */
 static NOINLINE uint32_t find_plain_site(struct thread *thread, const void *frame, uint64_t calls)
 {
-    if (thread->sites.streak < STREAK_WITHOUT_MEMOS || tags_need_every_count(thread) ||
+    if (!heap_sites_come_in_order(thread) || tags_need_every_count(thread) ||
         side_stack_is_needed(thread, frame))
         return 0;
 
     uint32_t number = heap_site_find(thread, frame, calls);
 
-    return number && site_numbered(number)->thread == thread->row ? number : 0;
+    if (!number)
+        return 0;
+    site_prefetch(site_numbered(number), SITES_AHEAD / 2);
+    return site_numbered(number)->thread == thread->row ? number : 0;
 }
 
 /* While sampling, a check of the clock is always due. */
@@ -336,7 +347,7 @@ static FLATTEN NOINLINE void take_and_retire(struct thread *thread, uintptr_t ad
     struct block block;
 
     if (take_before_free(thread, address, &block))
-        retire(thread, address, block);
+        retire_here(thread, address, block);
 }
 
 void heap_freed(struct thread *thread, void *block)
@@ -347,7 +358,7 @@ void heap_freed(struct thread *thread, void *block)
     bool retired = false;
 
     /* The allocator's miss on its header would otherwise come after ours on the slot. */
-    __builtin_prefetch((void *)(address - sizeof(size_t)), 1);
+    PREFETCH(address - sizeof(size_t));
     if (LIKELY(region && thread->until_check > 0)) {
         if (LIKELY(slot = shadow_find_at(region, LEVEL_SMALL, address)))
             retired = retire_plain(thread, LEVEL_SMALL, slot);
@@ -373,7 +384,7 @@ void heap_settle_move(struct thread *thread, const struct heap_move *move, bool 
     struct block stale;
 
     if (move->known && gone)
-        retire(thread, (uintptr_t)move->address, move->block);
+        retire(thread, (uintptr_t)move->address, &move->block);
     else if (move->known)
         shadow_put((uintptr_t)move->address, move->block, &stale);
 }

@@ -97,15 +97,27 @@ static COLD uint32_t use_shared_site(struct thread *thread, struct sequence_entr
     return entry->number & ~IS_SHARED;
 }
 
+/* New stacks come in runs. A search would wait for a cold line of the index, and interning, which a new stack
+ * needs anyway, mostly shows that there is nothing to find. */
+static NOINLINE struct sequence_entry *search(struct thread *thread, uint64_t hash)
+{
+    if (!thread->sites.next) {
+        sequence_map_prefetch(&thread->sites, hash);
+        if (!stack_driver_depth(&thread->stack) && stack_intern_as_new(&thread->stack))
+            return NULL;
+    }
+    return sequence_map_search(&thread->sites, hash);
+}
+
 NOINLINE uint32_t heap_site_find(struct thread *thread, const void *frame, uint64_t calls)
 {
     if (guest.driver_call)
         return learn_driver_site(thread);
 
     uint64_t hash = stack_capture_with(&thread->stack, frame, calls) + thread->op;
-    struct sequence_entry *entry = sequence_map_find(&thread->sites, hash);
+    struct sequence_entry *entry = sequence_map_guess(&thread->sites, hash);
 
-    if (!entry)
+    if (!entry && !(entry = search(thread, hash)))
         return learn_site(thread, hash);
     entry->uses += entry->uses < UINT32_MAX;
     if (UNLIKELY(entry->number & IS_SHARED))
@@ -113,7 +125,7 @@ NOINLINE uint32_t heap_site_find(struct thread *thread, const void *frame, uint6
     if (UNLIKELY(thread->sites.streak == STREAK_THAT_DROPS_MEMOS))
         memo_forget_all(&thread->stack.memos);
     /* With a memo, the next block would take the plain path, which leaves the birth alone. */
-    if (thread->sites.streak < STREAK_WITHOUT_MEMOS && entry->uses > ALLOCATIONS_BEFORE_MEMO &&
+    if (!heap_sites_come_in_order(thread) && entry->uses > ALLOCATIONS_BEFORE_MEMO &&
         !tags_need_every_count(thread))
         memo_remember(&thread->stack, heap_topic(calls, thread->op), entry->number);
     return entry->number;

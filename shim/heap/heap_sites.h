@@ -4,8 +4,12 @@
 
 #include "account/thread.h"
 
-/* So long a sequence of stacks, in the order of their first coming, would only flood the memos. */
-enum { STREAK_WITHOUT_MEMOS = 256 };
+/* Whether the thread is repeating a long sequence of stacks, in the order of their first coming. Those would
+ * only flood the memos, and their sites lie in that order. */
+INLINE bool heap_sites_come_in_order(const struct thread *thread)
+{
+    return thread->sites.streak >= 256;
+}
 
 /* All that a site depends on besides the machine frames. `calls`, here and below, is calls_hash(). */
 INLINE uint64_t heap_topic(uint64_t calls, uint32_t op)

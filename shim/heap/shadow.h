@@ -77,8 +77,8 @@ INLINE struct block slot_block(const uint64_t *slot, enum shadow_level level)
  * blocks, whose neighbours are in use on other cores. */
 INLINE void slot_prefetch_neighbours(const uint64_t *slot)
 {
-    __builtin_prefetch((const void *)((uintptr_t)slot + 128), 1);
-    __builtin_prefetch((const void *)((uintptr_t)slot - 128), 1);
+    PREFETCH((uintptr_t)slot + 128);
+    PREFETCH((uintptr_t)slot - 128);
 }
 
 /* A plain load from a fresh page would fault once to read it, and again to write it. */

@@ -3,19 +3,9 @@
 #define SHAPE(id, row, limit) [TABLE_##id] = {#row, sizeof(struct ledger_##row), limit},
 const struct ledger_table_shape ledger_shapes[TABLE_COUNT] = {LEDGER_TABLES(SHAPE)};
 
-#define MEMBER(id, row, limit) struct ledger_##row row;
-static const union {
-    LEDGER_TABLES(MEMBER)
-} zero_row;
+const union ledger_any_row ledger_zero_row;
 
 _Static_assert(sizeof(struct ledger_site) == 128, "a site is two cache lines");
-
-const void *ledger_read_row(const struct ledger *ledger, enum ledger_table table, uint32_t index)
-{
-    if (index >= ACQUIRE(ledger->header->counts[table]) || !ledger->chunks[table][ledger_chunk_of(index)])
-        return &zero_row;
-    return ledger_row(ledger, table, index, ledger_shapes[table].row_size);
-}
 
 uint32_t ledger_index_of(const struct ledger *ledger, enum ledger_table table, const void *row)
 {
@@ -32,7 +22,7 @@ uint32_t ledger_index_of(const struct ledger *ledger, enum ledger_table table, c
 
 const char *ledger_read_text(const struct ledger *ledger, uint32_t index)
 {
-    const char *text = ledger_read_row(ledger, TABLE_TEXT, index);
+    const char *text = ledger_read_row(ledger, TABLE_TEXT, index, sizeof(struct ledger_text));
 
     if (!*text)
         return "";

@@ -52,8 +52,31 @@ static inline void *ledger_row(const struct ledger *ledger, enum ledger_table ta
 /* The reverse, for a row that is in the table. */
 uint32_t ledger_index_of(const struct ledger *ledger, enum ledger_table table, const void *row);
 
-/* For readers: a row that does not exist reads as zeros. */
-const void *ledger_read_row(const struct ledger *ledger, enum ledger_table table, uint32_t index);
+#define LEDGER_MEMBER(id, row, limit) struct ledger_##row row;
+extern const union ledger_any_row {
+    LEDGER_TABLES(LEDGER_MEMBER)
+} ledger_zero_row;
+#undef LEDGER_MEMBER
+
+/* For readers: a row that does not exist reads as zeros, as does row 0. */
+static inline const void *ledger_read_row(const struct ledger *ledger, enum ledger_table table,
+                                          uint32_t index, size_t size)
+{
+    if (!index || index >= ACQUIRE(ledger->header->counts[table]) ||
+        !ledger->chunks[table][ledger_chunk_of(index)])
+        return &ledger_zero_row;
+    return ledger_row(ledger, table, index, size);
+}
+
+/* Starts to fetch the site that lies `distance` rows on, if they are in one chunk. */
+INLINE void site_prefetch(const struct ledger_site *site, size_t distance)
+{
+    PREFETCH((uintptr_t)&site->allocs + distance * sizeof *site);
+    PREFETCH((uintptr_t)&site->remote_frees + distance * sizeof *site);
+}
+
+/* How far to look in a pass over all sites. The processor stops doing so at the end of each page. */
+enum { SITES_AHEAD = 24 };
 
 /* The string at `index`; empty if there is no sound string there. */
 const char *ledger_read_text(const struct ledger *ledger, uint32_t index);

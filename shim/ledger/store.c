@@ -123,7 +123,7 @@ static bool make_room(uint64_t size)
     return added;
 }
 
-static bool add_chunk(enum ledger_table table, unsigned chunk)
+static COLD bool add_chunk(enum ledger_table table, unsigned chunk)
 {
     uint64_t size = round_up((uint64_t)ledger_chunk_rows(chunk) * ledger_shapes[table].row_size, 64);
 
@@ -140,7 +140,7 @@ static bool add_chunk(enum ledger_table table, unsigned chunk)
 }
 
 /* The index of `rows` free rows within one chunk, or 0. */
-static uint32_t reserve_rows(enum ledger_table table, uint32_t rows)
+static NOINLINE uint32_t reserve_rows(enum ledger_table table, uint32_t rows)
 {
     uint32_t index = store.header->counts[table];
 
@@ -227,7 +227,9 @@ static bool caller_guards(enum ledger_table table)
 
 uint32_t store_add(enum ledger_table table, const void *row)
 {
-    uint32_t index = reserve_rows(table, 1);
+    uint32_t next = store.header->counts[table];
+    bool is_ready = store_has_room(table) && store.chunks[table][ledger_chunk_of(next)];
+    uint32_t index = LIKELY(is_ready) ? next : reserve_rows(table, 1);
     size_t size = ledger_shapes[table].row_size;
 
     ASSERT(caller_guards(table));

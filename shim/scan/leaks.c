@@ -19,16 +19,21 @@ struct lost {
 static struct {
     struct marking marking;
     struct lost (*lost)[2]; /* by site, direct and indirect; NULL if nothing is lost */
+    bool *has_lost;         /* by site: reading all of `lost` would fault in each of its pages */
     bool finished;
 } scan;
 
-static uint64_t count_losable_blocks(void)
+/* It may stop once it has counted `enough`. */
+static uint64_t count_losable_blocks(uint64_t enough)
 {
     uint64_t count = 0;
 
-    for (uint32_t i = 1; i < store_count(TABLE_SITE); i++)
-        if (site_row(i)->space == SPACE_HEAP && can_be_lost(site_row(i)))
-            count += site_live_allocs(site_row(i));
+    for (uint32_t i = 1; i < store_count(TABLE_SITE) && count < enough; i++) {
+        const struct ledger_site *site = site_row(i);
+
+        site_prefetch(site, SITES_AHEAD);
+        count += site->space == SPACE_HEAP && can_be_lost(site) ? site_live_allocs(site) : 0;
+    }
     return count;
 }
 
@@ -92,6 +97,7 @@ static void count_if_lost(struct found_block found, void *unused)
         can_be_lost(site_numbered(block.site))) {
         struct lost *lost = &scan.lost[block.site - account.site_base][block.slice == MARK_INDIRECT];
 
+        scan.has_lost[block.site - account.site_base] = true;
         lost->count++;
         lost->bytes += block.size;
     }
@@ -123,7 +129,8 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
         return;
 
     /* Running threads may be between a count and its record, so then the count is not trusted. */
-    marking->wanted = count_losable_blocks() + ((world->count || !world->whole) && program_threads_run());
+    marking->wanted =
+        count_losable_blocks(UINT64_MAX) + ((world->count || !world->whole) && program_threads_run());
     marking_start(marking);
     pass_over_stream_buffers(marking);
     objects_each(add_object, NULL);
@@ -139,6 +146,7 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
     }
     if (marking->wanted) {
         scan.lost = scratch_room(&marking->scratch, store_count(TABLE_SITE) * sizeof *scan.lost);
+        scan.has_lost = scratch_room(&marking->scratch, store_count(TABLE_SITE) * sizeof *scan.has_lost);
         marking->root_sites =
             scratch_room(&marking->scratch, store_count(TABLE_SITE) * sizeof *marking->root_sites);
         marking->mark = MARK_INDIRECT;
@@ -184,7 +192,7 @@ static uint32_t root_of(uint32_t site)
 static void report_lost_blocks(void)
 {
     for (uint32_t site = 1; scan.lost && site < store_count(TABLE_SITE); site++)
-        for (unsigned kind = LEAK_DIRECT; kind <= LEAK_INDIRECT; kind++)
+        for (unsigned kind = LEAK_DIRECT; kind <= LEAK_INDIRECT && scan.has_lost[site]; kind++)
             if (scan.lost[site][kind].count)
                 store_add(TABLE_LEAK,
                           &(struct ledger_leak){.site = site,
@@ -207,7 +215,7 @@ void leaks_find(const struct stack *own_stack)
     objects_each(count_long_lived, &long_lived);
     if (!sampling.active &&
         !(store.header->process.gaps & (1U << GAP_OWN_MALLOC | 1U << GAP_NO_MEMORY | 1U << GAP_CONFINED))) {
-        scan.finished = !long_lived && !count_losable_blocks();
+        scan.finished = !long_lived && !count_losable_blocks(1);
         if (!scan.finished)
             scan_host(own_stack);
     }

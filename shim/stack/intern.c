@@ -15,7 +15,7 @@ static struct branches {
 /* The frames that join calls to a stack, as far as they are looked for again. */
 static struct map joins;
 
-enum { ROW_BITS = 24, ROW_MASK = (1 << ROW_BITS) - 1, FIRST_CAPACITY = 256 };
+enum { ROW_BITS = 24, ROW_MASK = (1 << ROW_BITS) - 1, FIRST_CAPACITY = 256, NEAR_SLOTS = 8 };
 
 void stack_start_interning(void)
 {
@@ -34,12 +34,16 @@ INLINE uint32_t mark_of(uint64_t hash)
     return (uint32_t)(hash >> 32) & ~(uint32_t)ROW_MASK;
 }
 
-/* The slot that has the frame, or the empty one where it belongs. */
+/* The slot that has the frame, or the empty one where it belongs. Most parents are recent, so the first slots
+ * to try follow from the parent's row, and are in the cache. Those of a parent with many children overflow.
+ */
 static uint32_t *slot_for(struct ledger_frame frame)
 {
     uint64_t hash = hash_of(frame);
 
-    for (uint32_t at = (uint32_t)hash;; at++) {
+    for (uint32_t tries = 0;; tries++) {
+        uint32_t at =
+            tries + (tries < NEAR_SLOTS ? frame.parent + (uint32_t)hash % NEAR_SLOTS : (uint32_t)hash);
         uint32_t *slot = &branches.slots[at & (branches.capacity - 1)];
         uint32_t row = *slot ^ mark_of(hash);
 
@@ -80,7 +84,7 @@ static uint32_t child_of(uint32_t parent, uint32_t location)
         return store_add(TABLE_FRAME, &frame);
     if (memcmp(frame_row(next), &frame, sizeof frame) == 0)
         return next;
-    if (branches.count >= branches.capacity / 4 * 3 && !grow_branches()) {
+    if (branches.count >= branches.capacity / 2 && !grow_branches()) {
         store_note_gap(GAP_NO_MEMORY);
         return 0;
     }
@@ -92,7 +96,7 @@ static uint32_t child_of(uint32_t parent, uint32_t location)
     return row;
 }
 
-static uint32_t intern_frames(struct stack *stack, size_t depth)
+static FLATTEN NOINLINE uint32_t intern_frames(struct stack *stack, size_t depth)
 {
     size_t known = depth;
 
@@ -105,6 +109,8 @@ static uint32_t intern_frames(struct stack *stack, size_t depth)
             !(row = child_of(row, frame->location & LOCATION_ROW_MASK)))
             return 0;
         frame->row = row;
+        if (!(frame->location & LOCATION_IN_DRIVER) && frame - 1 == stack->frames + stack->outside_drivers)
+            stack->outside_drivers++;
     }
     return row;
 }
@@ -116,6 +122,16 @@ uint32_t stack_intern_machine(struct stack *stack, size_t depth)
         return stack->frames[depth].row;
     HOLD(LOCK(STACKS));
     return intern_frames(stack, depth);
+}
+
+bool stack_intern_as_new(struct stack *stack)
+{
+    if (stack->frames[stack->depth].row)
+        return false;
+    HOLD(LOCK(STACKS));
+    uint32_t first_new = store_count(TABLE_FRAME);
+
+    return intern_frames(stack, stack->depth) >= first_new;
 }
 
 static struct ledger_frame join_of(struct stack *stack, size_t depth)
@@ -137,7 +153,7 @@ uint32_t stack_intern(struct stack *stack, size_t depth)
     return row;
 }
 
-uint32_t stack_intern_once(struct stack *stack, size_t depth)
+FLATTEN uint32_t stack_intern_once(struct stack *stack, size_t depth)
 {
     if (LIKELY(!stack->calls.innermost))
         return stack_intern_machine(stack, depth);

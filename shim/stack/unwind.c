@@ -11,7 +11,7 @@ extern void *__libc_stack_end;
 
 void stack_forget(struct stack *stack)
 {
-    stack->depth = 0;
+    stack->depth = stack->outside_drivers = 0;
     stack->watched_count = 0;
     memo_forget_all(&stack->memos);
     stack->frames[0] = (struct stack_frame){.sp = UINTPTR_MAX, .hash = 1};
@@ -57,6 +57,12 @@ COLD bool stack_extend_own(struct stack *stack, uintptr_t sp)
     return true;
 }
 
+/* 0 if its return address is still in place. */
+INLINE uintptr_t change_in(const struct stack_frame *frame)
+{
+    return word_at(frame->link - 8) ^ frame->return_address;
+}
+
 /* How many outer frames of the previous stack still hold the words that led the walk
  * through them. A walk that reaches one of these frames would find the same from there. */
 INLINE size_t unchanged_depth(const struct stack *stack, uintptr_t sp)
@@ -64,7 +70,10 @@ INLINE size_t unchanged_depth(const struct stack *stack, uintptr_t sp)
     const struct stack_frame *frame = stack->frames + 1;
     const struct stack_frame *end = frame + stack->depth;
 
-    while (frame < end && frame->sp >= sp && word_at(frame->link - 8) == frame->return_address)
+    while (end - frame >= 4 && frame[3].sp >= sp &&
+           !(change_in(frame) | change_in(frame + 1) | change_in(frame + 2) | change_in(frame + 3)))
+        frame += 4;
+    while (frame < end && frame->sp >= sp && !change_in(frame))
         frame++;
 
     size_t depth = (size_t)(frame - stack->frames) - 1;
@@ -113,6 +122,7 @@ INLINE uint64_t settle(struct stack *stack, size_t kept, size_t count)
     while (stack->watched_count && stack->watched[stack->watched_count - 1].depth > kept)
         stack->watched_count--;
     stack->depth = kept + count;
+    stack->outside_drivers = min_u64(stack->outside_drivers, kept);
 
     for (const struct fresh_frame *fresh = stack->fresh + count; fresh-- > stack->fresh;) {
         bool uses_bp = fresh->place.rule.kind != RULE_SP || frame->needed_bp;

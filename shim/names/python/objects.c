@@ -103,22 +103,37 @@ static int read_signed_varint(const uint8_t *at, const uint8_t *end)
     return value & 1 ? -(int)(value >> 1) : (int)(value >> 1);
 }
 
+/* The top bits of up to eight bytes. A module's table is long, and a branch for each byte is slow. */
+INLINE uint64_t entry_starts(const uint8_t *bytes, const uint8_t *end)
+{
+    uint64_t word = 0;
+
+    if (LIKELY(end - bytes >= (long)sizeof word))
+        memcpy(&word, bytes, sizeof word);
+    else
+        memcpy(&word, bytes, (size_t)(end - bytes));
+    return word & 0x8080808080808080;
+}
+
 /* From 3.11 each entry starts with a byte that has the top bit, a kind, and a length in instructions less
  * one. */
 static int line_in_locations(const uint8_t *table, const uint8_t *end, int line, long offset)
 {
     enum { ONE_LINE = 10, NO_COLUMNS = 13, LONG_FORM };
 
-    for (; table < end && offset >= 0; table++) {
-        int kind = *table >> 3 & 15;
+    for (const uint8_t *word = table; word < end; word += sizeof(uint64_t)) {
+        for (uint64_t starts = entry_starts(word, end); starts; starts &= starts - 1) {
+            const uint8_t *entry = word + __builtin_ctzll(starts) / 8;
+            unsigned kind = *entry >> 3 & 15;
 
-        if (!(*table & 128))
-            continue;
-        if (kind == NO_COLUMNS || kind == LONG_FORM)
-            line += read_signed_varint(table + 1, end);
-        else if (kind >= ONE_LINE && kind < NO_COLUMNS)
-            line += kind - ONE_LINE;
-        offset -= 2 * ((*table & 7) + 1);
+            if (offset < 0)
+                return line;
+            if (kind == NO_COLUMNS || kind == LONG_FORM)
+                line += read_signed_varint(entry + 1, end);
+            else
+                line += (int)(kind - ONE_LINE) * (kind - ONE_LINE < NO_COLUMNS - ONE_LINE);
+            offset -= 2 * ((*entry & 7) + 1);
+        }
     }
     return line;
 }
