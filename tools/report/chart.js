@@ -7,9 +7,8 @@ export const MARGIN = { left: 62, right: 12, top: 12, bottom: 22 };
  * The scale of time, over the chosen window of the run.
  * @type {(scope: Scope) => any}
  */
-export function timeScale({ process, chosen }) {
+export function timeScale({ process, chosen, width }) {
   const [from, to] = chosen.window.split("-").map(Number);
-  const width = document.querySelector("main")?.clientWidth ?? 0;
 
   return d3.scaleLinear(to > from ? [from, to] : [0, Math.max(process?.wall ?? 0, 1)], [MARGIN.left, width - MARGIN.right]);
 }

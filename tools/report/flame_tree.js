@@ -29,7 +29,7 @@ class Boxes {
     this.isReadable = isReadable;
     this.parents = [-1];
     this.names = ["all"];
-    /** @type {Map<string, number>} */
+    /** @type {Map<string, Map<number, number>>} by name, and then by parent */
     this.known = new Map();
     /** @type {Map<number, {ofNode: Int32Array, ofSite: number[]}>} */
     this.byProcess = new Map();
@@ -37,13 +37,14 @@ class Boxes {
 
   /** @type {(parent: number, name: string) => number} */
   under(parent, name) {
-    const key = `${parent} ${name}`;
+    const byParent = this.known.get(name) ?? new Map();
 
-    if (!this.known.has(key)) {
-      this.known.set(key, this.parents.push(parent) - 1);
+    if (!byParent.size) this.known.set(name, byParent);
+    if (!byParent.has(parent)) {
+      byParent.set(parent, this.parents.push(parent) - 1);
       this.names.push(name);
     }
-    return /** @type {number} */ (this.known.get(key));
+    return byParent.get(parent);
   }
 
   /**

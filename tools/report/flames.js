@@ -9,6 +9,8 @@ import { placeText, signedText, sizeText } from "./text.js";
 
 const FLAME_ROW = 20;
 const NARROWEST_LABEL = 22;
+/** More than fit in the panel. */
+const ROWS_AHEAD = 32;
 
 /** @typedef {{flame: Flame, left: number, share: number, depth: number}} Box */
 
@@ -65,34 +67,43 @@ function neighbour(boxes, from, key) {
 
 /**
  * Only the focused box is a stop for Tab. The arrow keys reach the others.
- * @type {(scope: Scope, boxes: Box[], focus: Flame) => HTMLElement}
+ * @type {(scope: Scope, box: Box, isFocus: boolean, keydown: (event: KeyboardEvent) => void) => HTMLElement}
  */
-function flameGraph(scope, boxes, focus) {
-  const width = find("main").clientWidth;
+function boxButton(scope, { flame, left, share, depth }, isFocus, keydown) {
+  const node = flame.node >= 0 || !depth ? flame.node : flame.heaviest?.node ?? -1;
+  const zoom = () => select({ zoom: node >= 0 ? `${flame.heaviest?.process}:${node}` : "" });
+
+  return button(isFocus ? "flame" : "", share * scope.width < NARROWEST_LABEL ? "" : flame.name, () => { zoom(); find('[data-focus="flame"]').focus(); }, {
+    class: `${colourClass(scope, flame)}${flame.matches ? " matches" : ""}`, tabindex: isFocus ? 0 : -1,
+    style: `left: ${100 * left}%; width: ${100 * share}%; top: ${FLAME_ROW * depth}px`,
+    "data-bytes": flame.gain - flame.loss, "aria-label": `${flame.name}: ${weightText(scope, flame.gain - flame.loss)}`,
+    mousemove: (/** @type {MouseEvent} */ event) => showTooltip(event, ...boxText(scope, flame)), keydown,
+  });
+}
+
+/**
+ * Fills a panel that scrolls. A graph may be hundreds of rows deep, so a row is drawn when it comes near. `boxes` are in order of depth.
+ * @type {(panel: HTMLElement, scope: Scope, boxes: Box[], focus: Flame) => void}
+ */
+function drawGraph(panel, scope, boxes, focus) {
   const graph = element("div", { class: "graph", mouseleave: hideTooltip, focusout: hideTooltip,
-    style: `height: ${FLAME_ROW * (Math.max(...boxes.map((box) => box.depth)) + 1)}px` });
+    style: `height: ${FLAME_ROW * (boxes[boxes.length - 1].depth + 1)}px` });
+  /** @type {(row: number) => void} */
+  const drawFrom = (row) => graph.append(...boxes.slice(graph.childElementCount).filter((box) => box.depth <= row + ROWS_AHEAD)
+    .map((box) => boxButton(scope, box, box.flame === focus, (event) => move(event, neighbour(boxes, box, event.key)))));
+  /** @type {(event: KeyboardEvent, next: Box | undefined) => void} */
+  const move = (event, next) => {
+    if (!next) return;
+    drawFrom(next.depth);
 
-  return fill(graph, ...boxes.map((box) => {
-    const { flame, left, share, depth } = box;
-    const node = flame.node >= 0 || !depth ? flame.node : flame.heaviest?.node ?? -1;
-    const zoom = () => select({ zoom: node >= 0 ? `${flame.heaviest?.process}:${node}` : "" });
+    const target = /** @type {HTMLElement} */ (graph.children[boxes.indexOf(next)]);
+    event.preventDefault();
+    target.focus();
+    showTooltip({ clientX: target.getBoundingClientRect().left, clientY: target.getBoundingClientRect().top }, ...boxText(scope, next.flame));
+  };
 
-    return button(flame === focus ? "flame" : "", share * width < NARROWEST_LABEL ? "" : flame.name, () => { zoom(); find('[data-focus="flame"]').focus(); }, {
-      class: `${colourClass(scope, flame)}${flame.matches ? " matches" : ""}`, tabindex: flame === focus ? 0 : -1,
-      style: `left: ${100 * left}%; width: ${100 * share}%; top: ${FLAME_ROW * depth}px`,
-      "data-bytes": flame.gain - flame.loss, "aria-label": `${flame.name}: ${weightText(scope, flame.gain - flame.loss)}`,
-      mousemove: (/** @type {MouseEvent} */ event) => showTooltip(event, ...boxText(scope, flame)),
-      keydown: (/** @type {KeyboardEvent} */ event) => {
-        const next = neighbour(boxes, box, event.key);
-        if (!next) return;
-
-        const target = /** @type {HTMLElement} */ (graph.children[boxes.indexOf(next)]);
-        event.preventDefault();
-        target.focus();
-        showTooltip({ clientX: target.getBoundingClientRect().left, clientY: target.getBoundingClientRect().top }, ...boxText(scope, next.flame));
-      },
-    });
-  }));
+  drawFrom(boxes.findIndex((box) => box.flame === focus));
+  fill(panel, graph).addEventListener("scroll", () => drawFrom(panel.scrollTop / FLAME_ROW));
 }
 
 /** @type {(scope: Scope, focus: Flame) => HTMLElement | null} */
@@ -126,13 +137,14 @@ export function drawFlames(scope) {
   if (find("#flames").hidden) return;
 
   const { path, focus } = flameTreeOf(scope);
-  const scroll = element("div", { class: "flames" }, focus.heaviest && flameGraph(scope, layOut(path, focus), focus));
+  const scroll = element("div", { class: "flames" });
 
+  if (focus.heaviest) drawGraph(scroll, scope, layOut(path, focus), focus);
   fill(find("#flames"),
     element("div", { class: "bar" }, element("h2", {}, `${scope.placement ? "Accelerator" : "Host"} stacks`),
       element("span", { class: "controls" }, ...flameControls(scope))),
     hint(focus.heaviest ? `${focus.name}: ${weightText(scope, focus.gain - focus.loss)}. Choose a box to zoom in, or one above it to go back.` : "No bytes of this kind.",
       showsChange(scope) && " Red has gained, and blue has lost."),
     scroll, largestStack(scope, focus));
-  scroll.scrollTop = FLAME_ROW * (path.length - 3);
+  if (path.length > 3) scroll.scrollTop = FLAME_ROW * (path.length - 3);
 }

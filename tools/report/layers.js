@@ -39,8 +39,10 @@ function columnsOf({ indices, placement, sites, chosen }) {
   });
 }
 
-/** @type {(scope: Scope) => {names: string[], columns: Column[]}} */
-export function layersOf(scope) {
+/** @typedef {{names: string[], columns: Column[]}} StackedOps */
+
+/** @type {(scope: Scope) => StackedOps} */
+function stackUp(scope) {
   const columns = columnsOf(scope);
   const most = new Map();
 
@@ -55,4 +57,18 @@ export function layersOf(scope) {
 
   if (others.length) for (const { bytes } of columns) bytes.set(OTHER_OPS, d3.sum(others, (/** @type {string} */ name) => bytes.get(name)));
   return { names, columns };
+}
+
+/** @type {{key: string, layers: StackedOps} | undefined} */
+let latest;
+
+/**
+ * They take a pass over every site at every moment, and do not depend on which moment is chosen.
+ * @type {(scope: Scope) => StackedOps}
+ */
+export function layersOf(scope) {
+  const key = JSON.stringify([scope.indices, scope.placement, scope.chosen.op, scope.chosen.search]);
+
+  if (latest?.key !== key) latest = { key, layers: stackUp(scope) };
+  return latest.layers;
 }

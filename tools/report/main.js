@@ -15,13 +15,22 @@ import { drawTimeline } from "./timeline.js";
 
 const PANELS = [drawHeader, drawProcesses, drawFindings, drawTimeline, drawParts, drawOps, drawFlames, drawPools, drawLifetimes, drawDevices];
 let drawnWidth = 0;
+let drawnFor = "";
+
+/**
+ * All that any panel but the flame graph follows.
+ * @type {(scope: Scope) => string}
+ */
+const sharedPart = ({ chosen, width }) => JSON.stringify([{ ...chosen, measure: "", zoom: "", frames: "" }, width]);
 
 function drawPage() {
-  const scope = scopeOf(readSelection());
+  // To ask for the width between two panels would lay the page out again.
+  const scope = scopeOf(readSelection(), drawnWidth = find("main").clientWidth);
+  const panels = sharedPart(scope) === drawnFor ? [drawFlames] : PANELS;
 
   hideTooltip();
-  drawnWidth = find("main").clientWidth;
-  keepingFocus(() => PANELS.forEach((draw) => draw(scope)));
+  drawnFor = sharedPart(scope);
+  keepingFocus(() => panels.forEach((draw) => draw(scope)));
 }
 
 document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);

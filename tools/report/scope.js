@@ -57,8 +57,8 @@ export function usesPlacement(indices, placement) {
   return indices.some((index) => detailOf(index).sites.some((site) => site[2] === placement && site[3].some(Boolean)));
 }
 
-/** @type {(chosen: Chosen) => Scope} */
-export function scopeOf(chosen) {
+/** @type {(chosen: Chosen, width: number) => Scope} */
+export function scopeOf(chosen, width) {
   const indices = indicesOf(chosen.process);
   const process = chosen.process === "all" ? null : data.processes[indices[0]];
   const placement = PLACEMENTS.includes(chosen.placement) ? PLACEMENTS.indexOf(chosen.placement) : Number(usesPlacement(indices, 1));
@@ -66,7 +66,7 @@ export function scopeOf(chosen) {
   const at = findMoment(moments, chosen.at);
   const frameHits = chosen.search ? allFrames.map((frame) => frameMatches(frame, chosen.search.toLowerCase())) : null;
   /** @type {Scope} */
-  const scope = { chosen, indices, process, placement, at, since: at && findMoment(moments, chosen.since), sites: [] };
+  const scope = { chosen, width, indices, process, placement, at, since: at && findMoment(moments, chosen.since), sites: [] };
 
   scope.sites = indices.flatMap((index) => sitesOf(scope, index, frameHits));
   return scope;

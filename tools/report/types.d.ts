@@ -124,6 +124,7 @@ interface Site {
 /** The selection, with its defaults filled in and all that follows from it. */
 interface Scope {
   chosen: Chosen;
+  width: number; // of a panel, in pixels
   indices: number[]; // of the processes
   process: Process | null; // null for all of them
   placement: Placement;
