@@ -19,7 +19,10 @@ struct diff {
     size_t sites_left_out;
 };
 
-/* For two summaries that defer their sites: gives them the rows that a diff needs. Of very many, that is only
+/* Call on a summary before anything is added to it. */
+void diff_defer_sites(struct summary *summary);
+
+/* Call once, for two such summaries: gives them the rows that a diff needs. Of very many, that is only
  * those of the `most` largest changes. Returns how many changes it left out. */
 size_t diff_add_sites(struct summary *old, struct summary *new, size_t most);
 

@@ -1,5 +1,7 @@
 #include "analysis/inventories.h"
 
+#include "analysis/rows.h"
+
 struct builder {
     const struct profile *profile;
     struct inventory *inventory;
@@ -90,6 +92,72 @@ struct inventory *inventory_at_step(const struct profile *profile, uint64_t *ste
             (row + 1 == end || row[1].site != row->site || row[1].first_step >= *step))
             add(&builder, (struct holding){row->site, row->last_bytes, row->last_objects});
     return finish(&builder);
+}
+
+struct group_history {
+    struct row row;
+    const struct site *site;
+    struct {
+        int64_t bytes, allocs;
+    } change[SERIES_BUCKETS]; /* at each kept step, since the one before */
+};
+
+static struct group_history *history_of(struct rows *histories, const struct site *site, const int *groups)
+{
+    const void *group = site_is_region(site) ? (const void *)site : GINT_TO_POINTER(groups[site->index]);
+    struct group_history *history = rows_place(histories, "", site->space, group);
+
+    history->site = site;
+    return history;
+}
+
+static void add_changes(struct rows *histories, const struct profile *profile, const int *groups)
+{
+    uint64_t spacing = inventory_step_spacing(profile->steps.count);
+    struct holding before = {0};
+
+    EACH_ITEM(const struct growth_row, row, profile->growth) {
+        if (row->first_step >= profile->steps.count)
+            continue;
+
+        struct group_history *history = history_of(histories, row->site, groups);
+        struct holding now = row->last_bytes > 0
+                                 ? (struct holding){row->site, row->last_bytes, row->last_objects}
+                                 : (struct holding){row->site};
+
+        before = before.site == row->site ? before : (struct holding){0};
+        history->change[row->first_step / spacing].bytes += now.bytes - before.bytes;
+        history->change[row->first_step / spacing].allocs += now.allocs - before.allocs;
+        before = now;
+    }
+}
+
+GPtrArray *inventories_at_steps(const struct profile *profile, const int *groups)
+{
+    GPtrArray *inventories = g_ptr_array_new_with_free_func(inventory_free);
+    uint64_t spacing = inventory_step_spacing(profile->steps.count);
+    struct rows histories;
+
+    rows_init(&histories, sizeof(struct group_history), g_free);
+    add_changes(&histories, profile, groups);
+
+    g_autofree struct holding *held = g_new0(struct holding, histories.all->len);
+
+    for (uint64_t kept = 0; kept * spacing < profile->steps.count; kept++) {
+        struct builder builder =
+            begin(profile, end_of_step(&profile->steps, MIN((kept + 1) * spacing, profile->steps.count)));
+
+        EACH_POINTER(struct group_history, history, histories.all) {
+            struct holding *sum = &held[history_index];
+
+            *sum = (struct holding){history->site, sum->bytes + history->change[kept].bytes,
+                                    sum->allocs + history->change[kept].allocs};
+            add(&builder, *sum);
+        }
+        g_ptr_array_add(inventories, finish(&builder));
+    }
+    rows_clear(&histories);
+    return inventories;
 }
 
 const struct inventory *inventory_nearest(const struct profile *profile, int64_t nanos)

@@ -15,6 +15,10 @@ uint64_t inventory_step_spacing(uint64_t count);
  * profile has at least `*step`. Sets that to the one that it took. */
 struct inventory *inventory_at_step(const struct profile *profile, uint64_t *step);
 
+/* The same for each such step in order, at the cost of one. Sites that have the same space, and the same
+ * number in `groups`, may be added up under one of them. */
+GPtrArray *inventories_at_steps(const struct profile *profile, const int *groups);
+
 /* Of the profile's own, the nearest to a time; NULL if that is its end. */
 const struct inventory *inventory_nearest(const struct profile *profile, int64_t nanos);
 

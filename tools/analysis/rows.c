@@ -35,6 +35,9 @@ void *rows_find(const struct rows *rows, const void *key, const void *second_key
 
 void *rows_place(struct rows *rows, const char *title, const void *key, const void *second_key)
 {
+    if (rows->latest && rows->latest->key[0] == key && rows->latest->key[1] == second_key)
+        return rows->latest;
+
     struct row *row = rows_find(rows, key, second_key);
 
     if (!row) {
@@ -45,7 +48,7 @@ void *rows_place(struct rows *rows, const char *title, const void *key, const vo
         g_ptr_array_add(rows->all, row);
         g_hash_table_add(rows->index, row);
     }
-    return row;
+    return rows->latest = row;
 }
 
 struct op_row *rows_place_op(struct rows *ops, struct op_row *parent, const char *name, const char *path)
@@ -63,6 +66,7 @@ struct op_row *rows_place_op(struct rows *ops, struct op_row *parent, const char
 
 void rows_remove_op(struct rows *ops, struct op_row *op)
 {
+    ops->latest = NULL;
     g_ptr_array_remove(op->parent->children, op);
     g_hash_table_remove(ops->index, op);
     g_ptr_array_remove(ops->all, op);

@@ -68,6 +68,7 @@ struct rows {
     GPtrArray *all; /* in the order of their making, until a view sorts them */
     GHashTable *index;
     size_t row_size;
+    struct row *latest; /* to be placed, as the next mostly is again */
 };
 
 /* `free_row` frees what a row owns, and the row. */

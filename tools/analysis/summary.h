@@ -36,7 +36,9 @@ struct summary {
     /* Set these before adding anything. */
     bool software_is_host;
     bool with_sites;
-    bool defers_sites; /* until summary_add_sites; it keeps the profiles meanwhile */
+    /* If set, sites get no rows until summary_add_deferred, and the profiles are kept meanwhile. It is shown
+     * each site that could have a row, and gives it a key. */
+    uint64_t (*defer_site)(const struct summary *summary, const struct site *site);
     bool with_waste;
     /* If set, it is shown each site that is in the sums, with the op that it went to. */
     void (*see_site)(const struct site *site, const struct op_row *op, void *context);
@@ -54,7 +56,7 @@ struct summary {
     struct device_list devices;
     GPtrArray *processes;
     struct process_row traces; /* has only the bytes of all the traces, which are no processes */
-    GPtrArray *deferred;       /* private to summary_add.c */
+    GPtrArray *deferred;       /* struct deferred */
     GArray *waste;             /* struct waste, of every process of format 2 or later */
     GPtrArray *notes;          /* texts: what was not seen */
 
@@ -82,10 +84,21 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 /* Has the type of an inputs visitor. */
 void summary_add(struct profile *profile, void *summary);
 
-/* For a summary that `defers_sites`: shows each site that it could have a row for. `choose` gives NULL to
- * leave it out, or else the site whose stack names its row. */
-typedef const struct site *site_chooser(const struct site *site, void *context);
-void summary_add_sites(struct summary *summary, site_chooser *choose, void *context);
+struct deferred_site {
+    uint64_t key;
+    const char *op; /* NULL if the site can have no row */
+};
+
+/* What a summary keeps of a profile, with one of those for each of its sites. */
+struct deferred {
+    struct adding *adding; /* private to summary_add.c */
+    const GPtrArray *sites;
+    struct deferred_site of_site[];
+};
+
+/* Adds a site to the row that the stack of `naming` names. */
+void summary_add_deferred(const struct deferred *deferred, const struct site *site,
+                          const struct site *naming);
 void summary_free_deferred(void *deferred);
 
 /* With `per_step`, sums are kept in this many parts of one until the summary is finished. */

@@ -15,6 +15,7 @@ struct adding {
     struct op_row **ops;
     struct space_row **spaces;
     struct row **threads;
+    struct deferred *deferred;
 };
 
 static void add_threads(struct adding *adding)
@@ -233,6 +234,7 @@ static void add_site(const struct adding *adding, const struct site *whole)
     unsigned role = site->space->role;
     const char *op = op_of(summary, site);
 
+    prefetch_site_after(whole);
     adding->spaces[site->space->index]->has_mappings |= site->resident != NULL;
     add_to_row(adding, adding->spaces[site->space->index], site);
     if (is_in_sums(summary, site)) {
@@ -245,6 +247,9 @@ static void add_site(const struct adding *adding, const struct site *whole)
     }
     if (summary->with_sites && has_site_row(summary, whole))
         add_to_site_row(adding, site, site, op);
+    else if (summary->defer_site && has_site_row(summary, whole))
+        adding->deferred->of_site[whole->index] =
+            (struct deferred_site){summary->defer_site(summary, whole), op};
 }
 
 static void add_leak(const struct adding *adding, const struct leak *leak)
@@ -265,26 +270,28 @@ static void add_leak(const struct adding *adding, const struct leak *leak)
         row->leaked_bytes += leak->bytes;
 }
 
+static struct deferred *defer_profile(struct summary *summary, const struct profile *profile)
+{
+    struct deferred *deferred = g_malloc0(sizeof *deferred + profile->sites->len * sizeof *deferred->of_site);
+
+    deferred->sites = profile->sites;
+    g_ptr_array_add(summary->deferred, deferred);
+    return deferred;
+}
+
 void summary_free_deferred(void *deferred)
 {
-    struct adding *adding = deferred;
+    struct adding *adding = ((struct deferred *)deferred)->adding;
 
     profile_unref(adding->profile);
     g_free(adding->spaces);
     g_free(adding);
+    g_free(deferred);
 }
 
-void summary_add_sites(struct summary *summary, site_chooser *choose, void *context)
+void summary_add_deferred(const struct deferred *deferred, const struct site *site, const struct site *naming)
 {
-    EACH_POINTER(struct adding, adding, summary->deferred) {
-        EACH_POINTER(struct site, site, adding->profile->sites) {
-            const struct site *naming =
-                has_site_row(summary, site) && summary_takes(summary, site) ? choose(site, context) : NULL;
-
-            if (naming)
-                add_to_site_row(adding, site, naming, op_of(summary, site));
-        }
-    }
+    add_to_site_row(deferred->adding, site, naming, deferred->of_site[site->index].op);
 }
 
 static void add_waste(struct summary *summary, const struct profile *profile)
@@ -306,9 +313,13 @@ void summary_add(struct profile *profile, void *context)
     g_autofree struct op_row **ops = g_new(struct op_row *, profile->ops->len);
     g_autofree struct space_row **spaces = g_new(struct space_row *, profile->spaces->len);
     g_autofree struct row **threads = g_new(struct row *, profile->threads->len);
-    struct adding adding = {
-        summary, profile, profile->is_run ? summary_add_process(summary, profile) : &summary->traces,
-        ops,     spaces,  threads};
+    struct adding adding = {summary,
+                            profile,
+                            profile->is_run ? summary_add_process(summary, profile) : &summary->traces,
+                            ops,
+                            spaces,
+                            threads,
+                            summary->defer_site ? defer_profile(summary, profile) : NULL};
 
     summary->has_traces |= adding.process == &summary->traces;
     notes_add(summary->notes, profile);
@@ -332,7 +343,8 @@ void summary_add(struct profile *profile, void *context)
             add_leak(&adding, leak);
     if (summary->with_waste && profile->format > 1)
         add_waste(summary, profile);
-    if (summary->defers_sites)
-        PROFILE_ADD(summary->deferred, struct adding, summary, profile_ref(profile), adding.process,
-                    .spaces = g_steal_pointer(&spaces));
+    if (summary->defer_site)
+        adding.deferred->adding = g_memdup2(&(struct adding){summary, profile_ref(profile), adding.process,
+                                                             .spaces = g_steal_pointer(&spaces)},
+                                            sizeof adding);
 }

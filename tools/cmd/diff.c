@@ -28,8 +28,11 @@ static const GOptionEntry diff_flags[] = {
 
 static void read_both(char **paths, struct summary *old, struct summary *new)
 {
-    old->defers_sites = new->defers_sites = true;
+    diff_defer_sites(old);
+    diff_defer_sites(new);
     old->only_op = new->only_op = parse_op(flags.op);
+    if (g_file_test(paths[1], G_FILE_TEST_IS_REGULAR))
+        inputs_read_ahead(paths[1]);
     read_summary(inputs_for((char *[]){paths[0], NULL}, old), old);
     /* Against a profile with no Python frames or framework ops, every op would seem new. */
     new->grouping = summary_has_names(old) ? OPS_BY_PATH : OPS_PLAIN;

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <stdio.h>
 
 static const struct command *const commands[] = {&run_command,    &view_command,   &check_command,
@@ -47,6 +48,8 @@ int main(int argc, char **argv)
 {
     /* GLib's own messages are converted to the locale's encoding. Numbers stay as in C. */
     setlocale(LC_CTYPE, "C.UTF-8");
+    /* Else glibc raises it, and then keeps the columns of a large profile after they are freed. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
 
     int status = argc ? dispatch(argv) : STATUS_BAD_INPUT;
     if (fflush(stdout) != 0 || ferror(stdout))

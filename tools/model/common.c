@@ -5,7 +5,9 @@
 const char *text_intern(const char *text)
 {
     static GStringChunk *texts;
+    static GMutex mutex;
 
+    HOLD_MUTEX(&mutex);
     texts = texts ? texts : g_string_chunk_new(TEXT_LIMIT);
     return g_string_chunk_insert_const(texts, text);
 }

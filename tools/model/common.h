@@ -13,6 +13,11 @@ enum { BOTH_PLACEMENTS = PLACEMENTS };
 /* Sets an error, and is false. */
 #define FAIL(error, ...) (g_set_error((error), MEMPROF_ERROR, 0, __VA_ARGS__), false)
 
+/* Holds a lock until the end of the enclosing block. It guards a table that all profiles share, since one may
+ * be read while another is in use. */
+#define HOLD_MUTEX(mutex) \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) UNIQUE_NAME(locker) = g_mutex_locker_new(mutex)
+
 /* Loops over the pointers in a GPtrArray. The loop must not remove any. */
 #define EACH_POINTER(type, item, array)                                                               \
     for (guint item##_index = 0, item##_ended = 0; !item##_ended; item##_ended = 1)                   \

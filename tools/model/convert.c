@@ -149,19 +149,38 @@ static void convert_op(const struct converter *in, const Memprof__Op *data)
                         .peak = {(int64_t)data->host_peak, (int64_t)data->accelerator_peak});
 }
 
-static void convert_site(const struct converter *in, const Memprof__Sites *data, size_t row)
+static struct site site_of(const struct converter *in, const Memprof__Sites *data, guint row)
 {
     const struct profile *profile = in->profile;
 
-    PROFILE_ADD_INDEXED(
-        profile->sites, struct site, .stack = {in->stacks, {data->stack[row]}},
-        .space = item_at(profile->spaces, data->space[row]), .op = item_at(profile->ops, data->op[row]),
-        .thread = item_at(profile->threads, data->thread[row]), .name = in->strings[data->name[row]],
-        .allocs = (int64_t)data->allocs[row], .bytes = (int64_t)data->bytes[row],
+    return (struct site){
+        .index = row - 1,
+        .stack = {in->stacks, {data->stack[row]}},
+        .space = item_at(profile->spaces, data->space[row]),
+        .op = item_at(profile->ops, data->op[row]),
+        .thread = item_at(profile->threads, data->thread[row]),
+        .name = in->strings[data->name[row]],
+        .allocs = (int64_t)data->allocs[row],
+        .bytes = (int64_t)data->bytes[row],
         .persistent_bytes = (int64_t)data->persistent_bytes[row],
-        .live_allocs = (int64_t)data->live_allocs[row], .live_bytes = (int64_t)data->live_bytes[row],
-        .peak_bytes = (int64_t)data->peak_bytes[row], .at_peak = (int64_t)data->at_peak[row],
-        .at_device_peak = (int64_t)data->at_device_peak[row]);
+        .live_allocs = (int64_t)data->live_allocs[row],
+        .live_bytes = (int64_t)data->live_bytes[row],
+        .peak_bytes = (int64_t)data->peak_bytes[row],
+        .at_peak = (int64_t)data->at_peak[row],
+        .at_device_peak = (int64_t)data->at_device_peak[row],
+    };
+}
+
+static void convert_sites(const struct converter *in, const Memprof__Sites *data)
+{
+    struct profile *profile = in->profile;
+
+    profile->site_block = g_new(struct site, data->n_stack);
+    g_ptr_array_set_free_func(profile->sites, NULL);
+    for (guint row = 1; row < data->n_stack; row++) {
+        profile->site_block[row] = site_of(in, data, row);
+        g_ptr_array_add(profile->sites, &profile->site_block[row]);
+    }
 }
 
 static void convert_details(const struct converter *in, const Memprof__SiteDetails *data)
@@ -354,8 +373,7 @@ void profile_convert(struct profile *profile, const Memprof__Profile *data, cons
     CONVERT_ROWS(spaces, space, 1);
     CONVERT_ROWS(threads, thread, 1);
     CONVERT_ROWS(ops, op, 1);
-    for (size_t row = 1; row < data->sites->n_stack; row++)
-        convert_site(&in, data->sites, row);
+    convert_sites(&in, data->sites);
     convert_details(&in, data->site_details);
     CONVERT_ROWS(queues, queue, 1);
     CONVERT_ROWS(work, work, 1);

@@ -186,6 +186,36 @@ static struct profile *load(const char *path, bool lines, GError **error)
     }
 }
 
+static struct {
+    const char *path; /* interned */
+    GThread *thread;
+} ahead;
+
+/* The usual way of reading will say why it failed. */
+static void *load_quietly(void *path)
+{
+    g_autoptr(GError) ignored = NULL;
+
+    return load(path, true, &ignored);
+}
+
+void inputs_read_ahead(const char *path)
+{
+    g_autofree char *latest = latest_form(path);
+
+    g_assert(!ahead.thread);
+    ahead.path = text_intern(latest);
+    ahead.thread = g_thread_try_new("read ahead", load_quietly, (void *)ahead.path, NULL);
+}
+
+static struct profile *load_unless_ahead(const char *path, bool lines, GError **error)
+{
+    struct profile *profile =
+        ahead.thread && strcmp(path, ahead.path) == 0 ? g_thread_join(g_steal_pointer(&ahead.thread)) : NULL;
+
+    return profile ? profile : load(path, lines, error);
+}
+
 /* Whether a process died, or the disk filled, before its ledger had a header. */
 static bool is_blank_ledger(const char *path)
 {
@@ -330,7 +360,7 @@ static bool read_source(struct reader *reader, struct source *source, GError **e
     if (!exists(source->path) && g_str_has_suffix(source->path, LEDGER_SUFFIX) && !source->run_file)
         source->path[strlen(source->path) - strlen(LEDGER_SUFFIX)] = '\0';
 
-    g_autoptr(Profile) profile = load(source->path, !inputs->without_lines, error);
+    g_autoptr(Profile) profile = load_unless_ahead(source->path, !inputs->without_lines, error);
     if (!profile)
         return fail_to_load(reader, source, error);
     if (!is_wanted(reader, source, profile))

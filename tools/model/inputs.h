@@ -28,4 +28,7 @@ struct inputs {
 /* False, with `error` set to one line, at the first file that cannot be read. */
 bool inputs_read(struct inputs *inputs, GError **error);
 
+/* Starts to read a file on another thread, for a later inputs_read that names it. Call at most once. */
+void inputs_read_ahead(const char *path);
+
 #endif

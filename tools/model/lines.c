@@ -259,6 +259,9 @@ static void store_table(Memprof__Profile *data, struct table *table)
 
 void lines_add(Memprof__Profile *data)
 {
+    static GMutex mutex; /* for the debug files */
+
+    HOLD_MUTEX(&mutex);
     const Memprof__Locations *locations = data->locations;
     g_autofree struct debug_file **files = g_new0(struct debug_file *, data->n_modules);
     g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);

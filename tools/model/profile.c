@@ -49,6 +49,7 @@ static void clear_profile(void *box)
     g_ptr_array_unref(profile->process.argv);
     g_ptr_array_unref(profile->process.unwatched_apis);
     g_ptr_array_unref(profile->modules);
+    g_free(profile->site_block);
     g_array_unref(profile->growth);
     g_ptr_array_unref(profile->inventories);
     if (profile->source)
@@ -127,18 +128,9 @@ const char *space_device_name(const struct space *space)
     return space->device ? space->device->name : "";
 }
 
-/* So that a stack is the same under any allocator. */
-static const struct stack *without_operator_new(const struct stack *stack)
-{
-    while (stack && stack->caller &&
-           (text_starts_with(stack->frame->symbol, "_Znw") || text_starts_with(stack->frame->symbol, "_Zna")))
-        stack = stack->caller;
-    return stack;
-}
-
 const struct stack *site_stack(const struct site *site)
 {
-    return without_operator_new(stack_resolve(site->stack));
+    return stack_without_operator_new(stack_resolve(site->stack));
 }
 
 const struct stack *site_source(const struct profile *profile, const struct site *site)
@@ -153,7 +145,7 @@ const struct stack *site_calls(const struct site *site)
 
 const struct stack *site_machine_stack(const struct site *site)
 {
-    return without_operator_new(stack_resolve_machine(site->stack));
+    return stack_without_operator_new(stack_resolve_machine(site->stack));
 }
 
 const struct frame *site_frame(const struct site *site)
@@ -161,7 +153,7 @@ const struct frame *site_frame(const struct site *site)
     const struct stack *calls = site_calls(site);
 
     if (!calls)
-        return stack_allocator(site_stack(site));
+        return stack_resolve_allocator(site->stack);
     return stack_users_part(calls) ? stack_users_part(calls)->frame : calls->frame;
 }
 
@@ -179,14 +171,11 @@ const char *site_op(const struct site *site)
 
 const char *site_plain_op(const struct site *site)
 {
-    bool is_drivers = site->space->role == ROLE_DRIVER;
-
-    if (site->op && site->op->plain_path && !is_drivers)
-        return site->op->plain_path;
+    if (site->space->role != ROLE_DRIVER)
+        return site->op && site->op->plain_path ? site->op->plain_path
+                                                : function_or_unknown(stack_resolve_allocator(site->stack));
 
     const struct stack *stack = site_machine_stack(site);
 
-    if (is_drivers)
-        return stack ? frame_short_function(stack->frame) : site->name;
-    return function_or_unknown(stack_allocator(stack));
+    return stack ? frame_short_function(stack->frame) : site->name;
 }

@@ -249,7 +249,8 @@ struct profile {
         *spans, *readings, *children;
     GPtrArray *cached; /* sites that stand for what pools held and had not handed out; they have no sums, and
                           their indices follow those of `sites` */
-    GArray *growth;    /* each site's rows are together, in order of step */
+    struct site *site_block; /* if not NULL, it has all of `sites`, which may be millions */
+    GArray *growth;          /* each site's rows are together, in order of step */
     struct steps steps;
     struct timeline timeline;
     GPtrArray *inventories; /* in order of time */
@@ -305,6 +306,14 @@ unsigned space_placement(const struct space *space, bool software_is_host);
 
 /* The name of its device, or "". */
 const char *space_device_name(const struct space *space);
+
+/* For a pass over a profile's sites, in which the processor would wait for memory at the start of each page.
+ */
+INLINE void prefetch_site_after(const struct site *site)
+{
+    for (size_t line = 0; line < sizeof *site; line += 64)
+        PREFETCH((uintptr_t)site + 16 * sizeof *site + line);
+}
 
 /* NULL if none was recorded. */
 const struct stack *site_stack(const struct site *site);

@@ -104,9 +104,14 @@ static bool read_own(struct profile *profile, struct byte_span bytes, bool lines
     for (size_t i = 0; i < source->data->n_strings; i++)
         source->strings[i] = text_from_bytes(source->data->strings[i].data, source->data->strings[i].len);
     source->stacks = stack_table_new(source->data, source->strings, error);
-    if (source->stacks)
-        profile_convert(profile, source->data, source->strings, source->stacks);
-    return source->stacks != NULL;
+    if (!source->stacks)
+        return false;
+    profile_convert(profile, source->data, source->strings, source->stacks);
+    /* The model has its own copy of these, which are the largest. */
+    g_clear_pointer(&source->data->sites, wire_free);
+    g_clear_pointer(&source->data->site_details, wire_free);
+    g_clear_pointer(&source->data->growth, wire_free);
+    return true;
 }
 
 static bool read_file(struct profile *profile, bool lines, GError **error)

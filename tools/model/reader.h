@@ -8,7 +8,7 @@
 #define PROFILE_SIZE_LIMIT (G_GINT64_CONSTANT(1) << 30)
 
 /* NULL, with `error` set, if the bytes are neither a sound profile nor a sound ledger.
- * `running` says that a ledger's process is alive. `lines` looks for source lines. */
+ * `running` says that a ledger's process is alive. `lines` looks for source lines. Any thread may call it. */
 struct profile *profile_parse(const char *path, GBytes *bytes, bool running, bool lines, GError **error);
 
 /* These take a profile that was parsed. */

@@ -1,5 +1,8 @@
 #include "model/source.h"
 
+#include "base/text.h"
+#include "encode/naming.h"
+
 enum { STACK_NODE_LIMIT = 1 << 25 };
 
 struct stack_table {
@@ -185,9 +188,35 @@ const struct stack *stack_resolve_machine(struct stack_ref ref)
                          call_of(ref.table, ref.row) ? ref.table->data->frames->parent[ref.row] : ref.row);
 }
 
+const struct frame *stack_resolve_allocator(struct stack_ref ref)
+{
+    const struct stack_table *table = ref.table;
+    struct op_picker picker = {0};
+
+    if (!table)
+        return stack_allocator(stack_without_operator_new(ref.stack));
+
+    const Memprof__Frames *tree = table->data->frames;
+
+    for (uint32_t row = call_of(table, ref.row) ? tree->parent[ref.row] : ref.row; row;
+         row = tree->parent[row]) {
+        uint32_t first = table->first[tree->location[row]];
+
+        for (uint32_t at = table->first[tree->location[row] + 1]; at-- > first;) {
+            bool has_caller = at > first || tree->parent[row];
+
+            if (!(!picker.frame && has_caller && frame_is_operator_new(table->frames[at])) &&
+                frame_offer(&picker, table->frames[at]))
+                return (const struct frame *)picker.frame;
+        }
+    }
+    return (const struct frame *)picker.frame;
+}
+
+/* Of what stack_by_name keeps. */
 static uint64_t hash_of_frame(const struct frame *frame)
 {
-    return (uintptr_t)stack_by_name(stack_push(NULL, frame));
+    return *frame->symbol ? (uintptr_t)frame_short_function(frame) : ~text_key(text_file_name(frame->module));
 }
 
 static void hash_machine_stacks(struct stack_table *table)
@@ -216,8 +245,8 @@ static void hash_calls(struct stack_table *table)
 
     table->call_hashes = g_new0(uint64_t, calls ? calls->n_parent : 1);
     for (uint32_t call = 1; calls && call < calls->n_parent; call++)
-        table->call_hashes[call] =
-            hash_pair(table->call_hashes[calls->parent[call]], hash_of_frame(call_frame(table, call)));
+        table->call_hashes[call] = hash_pair(table->call_hashes[calls->parent[call]],
+                                             (uintptr_t)table->strings[calls->function[call]]);
 }
 
 uint64_t stack_hash_by_name(struct stack_ref ref, bool with_calls)

@@ -22,6 +22,9 @@ const struct stack *stack_resolve(struct stack_ref ref);
 const struct stack *stack_resolve_calls(struct stack_ref ref);
 const struct stack *stack_resolve_machine(struct stack_ref ref);
 
+/* The stack_allocator of its machine frames, after any operator new. It makes no stack. */
+const struct frame *stack_resolve_allocator(struct stack_ref ref);
+
 /* Equal for stacks whose stack_by_name is, in any table. It costs far less than making them. */
 uint64_t stack_hash_by_name(struct stack_ref ref, bool with_calls);
 

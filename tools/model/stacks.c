@@ -20,6 +20,7 @@ struct stack_entry {
 };
 
 static GHashTable *frames, *stacks;
+static GMutex frames_mutex, stacks_mutex;
 static GSList *skipped;
 static bool stay_unfolded;
 
@@ -62,12 +63,14 @@ static void *intern(GHashTable *table, const void *entry, size_t size)
 
 const struct frame *frame_intern(struct frame frame)
 {
+    HOLD_MUTEX(&frames_mutex);
     frames = frames ? frames : g_hash_table_new(hash_frame, same_frame);
     return intern(frames, &(struct frame_entry){.frame = frame}, sizeof(struct frame_entry));
 }
 
 const struct stack *stack_push(const struct stack *caller, const struct frame *frame)
 {
+    HOLD_MUTEX(&stacks_mutex);
     stacks = stacks ? stacks : g_hash_table_new(hash_stack, same_stack);
     return intern(stacks,
                   &(struct stack_entry){.stack = {frame, caller},
@@ -94,7 +97,7 @@ static void append_demangled(const char *text, size_t length, void *context)
 
 static const char *demangle(const char *volatile symbol, int flags)
 {
-    static struct demangling out;
+    static __thread struct demangling out;
 
     out.length = 0;
     if (setjmp(out.too_long))
@@ -148,11 +151,28 @@ const char *frame_function(const struct frame *frame)
     return entry->function ? entry->function : (entry->function = name_of(frame, DMGL_PARAMS | DMGL_ANSI));
 }
 
+/* A function has a frame for each of its calls, and demangling is slow. */
+static const char *short_name_of(const struct frame *frame)
+{
+    static GHashTable *by_symbol;
+    static GMutex mutex;
+
+    if (frame->language || !*frame->symbol)
+        return name_of(frame, DMGL_NO_OPTS);
+    HOLD_MUTEX(&mutex);
+    by_symbol = by_symbol ? by_symbol : g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(by_symbol, frame->symbol))
+        g_hash_table_insert(by_symbol, (void *)frame->symbol, (void *)name_of(frame, DMGL_NO_OPTS));
+    return g_hash_table_lookup(by_symbol, frame->symbol);
+}
+
 const char *frame_short_function(const struct frame *frame)
 {
     struct frame_entry *entry = (struct frame_entry *)frame;
-    return entry->short_function ? entry->short_function
-                                 : (entry->short_function = name_of(frame, DMGL_NO_OPTS));
+
+    if (!ACQUIRE(entry->short_function))
+        PUBLISH(entry->short_function, short_name_of(frame));
+    return ACQUIRE(entry->short_function);
 }
 
 const char *frame_place(const struct frame *frame)
@@ -212,12 +232,30 @@ bool frame_is_plumbing(const struct frame *frame)
     return entry->role == PLUMBING;
 }
 
+bool frame_is_operator_new(const struct frame *frame)
+{
+    return *frame->symbol == '_' &&
+           (text_starts_with(frame->symbol, "_Znw") || text_starts_with(frame->symbol, "_Zna"));
+}
+
+const struct stack *stack_without_operator_new(const struct stack *stack)
+{
+    while (stack && stack->caller && frame_is_operator_new(stack->frame))
+        stack = stack->caller;
+    return stack;
+}
+
+bool frame_offer(struct op_picker *picker, const struct frame *frame)
+{
+    return op_picker_offer(picker, (uintptr_t)frame, (uintptr_t)frame->module, *frame->symbol,
+                           frame_is_plumbing(frame));
+}
+
 const struct frame *stack_allocator(const struct stack *stack)
 {
     struct op_picker picker = {0};
 
-    while (stack && !op_picker_offer(&picker, (uintptr_t)stack->frame, (uintptr_t)stack->frame->module,
-                                     *stack->frame->symbol, frame_is_plumbing(stack->frame)))
+    while (stack && !frame_offer(&picker, stack->frame))
         stack = stack->caller;
     return (const struct frame *)picker.frame;
 }

@@ -60,21 +60,24 @@ static void add_and_free(struct writer *writer, struct inventory *inventory, con
     inventory_free(inventory);
 }
 
+static void add_steps(struct writer *writer)
+{
+    g_autoptr(GPtrArray) inventories = inventories_at_steps(writer->profile, writer->rows);
+    uint64_t count = writer->profile->steps.count;
+
+    EACH_POINTER(struct inventory, inventory, inventories)
+        add(writer, inventory, "step", MIN((inventory_index + 1) * inventory_step_spacing(count), count));
+}
+
 json_t *page_moments(const struct profile *profile, const int *rows, size_t row_count)
 {
     struct writer writer = {profile, rows, row_count, g_new0(struct held, row_count), json_array()};
-    uint64_t steps = profile->format > 1 ? profile->steps.count : 0;
-    uint64_t spacing = inventory_step_spacing(steps);
 
     EACH_POINTER(struct inventory, inventory, profile->inventories)
         if (!inventory->spike || inventory != highest_spike(profile, inventory->placement))
             add(&writer, inventory, inventory->spike ? "spike" : "time", inventory->placement);
-    for (uint64_t first = 0; first < steps; first += spacing) {
-        uint64_t step = MIN(first + spacing, steps);
-        struct inventory *inventory = inventory_at_step(profile, &step);
-
-        add_and_free(&writer, inventory, "step", step);
-    }
+    if (profile->format > 1)
+        add_steps(&writer);
     for (unsigned p = 0; p < PLACEMENTS; p++)
         if (profile->process.peak[p])
             add_and_free(&writer, inventory_of_peak(profile, p), "peak", p);

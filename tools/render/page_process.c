@@ -192,18 +192,21 @@ static double least_site_share(struct detail *detail, size_t most)
     return share_to_exceed(shares, most);
 }
 
-static void add_site(struct detail *detail, const struct placed_site *placed, bool is_apart,
-                     GHashTable *paths)
+static const char *remembered_path(const struct detail *detail, const struct op_row *op, GHashTable *paths)
+{
+    const char *path = g_hash_table_lookup(paths, op);
+    const struct op_row *parent;
+
+    if (!path)
+        g_hash_table_insert(paths, (void *)op, (void *)(path = shown_path(detail, op, &parent)));
+    return path;
+}
+
+static void add_site(struct detail *detail, const struct placed_site *placed, bool is_apart, const char *path)
 {
     const struct site *site = placed->site;
     const struct stack *stack = is_apart ? site_stack(site) : NULL;
     unsigned placement = space_placement(site->space, detail->summary->software_is_host);
-    const struct op_row *parent;
-
-    if (!g_hash_table_contains(paths, placed->op))
-        g_hash_table_insert(paths, (void *)placed->op, (void *)shown_path(detail, placed->op, &parent));
-
-    const char *path = g_hash_table_lookup(paths, placed->op);
     guint count = detail->sites.all->len;
     struct shown_site *shown = rows_place(&detail->sites, path, path, (void *)((uintptr_t)stack + placement));
 
@@ -223,7 +226,7 @@ static void add_sites(struct detail *detail, struct page *page, json_t *out, siz
     int64_t folded = 0;
 
     EACH_ITEM(const struct placed_site, placed, detail->placed) {
-        add_site(detail, placed, placed->share > least, paths);
+        add_site(detail, placed, placed->share > least, remembered_path(detail, placed->op, paths));
         folded += placed->share <= least;
     }
     EACH_POINTER(struct shown_site, site, detail->sites.all)
