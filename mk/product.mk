@@ -7,11 +7,11 @@ LTO ?= -flto$(if $(findstring clang,$(CC)),,=auto)
 
 # -fno-builtin-*: the compiler must not turn our wrappers' bodies into calls of those wrappers.
 SHIM_FLAGS := -DMEMPROF_SHIM -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-plt -fasynchronous-unwind-tables \
-    -fno-delete-null-pointer-checks -U_FORTIFY_SOURCE \
+    -fno-delete-null-pointer-checks -fdata-sections -U_FORTIFY_SOURCE \
     $(addprefix -fno-builtin-,malloc calloc realloc free aligned_alloc posix_memalign strdup strndup)
 # The exports are the functions marked EXPORT. They have no symbol version, or they would not stand in for
-# libOpenCL's versioned ones.
-SHIM_LINK := -shared -Wl,--exclude-libs,ALL,-z,start-stop-visibility=hidden -Wl,-Bsymbolic -Wl,--gc-sections \
+# libOpenCL's versioned ones. Sorting puts the small variables together, on few pages that a short process must touch.
+SHIM_LINK := -shared -Wl,--exclude-libs,ALL,-z,start-stop-visibility=hidden -Wl,-Bsymbolic -Wl,--gc-sections,--sort-section=alignment \
     -Wl,-z,now,-z,nodelete,-z,defs,-z,separate-code,--hash-style=gnu -Wl,-soname,libmemprof.so
 
 TOOL_PACKAGES := gio-2.0 jansson libdw libprotobuf-c

@@ -153,7 +153,8 @@ uint64_t timeline_move_to(uint64_t now, bool final)
 {
     struct ledger_timeline *timeline = &store.header->timeline;
 
-    if (final || timeline_rss_is_due(now))
+    if (final ? !LOAD(pace.rss) || now > LOAD(pace.rss_read_at) + FIRST_SLICE_NANOS
+              : timeline_rss_is_due(now))
         timeline_read_rss(now);
     if (now >= slice_end(timeline))
         close_slices(timeline, now);

@@ -19,8 +19,8 @@ uint64_t timeline_read_rss(uint64_t now);
 /* Whether that was last done so long ago that it is time again. */
 bool timeline_rss_is_due(uint64_t now);
 
-/* Closes the slices before `now`, and returns when the current one ends. `final` also reads RSS, however
- * recently that was done. The caller holds the account's lock. */
+/* Closes the slices before `now`, and returns when the current one ends. `final` also reads RSS, unless
+ * that has just been done. The caller holds the account's lock. */
 uint64_t timeline_move_to(uint64_t now, bool final);
 
 /* Whether the current slice is in range, and its code leads to it. The caller holds the account's lock. */

@@ -168,8 +168,12 @@ ElfW(Sym) * loaded_symbol(const struct loaded *module, const char *name)
 
     const uint32_t *buckets = (const void *)(table->filter + table->filter_words);
     const uint32_t *chain = buckets + table->bucket_count;
-    for (uint32_t i = buckets[gnu_hash(name) % table->bucket_count]; i && i >= table->first_symbol; i++) {
-        if (symbols[i].st_shndx != SHN_UNDEF && strcmp(names + symbols[i].st_name, name) == 0)
+    uint32_t hash = gnu_hash(name);
+
+    /* The chain has each symbol's hash, which spares touching the pages of the symbols and their names. */
+    for (uint32_t i = buckets[hash % table->bucket_count]; i && i >= table->first_symbol; i++) {
+        if ((chain[i - table->first_symbol] | 1) == (hash | 1) && symbols[i].st_shndx != SHN_UNDEF &&
+            strcmp(names + symbols[i].st_name, name) == 0)
             return &symbols[i];
         if (chain[i - table->first_symbol] & 1)
             break;

@@ -142,8 +142,10 @@ int sys_replace_file(const char *path, const char *temporary, const void *data, 
     if (!sys_file_size_allowed(size))
         return -EFBIG;
 
-    sys_unlink(temporary);
     int fd = sys_open(temporary, O_WRONLY | O_CREAT | O_EXCL);
+
+    if (fd == -EEXIST && sys_unlink(temporary) == 0)
+        fd = sys_open(temporary, O_WRONLY | O_CREAT | O_EXCL);
     if (fd < 0)
         return fd;
 

@@ -10,7 +10,7 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
-enum { EXTENT_BYTES = 256 << 10, LARGEST_WRITTEN_EXTENT = 1 << 20, EXTENT_LIMIT = TABLE_COUNT * CHUNK_LIMIT };
+enum { EXTENT_BYTES = 192 << 10, LARGEST_WRITTEN_EXTENT = 1 << 20, EXTENT_LIMIT = TABLE_COUNT * CHUNK_LIMIT };
 
 /* One mapping, from which chunks are carved. */
 struct extent {
@@ -37,7 +37,7 @@ static struct {
 static int write_zeros(int fd, uint64_t offset, uint64_t size)
 {
     static const char zeros[4096];
-    struct iovec pages[16];
+    struct iovec pages[EXTENT_BYTES / sizeof zeros];
     const long batch = COUNT_OF(pages) * sizeof zeros;
 
     for (size_t i = 0; i < COUNT_OF(pages); i++)
@@ -80,7 +80,8 @@ static char *map_more_of_file(int fd, uint64_t size)
 
 static bool add_extent(int fd, uint64_t size)
 {
-    struct extent extent = {.size = round_up(size, EXTENT_BYTES), .offset = backing.file_size};
+    struct extent extent = {.size = (size + EXTENT_BYTES - 1) / EXTENT_BYTES * EXTENT_BYTES,
+                            .offset = backing.file_size};
 
     extent.memory = backing.detach_reason ? NULL : map_more_of_file(fd, extent.size);
     extent.in_file = extent.memory != NULL;

@@ -20,6 +20,8 @@
 #include "process/files.h"
 #include "scan/leaks.h"
 
+#include <sys/single_threaded.h>
+
 enum { POLL_MICROS = 500, OWN_LOCK_MILLIS = 100, OTHERS_LOCK_MILLIS = 10000 };
 
 int __cxa_at_quick_exit(void (*handler)(void), void *module);
@@ -115,37 +117,46 @@ static void announce(const char *path)
                  text_of_size((uint64_t)header->totals.peak[PLACEMENT_ACCELERATOR]).text, name);
 }
 
+/* Returns whether it has scanned. */
+static bool finish_account(bool scans, const struct stack *stack, bool was_busy)
+{
+    /* First, since a thread that we hold may be in dlclose. */
+    if (!was_busy && locks_come_free_within(OTHERS_LOCK_MILLIS))
+        unwatched_note_loaded();
+    account_hold_threads();
+    if (!take_locks(was_busy ? OWN_LOCK_MILLIS : OTHERS_LOCK_MILLIS))
+        return false;
+    take_last_readings(was_busy);
+    if (scans) {
+        leaks_find(stack);
+        joins_report_missing();
+    }
+    if (!was_busy)
+        unreleased_retire_storage();
+    /* It is often our largest table, and the profile needs the room. */
+    if (scans && !was_busy && guest.thread)
+        sequence_map_clear(&guest.thread->sites);
+    release_locks();
+    return scans;
+}
+
 static void finish(unsigned ending, int status)
 {
     read_resident_memory(false);
 
-    /* The leak scan needs to know how exit was reached. */
-    const struct stack *stack = ending == ENDING_EXIT && account_is_open() ? guest_own_stack() : NULL;
+    /* The leak scan needs to know how exit was reached, unless there can be nothing to look for. */
+    bool may_scan = ending == ENDING_EXIT && account_is_open();
+    bool has_nothing = may_scan && store_count(TABLE_SITE) == 1 && __libc_single_threaded && !guest.busy;
+    const struct stack *stack = may_scan && !has_nothing ? guest_own_stack() : NULL;
 
     UNRECORDED();
     if (!become_writer())
         return;
-    /* First, since a thread that we hold may be in dlclose. */
-    if (!guest_paused.was_busy && locks_come_free_within(OTHERS_LOCK_MILLIS))
-        unwatched_note_loaded();
-    account_hold_threads();
-    if (!take_locks(guest_paused.was_busy ? OWN_LOCK_MILLIS : OTHERS_LOCK_MILLIS)) {
-        stack = NULL;
-    } else {
-        take_last_readings(guest_paused.was_busy);
-        if (stack) {
-            leaks_find(stack);
-            joins_report_missing();
-        }
-        if (!guest_paused.was_busy)
-            unreleased_retire_storage();
-        /* It is often our largest table, and the profile needs the room. */
-        if (stack && !guest_paused.was_busy && guest.thread)
-            sequence_map_clear(&guest.thread->sites);
-        release_locks();
-    }
+
+    bool scanned = finish_account(stack || has_nothing, stack, guest_paused.was_busy);
+
     /* Without the scan there can be no verdict on leaks, as after _exit. */
-    store.header->process.ending = stack ? ENDING_EXIT : ENDING_RAW_EXIT;
+    store.header->process.ending = scanned ? ENDING_EXIT : ENDING_RAW_EXIT;
     store.header->process.end_code = status < 0 && ending == ENDING_RAW_EXIT ? -1 : status & 0xff;
     account_close();
 

@@ -14,6 +14,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+extern void *__libc_stack_end;
+
 enum { ADDED_LIMIT = OPTION_COUNT + API_COUNT + NAME_VARIABLE_LIMIT + 2, AUXILIARY_BYTES = 1024 };
 
 static struct {
@@ -136,6 +138,29 @@ static void name_shim_in(const char *variable, void *environment)
 }
 
 /* Not setenv: bash and others replace it with their own, which is not ready this early. */
+/* The kernel left the argument count at the top of the stack, then the arguments, then the environment. */
+char **arguments_from_kernel(void)
+{
+    return (char **)__libc_stack_end + 1;
+}
+
+char **environment_from_kernel(void)
+{
+    return arguments_from_kernel() + *(long *)__libc_stack_end + 1;
+}
+
+/* Some programs look for it where the kernel puts it, after the list. Only the kernel's own list has it. */
+static void copy_auxiliary_vector(char **environment)
+{
+    const ElfW(auxv_t) *from = (const void *)(environ + count_entries(environ) + 1);
+    ElfW(auxv_t) *to = (void *)(environment + count_entries(environment) + 1);
+
+    if (environ != environment_from_kernel())
+        return;
+    for (size_t i = 0; i < AUXILIARY_BYTES / sizeof *to - 1 && from[i].a_type != AT_NULL; i++)
+        to[i] = from[i];
+}
+
 uint32_t environment_export(void)
 {
     struct loaded shim;
@@ -149,8 +174,7 @@ uint32_t environment_export(void)
     name_sources_each_variable(name_shim_in, (void *)environment);
 
     uint32_t gaps = offer_layers(environment);
-    /* Some programs look for the auxiliary vector where the kernel puts it, after the list. */
-    sys_read_file("/proc/self/auxv", (char *)(environment + count_entries(environment) + 1), AUXILIARY_BYTES);
+    copy_auxiliary_vector(environment);
     environ = environment;
     return gaps;
 }

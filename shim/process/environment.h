@@ -22,4 +22,8 @@ size_t environment_room(char *const *environment);
  * the child will load the shim, or need not. */
 char *const *environment_for_child(char *const *environment, char **room, bool *watched);
 
+/* These work before libc has been told of them, as it may not have been at the first malloc. */
+char **arguments_from_kernel(void);
+char **environment_from_kernel(void);
+
 #endif

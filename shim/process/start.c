@@ -20,8 +20,6 @@
 
 #include <sys/utsname.h>
 
-extern void *__libc_stack_end;
-
 /* Copied at the start, because programs overwrite their arguments to set their title. */
 static struct {
     char arguments[TEXT_LIMIT];
@@ -30,18 +28,6 @@ static struct {
     int rank;
     uint32_t gaps;
 } image;
-
-/* The first malloc can come before libc has been told of these. The kernel left the argument
- * count at the top of the stack, then the arguments, then the environment. */
-static char **initial_arguments(void)
-{
-    return (char **)__libc_stack_end + 1;
-}
-
-static char **initial_environment(void)
-{
-    return environ ? environ : initial_arguments() + *(long *)__libc_stack_end + 1;
-}
 
 static void keep_arguments(char *const *arguments)
 {
@@ -59,7 +45,7 @@ static void keep_arguments(char *const *arguments)
 
 static bool start_image(void)
 {
-    char *const *environment = initial_environment();
+    char *const *environment = environ ? environ : environment_from_kernel();
     const char *inherited = environment_get(environment, RUN_VARIABLE);
     bool is_off = inherited && strcmp(inherited, RUN_OFF) == 0;
 
@@ -77,7 +63,7 @@ static bool start_image(void)
         return false;
     image.rank = output_rank(environment);
     SYS(uname, &image.system);
-    keep_arguments(initial_arguments());
+    keep_arguments(arguments_from_kernel());
     return files_join_run(environment, image.argument_count ? image.arguments : "process");
 }
 

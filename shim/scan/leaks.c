@@ -216,7 +216,7 @@ void leaks_find(const struct stack *own_stack)
     if (!sampling.active &&
         !(store.header->process.gaps & (1U << GAP_OWN_MALLOC | 1U << GAP_NO_MEMORY | 1U << GAP_CONFINED))) {
         scan.finished = !long_lived && !count_losable_blocks(1);
-        if (!scan.finished)
+        if (!scan.finished && own_stack)
             scan_host(own_stack);
     }
     store.header->process.host_scanned = scan.finished;

@@ -11,7 +11,7 @@
 #include <fcntl.h>
 #include <sys/auxv.h>
 
-enum { FIRST_SLOTS = 1 << 10, LOCATION_GENERATED = 1, PERF_MAP_INTERVAL_NANOS = 50000000 };
+enum { FIRST_SLOTS = 1 << 8, LOCATION_GENERATED = 1, PERF_MAP_INTERVAL_NANOS = 50000000 };
 
 struct known_module {
     struct loaded loaded;

@@ -60,17 +60,22 @@ static void look_for_definition(const struct loaded *module, void *context)
 /* With no C++ runtime in the program, ours would displace the operators of each C++ plugin
  * that it loads, with nothing to pass the call on to. The linker ignores a symbol whose
  * value is zero. The link puts no code on the pages of the symbol table. */
-static void withdraw(const struct loaded *shim, const char *symbol)
+static void withdraw_unless_found(const struct loaded *shim)
 {
-    static uintptr_t writable;
-    ElfW(Sym) *entry = loaded_symbol(shim, symbol);
-    uintptr_t page_size = getauxval(AT_PAGESZ);
-    uintptr_t page = entry ? (uintptr_t)&entry->st_value & ~(page_size - 1) : 0;
+    ElfW(Sym) * entries[OPERATOR_COUNT];
+    size_t count = 0;
+    uintptr_t start = UINTPTR_MAX;
+    uintptr_t end = 0;
 
-    if (page && (page == writable || SYS(mprotect, page, page_size, PROT_READ | PROT_WRITE) == 0)) {
-        writable = page;
-        entry->st_value = 0;
+    for (const struct form *form = forms; form < forms + OPERATOR_COUNT; form++) {
+        if (form->next || !(entries[count] = loaded_symbol(shim, form->symbol)))
+            continue;
+        start = min_u64(start, (uintptr_t)entries[count] & -getauxval(AT_PAGESZ));
+        end = max_u64(end, (uintptr_t)(entries[count++] + 1));
     }
+    if (count && SYS(mprotect, start, end - start, PROT_READ | PROT_WRITE) == 0)
+        while (count)
+            entries[--count]->st_value = 0;
 }
 
 void host_find_operators(void)
@@ -86,9 +91,8 @@ void host_find_operators(void)
         loaded_each(look_for_definition, &search);
         form->next = search.found ? next_dlsym()(RTLD_NEXT, form->symbol) : NULL;
         form->is_allocators = form->next && module_is_allocator(form->next);
-        if (!form->next)
-            withdraw(&shim, form->symbol);
     }
+    withdraw_unless_found(&shim);
 }
 
 /* An operator may be the first hook that runs. */
