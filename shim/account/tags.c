@@ -91,8 +91,9 @@ static void add_age(struct ledger_ages *ages, uint32_t class, uint64_t bytes)
         ages->bytes[class % AGE_CLASSES] += bytes;
 }
 
-static void note_age_locked(struct ledger_site *site, uint32_t class, uint64_t bytes)
+static NOINLINE void note_age_with_lock(struct ledger_site *site, uint32_t class, uint64_t bytes, bool locked)
 {
+    HOLD_IF(!locked, LOCK(ACCOUNT));
     if (steps_decide_tags(store.header))
         return;
     if (!site->ages)
@@ -103,12 +104,10 @@ static void note_age_locked(struct ledger_site *site, uint32_t class, uint64_t b
 
 static void note_age(struct ledger_site *site, uint32_t class, uint64_t bytes, bool locked)
 {
-    if (locked || (__libc_single_threaded && site->ages)) {
-        note_age_locked(site, class, bytes);
-    } else {
-        HOLD(LOCK(ACCOUNT));
-        note_age_locked(site, class, bytes);
-    }
+    if (__libc_single_threaded && site->ages)
+        add_age(ages_row(site->ages), class, bytes);
+    else
+        note_age_with_lock(site, class, bytes, locked);
 }
 
 /* Outside scopes, until steps decide tags: the block's age_class if it may be persistent, else 0. */
@@ -128,8 +127,8 @@ static void freed_temp(const struct ledger_site *site, const struct block *block
         timeline_freed_temp(block->slice, site->placement, block->size);
 }
 
-static NOINLINE void freed_older(const struct thread *thread, struct ledger_site *site,
-                                 const struct block *block, bool locked)
+void tag_freed_older(const struct thread *thread, struct ledger_site *site, const struct block *block,
+                     bool locked)
 {
     bool has_steps = steps_decide_tags(store.header);
     uint32_t class = has_steps ? 0 : class_if_old(thread, block->birth);
@@ -155,5 +154,5 @@ void tag_freed(const struct thread *thread, struct ledger_site *site, const stru
     else if (site->scoped)
         (void)ADD_MAYBE_SHARED(site->kept_bytes, block->size);
     else
-        freed_older(thread, site, block, locked);
+        tag_freed_older(thread, site, block, locked);
 }

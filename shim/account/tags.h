@@ -62,4 +62,8 @@ INLINE bool tag_is_plainly_temp(uint32_t birth)
  * whether the caller holds the account's lock. */
 void tag_freed(const struct thread *thread, struct ledger_site *site, const struct block *block, bool locked);
 
+/* The same for a block that was born outside any scope, and is not plainly temp. */
+void tag_freed_older(const struct thread *thread, struct ledger_site *site, const struct block *block,
+                     bool locked);
+
 #endif

@@ -7,12 +7,15 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 
-enum { RSS_INTERVAL_NANOS = 20000000, HALF = SLICES / 2, LAST_SHIFT = 29 };
+/* The longer RSS has stood still, the less often it is read. */
+enum { LEAST_RSS_INTERVAL_NANOS = 20000000, MOST_RSS_INTERVAL_NANOS = 100000000 };
+
+enum { HALF = SLICES / 2, LAST_SHIFT = 29 };
 
 uint64_t allocation_count CACHE_ALIGNED;
 
 static struct {
-    uint64_t rss, rss_read_at;
+    uint64_t rss, rss_read_at, rss_changed_at;
     uint32_t undecided_in_use; /* a bit for each */
 } CACHE_ALIGNED pace;
 
@@ -33,16 +36,22 @@ uint64_t timeline_now(void)
 uint64_t timeline_read_rss(uint64_t now)
 {
     char fields[128];
+    uint64_t before = LOAD(pace.rss);
 
     STORE(pace.rss_read_at, now);
     if (sys_read_file("/proc/thread-self/statm", fields, sizeof fields) > 0 && strchr(fields, ' '))
         STORE(pace.rss, strtoull(strchr(fields, ' '), NULL, 10) * getauxval(AT_PAGESZ));
+    if (LOAD(pace.rss) != before)
+        STORE(pace.rss_changed_at, now);
     return LOAD(pace.rss);
 }
 
 bool timeline_rss_is_due(uint64_t now)
 {
-    return now > LOAD(pace.rss_read_at) + RSS_INTERVAL_NANOS;
+    uint64_t read_at = LOAD(pace.rss_read_at);
+    uint64_t interval = LEAST_RSS_INTERVAL_NANOS + minus_or_zero(read_at, LOAD(pace.rss_changed_at)) / 4;
+
+    return now > read_at + min_u64(interval, MOST_RSS_INTERVAL_NANOS);
 }
 
 static void merge_changes(struct ledger_changes *changes)

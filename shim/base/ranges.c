@@ -37,8 +37,34 @@ bool ranges_add(struct ranges *ranges, struct range range)
         return false;
     *added = (struct range_node){{.key = range.end - 1}, range};
     ranges->root = tree_insert(ranges->root, &added->node, NULL);
-    ranges->count++;
+    ADD_OWN(ranges->count, 1);
     return true;
+}
+
+bool ranges_split(struct ranges *ranges, const struct range *range, uint64_t address, uint64_t value)
+{
+    struct range *upper = (struct range *)range;
+    struct range lower = {range->start, address, value};
+
+    ASSERT(range->start < address && address < range->end);
+    upper->start = address;
+    if (ranges_add(ranges, lower))
+        return true;
+    upper->start = lower.start;
+    return false;
+}
+
+static void visit_under(const struct tree_node *node, void (*visit)(const struct range *range))
+{
+    for (; node; node = node->above) {
+        visit_under(node->below, visit);
+        visit(&((const struct range_node *)node)->range);
+    }
+}
+
+void ranges_each(const struct ranges *ranges, void (*visit)(const struct range *range))
+{
+    visit_under(ranges->root, visit);
 }
 
 struct range ranges_take(struct ranges *ranges, const struct range *range)
@@ -47,7 +73,7 @@ struct range ranges_take(struct ranges *ranges, const struct range *range)
     struct range copy = *range;
 
     ranges->root = tree_remove(ranges->root, taken->node.key, NULL);
-    ranges->count--;
+    ADD_OWN(ranges->count, -1);
     ARENA_DELETE(taken);
     return copy;
 }

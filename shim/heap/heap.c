@@ -275,6 +275,13 @@ INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr
     return true;
 }
 
+static FLATTEN NOINLINE void retire_older(struct thread *thread, struct ledger_site *site, uint32_t birth,
+                                          uint32_t slice, size_t size)
+{
+    count_freed(thread, &store.header->totals, site, false, (struct weight){1, size});
+    tag_freed_older(thread, site, &(struct block){.birth = birth, .slice = slice, .size = size}, false);
+}
+
 INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_t *slot)
 {
     const struct ledger_totals *totals = &store.header->totals;
@@ -291,10 +298,14 @@ INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uint64_
         count_freed(thread, totals, site, true, weight);
         return true;
     }
-    if (UNLIKELY(!tag_is_plainly_temp(block.birth) || software_has_own_peak(totals)))
+    if (UNLIKELY(software_has_own_peak(totals)))
         return false;
     STORE(*slot, 0);
     slot_prefetch_neighbours(slot);
+    if (UNLIKELY(!tag_is_plainly_temp(block.birth))) {
+        retire_older(thread, site, block.birth, block.slice, block.size);
+        return true;
+    }
     if (block.slice != LOAD(totals->slice_code))
         timeline_freed_temp(block.slice, PLACEMENT_HOST, block.size);
     count_freed(thread, totals, site, false, weight);

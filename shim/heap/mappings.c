@@ -283,7 +283,7 @@ void mappings_give_back(void *start, size_t size, bool lazily)
 
 void mappings_read_all(void)
 {
-    pieces_read(0, UINTPTR_MAX);
+    pieces_read_all();
 }
 
 bool mappings_have_lazily_freed(void)
@@ -293,7 +293,7 @@ bool mappings_have_lazily_freed(void)
 
 size_t mappings_count(void)
 {
-    return pieces.count;
+    return LOAD(pieces.count);
 }
 
 void mappings_each(mapping_visitor *visit, void *context)

@@ -64,12 +64,13 @@ void mappings_give_back(void *start, size_t size, bool lazily);
 /* Whether the program has used MADV_FREE. It can take such pages back with no change in RSS. */
 bool mappings_have_lazily_freed(void);
 
+/* Of the pieces that unmapping and committing have left. */
+size_t mappings_count(void);
+
 /* The caller of the rest holds the lock of mappings. */
 
 /* Brings the resident bytes of all up to date. */
 void mappings_read_all(void);
-
-size_t mappings_count(void);
 
 typedef void mapping_visitor(uintptr_t start, uintptr_t end, enum mapping_kind kind, bool driver,
                              void *context);

@@ -53,27 +53,20 @@ static void set_resident(struct piece *piece, uint64_t bytes)
     piece->resident = bytes;
 }
 
-static struct piece *new_piece(uintptr_t start, uintptr_t end, struct mapping *mapping)
+bool piece_add(uintptr_t start, uintptr_t end, struct mapping *mapping)
 {
     struct piece *piece = ARENA_NEW(struct piece);
 
     if (!piece || !ranges_add(&pieces, (struct range){start, end, (uintptr_t)piece})) {
         ARENA_DELETE(piece);
         store_note_gap(GAP_NO_MEMORY);
-        return NULL;
+        return false;
     }
     *piece = (struct piece){mapping};
     mapping->pieces++;
-    return piece;
-}
-
-bool piece_add(uintptr_t start, uintptr_t end, struct mapping *mapping)
-{
-    bool added = new_piece(start, end, mapping);
-
-    if (added && mapping_has_resident_bytes(mapping))
+    if (mapping_has_resident_bytes(mapping))
         site_change_resident(mapping->block.site, 1, 0);
-    return added;
+    return true;
 }
 
 void piece_remove(struct thread *thread, const struct range *range)
@@ -137,18 +130,19 @@ static void split_at(uintptr_t address)
         return;
 
     uint64_t below = resident_below(found, address);
-    struct range whole = ranges_take(&pieces, found);
-    struct piece *old = piece_of(&whole);
-    struct piece *lower = new_piece(whole.start, address, old->mapping);
-    struct piece *upper = new_piece(address, whole.end, old->mapping);
+    bool lower_is_larger = address - found->start > found->end - address;
+    struct piece *upper = piece_of(found);
+    struct piece *lower = ARENA_NEW(struct piece);
 
-    if (lower && upper) {
-        lower->resident = below;
-        upper->resident = old->resident - below;
-        (address - whole.start > whole.end - address ? lower : upper)->lazily_freed = old->lazily_freed;
+    if (!lower || !ranges_split(&pieces, found, address, (uintptr_t)lower)) {
+        ARENA_DELETE(lower);
+        store_note_gap(GAP_NO_MEMORY);
+        return;
     }
-    old->mapping->pieces--;
-    ARENA_DELETE(old);
+    *lower = (struct piece){upper->mapping, below, .lazily_freed = lower_is_larger ? upper->lazily_freed : 0};
+    *upper = (struct piece){upper->mapping, upper->resident - below,
+                            .lazily_freed = lower_is_larger ? 0 : upper->lazily_freed};
+    upper->mapping->pieces++;
 }
 
 void pieces_isolate(uintptr_t start, uintptr_t end)
@@ -179,17 +173,23 @@ static void read_piece(const struct range *range)
 {
     struct piece *piece = piece_of(range);
 
+    if (!mapping_has_resident_bytes(piece->mapping))
+        return;
     piece->given_back = 0;
     set_resident(piece, minus_or_zero(count_resident(range, 0, UINTPTR_MAX), piece->lazily_freed));
 }
 
 void pieces_read(uintptr_t start, uintptr_t end)
 {
-    if (end == UINTPTR_MAX && pieces_were_lazily_freed)
-        settle_lazily_freed();
     EACH_PIECE(range, start, end)
-    if (mapping_has_resident_bytes(piece_of(range)->mapping))
-        read_piece(range);
+    read_piece(range);
+}
+
+void pieces_read_all(void)
+{
+    if (pieces_were_lazily_freed)
+        settle_lazily_freed();
+    ranges_each(&pieces, read_piece);
 }
 
 /* Some of the pages may be newer than the latest reading, and taking those off leaves too little. So the

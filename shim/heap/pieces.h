@@ -62,6 +62,7 @@ void pieces_isolate(uintptr_t start, uintptr_t end);
 
 /* Brings the resident bytes of those that have any of these addresses up to date. */
 void pieces_read(uintptr_t start, uintptr_t end);
+void pieces_read_all(void);
 
 /* Call just before the program gives pages back, with MADV_FREE if `lazily`. */
 void pieces_give_back(uintptr_t start, uintptr_t end, bool lazily);

@@ -5,6 +5,7 @@
 #include "account/timeline.h"
 #include "base/options.h"
 #include "base/sys.h"
+#include "heap/carried_parts.h"
 #include "heap/mappings.h"
 #include "heap/parts.h"
 #include "heap/pins.h"
@@ -21,6 +22,7 @@ enum {
     MUCH_FREE_HEAP = 32 << 20,
     LEVEL_NANOS = 50 * MILLI,
     NANOS_PER_AREA = 3000,
+    NANOS_PER_MAPPING = 500,
     MAPPINGS_PER_FAULT = 64,
     FREE_POLLS = 64,
     NANOS_PER_POLL = 4 * MILLI,
@@ -88,6 +90,21 @@ static uint64_t page_faults(void)
     return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
 }
 
+/* Since the mappings were last read. Thousands of those are not read for the sake of a few pages. */
+static bool many_pages_have_come_in(void)
+{
+    uint64_t faults = page_faults();
+
+    return !faults || faults - pace.faults_when_mappings_read > pace.mapping_count / MAPPINGS_PER_FAULT;
+}
+
+/* For very many mappings: whether RSS is about what it was when they were last read. */
+static bool seem_settled(uint64_t rss)
+{
+    return carried_parts_may_serve() && !mappings_have_lazily_freed() &&
+           rss <= pace.rss_since_mappings_read + LEAST_CHANGE;
+}
+
 static bool mappings_may_have_risen(void)
 {
     return LOAD(store.header->totals.other_host) > LOAD(store.header->totals.other_resident);
@@ -116,22 +133,39 @@ static void read_mappings(uint64_t rss)
     note_mappings_read(rss);
 }
 
-static void read_parts(uint64_t now, long patience_millis)
+static void keep_parts(const struct ledger_parts *parts)
 {
     struct ledger_resident *resident = &store.header->resident;
+    uint64_t rss = parts_sum(parts->bytes);
+
+    resident->latest = *parts;
+    resident->own_peak = max_u64(resident->own_peak, rss - parts->bytes[PART_PROFILER]);
+    resident->peak = max_u64(max_u64(resident->peak, smaps_high_water_mark()), rss);
+    if (rss >= parts_sum(resident->at_peak.bytes))
+        resident->at_peak = *parts;
+}
+
+static void read_parts(uint64_t now, long patience_millis)
+{
     struct ledger_parts parts = {.nanos = now};
     uint64_t start = processor_nanos();
 
     if (parts_read(&parts, patience_millis, NULL)) {
-        uint64_t rss = parts_sum(parts.bytes);
-
-        resident->latest = parts;
-        resident->own_peak = max_u64(resident->own_peak, rss - parts.bytes[PART_PROFILER]);
-        resident->peak = max_u64(max_u64(resident->peak, smaps_high_water_mark()), rss);
-        if (rss >= parts_sum(resident->at_peak.bytes))
-            resident->at_peak = parts;
+        carried_parts_start_from(&parts);
+        keep_parts(&parts);
     }
     pace.on_parts += processor_nanos() - start;
+}
+
+/* False if they must be read. */
+static bool carry_parts(uint64_t now, uint64_t rss)
+{
+    struct ledger_parts parts = {.nanos = now};
+    bool is_carried = carried_parts_may_serve() && carried_parts_get(&parts, rss);
+
+    if (is_carried)
+        keep_parts(&parts);
+    return is_carried;
 }
 
 static void poll(uint64_t now, bool about_to_fall)
@@ -146,13 +180,14 @@ static void poll(uint64_t now, bool about_to_fall)
         note_mappings_read(rss);
     else if ((rss > pace.rss_since_mappings_read + max_u64(LEAST_CHANGE, rss / 128) ||
               (about_to_fall && mappings_have_lazily_freed())) &&
-             is_affordable(about_to_fall ? NEEDED : NICE_TO_HAVE, pace.on_mappings, now, rss))
+             is_affordable(about_to_fall ? NEEDED : NICE_TO_HAVE,
+                           pace.on_mappings + (about_to_fall ? 0 : NANOS_PER_MAPPING * mappings_count()), now,
+                           rss))
         read_mappings(rss);
     /* In the middle of a realloc, a block is resident and has no record. */
-    if (rss > highest + LEAST_CHANGE && !(guest.thread && guest.thread->moving) &&
+    if (rss > highest + LEAST_CHANGE && !(guest.thread && guest.thread->moving) && !carry_parts(now, rss) &&
         is_affordable(worth_of_parts(rss, highest, about_to_fall, now - pace.risen_at > LEVEL_NANOS),
-                      pace.on_parts + (about_to_fall ? 1 : 4) * NANOS_PER_AREA * pace.mapping_count, now,
-                      rss))
+                      pace.on_parts + (about_to_fall ? 1 : 4) * NANOS_PER_AREA * mappings_count(), now, rss))
         read_parts(now, 0);
 }
 
@@ -162,16 +197,13 @@ static void read_for_step(uint64_t now)
     uint32_t steps = LOAD(store.header->totals.step_serial);
     bool is_overdue = steps >= pace.steps_when_mappings_read + pace.steps_when_mappings_read / 4 + 2;
 
-    if (!is_overdue && !is_affordable(NEEDED, pace.on_mappings, now / 2, LOAD(pace.rss) / 8))
+    if (!is_overdue && (seem_settled(LOAD(pace.rss)) ||
+                        !is_affordable(NEEDED, pace.on_mappings, now / 2, LOAD(pace.rss) / 8)))
         return;
-
-    uint64_t faults = page_faults();
-
-    /* Thousands of mappings are not read for the sake of a few pages, which count at a later step. */
     pace.steps_when_mappings_read = steps;
     pace.on_mappings += NANOS_PER_AREA;
-    if (!faults || faults - pace.faults_when_mappings_read > pace.mapping_count / MAPPINGS_PER_FAULT)
-        read_mappings(LOAD(pace.rss));
+    if (many_pages_have_come_in())
+        read_mappings(carried_parts_may_serve() ? timeline_read_rss(now) : LOAD(pace.rss));
 }
 
 static void see_progress(uint64_t now, bool step_ends)
@@ -190,6 +222,7 @@ static void see_progress(uint64_t now, bool step_ends)
 void readings_start(void)
 {
     memset(&pace, 0, sizeof pace);
+    carried_parts_start_from(&(struct ledger_parts){.nanos = 0});
     progress_listener = options.host == HOST_OFF ? NULL : see_progress;
 }
 
@@ -231,8 +264,9 @@ static void read_last(uint64_t now, bool for_exec)
 {
     struct ledger_resident *resident = &store.header->resident;
     uint64_t rss = timeline_read_rss(now);
+    bool is_settled = seem_settled(rss) && !many_pages_have_come_in();
 
-    if (mappings_may_have_risen() && lock_acquire_within(LOCK(MAPPINGS), LAST_WAIT_MILLIS)) {
+    if (mappings_may_have_risen() && !is_settled && lock_acquire_within(LOCK(MAPPINGS), LAST_WAIT_MILLIS)) {
         mappings_read_all();
         lock_release(LOCK(MAPPINGS));
         note_mappings_read(rss);
@@ -240,7 +274,8 @@ static void read_last(uint64_t now, bool for_exec)
     /* Reading the parts would be a third of what such a process pays. */
     if ((for_exec || store_count(TABLE_SITE) == 1) && rss <= SMALL_PROCESS)
         return;
-    read_parts(now, LAST_WAIT_MILLIS);
+    if (!carry_parts(now, rss))
+        read_parts(now, LAST_WAIT_MILLIS);
     note_mappings_read(parts_sum(resident->latest.bytes));
     if (resident->latest.bytes[PART_HEAP_FREE] >
         max_u64(MUCH_FREE_HEAP, parts_sum(resident->latest.bytes) / 3))

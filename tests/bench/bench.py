@@ -43,6 +43,9 @@ LSAN = {
     "LSAN_OPTIONS": "fast_unwind_on_malloc=0:malloc_context_size=255:exitcode=0",
 }
 PYTHONS_OWN_ALLOCATOR = {"PYTHONMALLOC": "default"}
+# Whether glibc gives a step's tensors back to the kernel depends on what happens to lie above them. That makes one
+# process a quarter slower than the next, whatever watches it.
+UNTRIMMED_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(1 << 30), "MALLOC_MMAP_THRESHOLD_": str(32 * MIB)}
 
 
 def peak_rss(words, variables=None):
@@ -85,7 +88,7 @@ def exact_others():
     exact("a shell script", ["bash", WORKLOADS / "work.sh"], 1.5)
     exact("clang -fsyntax-only", ["clang++", "-fsyntax-only", "-std=c++17", WORKLOADS / "work.cc"], 1.5)
     against_native("tree.c", [compiled(WORKLOADS / "tree.c", "-O2")], 4, pairs=3)
-    against_native("100 GiB reserved, 10,000 mappings", ["residency", "large_space"], 1.02, pairs=3)
+    against_native("100 GiB reserved, 10,000 mappings", ["residency", "large_space"], 1.02, pairs=2 * PAIRS)
 
 
 def aarch64():
@@ -110,7 +113,8 @@ def python_frames():
 
 
 def framework_steps():
-    native, watched = PYTHONS_OWN_ALLOCATOR, {**WITH_PYTHON, **PYTHONS_OWN_ALLOCATOR}
+    native = {**PYTHONS_OWN_ALLOCATOR, **UNTRIMMED_HEAP}
+    watched = {**WITH_PYTHON, **native}
     for name, python in ("torch", python_of("torch-new")), ("tensorflow", python_of("tensorflow")):
         words = [python, WORKLOADS / "steps.py", SCRIPTS, name]
         others = [(words, watched), (words, native), *[([*words, "profiled"], native)] * (name == "torch")]

@@ -291,10 +291,12 @@ static SITE void right(int depth, long path)
     KEEP(depth);
 }
 
-/* An odd factor gives each of the 65,536 paths a size of its own, in no order. */
+/* An odd factor gives each of the 65,536 paths a size of its own, in no order. The path of any second
+ * argument takes the next factor. */
 static SITE void turn(int depth, long path)
 {
-    void *block = depth ? NULL : malloc(1 + (size_t)(path * argument(0) % 65536));
+    long factor = argument(0) + (arguments[1] && path == argument(1));
+    void *block = depth ? NULL : malloc(1 + (size_t)(path * factor % 65536));
 
     if (depth)
         (path >> (depth - 1) & 1 ? left : right)(depth - 1, path);
@@ -307,6 +309,20 @@ static void many_named_sites(void)
 {
     for (long path = 0; path < 65536; path++)
         turn(16, path);
+}
+
+/* Each new stack is followed by an earlier one, which is often among the latest. */
+static void revisited_sites(void)
+{
+    uint64_t state = 1;
+
+    for (long call = 0; call < 2 * argument(0); call++) {
+        uint64_t reach = call % 4 == 1 ? 8 : UINT64_MAX;
+        long path = call / 2 - (long)(call % 2 * next_random(&state) % reach % (uint64_t)(call / 2 + 1));
+
+        KEEP(path);
+        branch(20, path);
+    }
 }
 
 /* Holds a list until the exit, and prints the time at which that starts. */
@@ -334,4 +350,4 @@ static void keep_growing(void)
 MODES(MODE(every_allocator), MODE(mappings), MODE(failures), MODE(without_steps), MODE(with_steps),
       MODE(peak), MODE(growth), MODE(steady), MODE(threads), MODE(handover), MODE(named), MODE(queries),
       MODE(arena), MODE(all_scopes), MODE(timed_loop), MODE(many_sites), MODE(many_named_sites),
-      MODE(hold_list), MODE(keep_growing))
+      MODE(revisited_sites), MODE(hold_list), MODE(keep_growing))

@@ -319,7 +319,26 @@ static void large_space(void)
     }
 }
 
-MODES(MODE(large_space), MODE(fixed_commits), MODE(lazily_freed), MODE(moving_break), MODE(many_small),
-      MODE(heap_on_mapping), MODE(faults), MODE(at_random), MODE(racing_joins), MODE(small_spike),
-      MODE(keeps_and_churns), MODE(zero_device), MODE(lazily_reused), MODE(reset_arena), MODE(moved_away),
-      MODE(grown_by_pages), MODE(vast), MODE(maps_slowly), MODE(one_large_block), MODE(creeping_pages))
+/* 16 MiB of heap, then 4,000 mappings with 32 KiB resident in each. After a step, the first argument is the
+ * MiB of heap to add, and the second the KiB in each mapping. */
+static void crowded_space(void)
+{
+    enum { MAPPINGS = 4000, SIZE = 1 << 16 };
+    char *space = map(NULL, MAPPINGS * MIB, PROT_NONE);
+
+    held[0] = fill(malloc(16 * MIB), 16 * MIB);
+    free(fill(malloc(MIB), MIB));
+    for (size_t i = 0; i < MAPPINGS; i++)
+        fill(map(space + i * MIB, SIZE, READ_WRITE), SIZE / 2);
+    memprof_step();
+    for (long i = 1; i <= argument(0); i++)
+        held[i] = fill(malloc(MIB), MIB);
+    for (size_t i = 0; i < MAPPINGS; i++)
+        fill(space + i * MIB, SIZE / 2 + (size_t)argument(1) * 1024);
+}
+
+MODES(MODE(large_space), MODE(crowded_space), MODE(fixed_commits), MODE(lazily_freed), MODE(moving_break),
+      MODE(many_small), MODE(heap_on_mapping), MODE(faults), MODE(at_random), MODE(racing_joins),
+      MODE(small_spike), MODE(keeps_and_churns), MODE(zero_device), MODE(lazily_reused), MODE(reset_arena),
+      MODE(moved_away), MODE(grown_by_pages), MODE(vast), MODE(maps_slowly), MODE(one_large_block),
+      MODE(creeping_pages))

@@ -233,3 +233,11 @@ def test_sampled_totals_are_within_their_stated_error(here):
 def test_the_shim_needs_only_libc(here):
     needed = re.findall(r"NEEDED.*\[(.*)\]", here.native("readelf", "-d", PROGRAMS.parent / "libmemprof.so").stdout)
     assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
+
+
+@pytest.mark.both_builds
+def test_a_stack_has_one_site_however_soon_it_comes_again(here, schema):
+    count = 20_000
+    here.preloaded("host", "revisited_sites", count)
+    sites = schema.RunMetadata.FromString((here.path / "run_meta.pb").read_bytes()).profile.sites
+    assert (len(sites.allocs[1:]), sum(sites.allocs)) == (count, 2 * count)

@@ -9,6 +9,7 @@ from harness import COLUMNS, DATA, MIB, PROGRAMS, PYTHON, ROOT, op
 from kit import compiled
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 MOMENTS = ROOT / "tests/faults/moments/moments.c"
 KEEPS = "import memprof\nkept = []\ndef keep():\n    kept.append(bytearray(1 << 20))\n"
@@ -209,6 +210,24 @@ def test_the_flame_graph_keeps_its_zoom_and_a_search_finds_any_frame(here, page)
     page.one("#search").send_keys(f"MOMENTS.c:{line_of(MOMENTS, 'HOLDER(backlog)')[0]}")
     assert page.boxes()["all"] == 40 * 128 * 1024 and page.texts(".graph .matches") == ["backlog"]
     assert page.column("allocs") == {"backlog": 40} and page.texts("#timeline .legend button") == ["backlog"]
+
+
+def test_the_last_row_of_a_deep_flame_graph_can_be_reached(here, page):
+    script = "def last():\n    return bytearray(50 << 20)\ndef down(n):\n    return down(n - 1) if n else last()\n"
+    (here.path / "deep.py").write_text(script + "kept = down(90)\n")
+    here.preloaded(PYTHON, "deep.py")
+    page.open()
+    page.driver.execute_script("document.querySelector('.flames').scrollTop = 1e6")
+    WebDriverWait(page.driver, 20).until(lambda _: page.boxes().get("last", 0) >= 50 * MIB)
+
+    page.open()
+    page.press("flame")
+    assert "last" not in page.boxes()
+    for _ in range(200):
+        if page.driver.switch_to.active_element.get_attribute("aria-label").startswith("last: "):
+            break
+        page.keys(Keys.ARROW_DOWN)
+    assert page.driver.switch_to.active_element.text == "last"
 
 
 def test_rows_add_up_and_calls_are_executions(here, page):

@@ -61,6 +61,18 @@ def test_a_budget_sees_all_that_was_resident_at_once(here, mode, mib):
     here.check("--max-host-peak", f"{mib + 4}M")
 
 
+@pytest.mark.both_builds
+@pytest.mark.parametrize("heap_mib, page_kib", [(0, 0), (2, 0), (20, 0), (0, 4)])
+def test_the_parts_among_thousands_of_mappings(here, heap_mib, page_kib):
+    mapped, heap = 4000 * (32 + page_kib) * 1024, (16 + heap_mib) * MIB
+    here.check("--max-host-peak", mapped + heap - 1, "--", "residency", "crowded_space", heap_mib, page_kib, status=23)
+    parts = here.view()["resident"]["at_exit"]
+    assert parts["mapped_bytes"] == pytest.approx(mapped, rel=0.01)
+    assert parts["heap_live_bytes"] == pytest.approx(heap, abs=MIB / 4)
+    assert parts["unexplained_bytes"] < 0.035 * parts["rss_bytes"]
+    assert mapped + heap < parts["private_bytes"] <= parts["rss_bytes"]
+
+
 def test_timed_steps_see_a_program_that_only_maps(here):
     (finding,) = here.check("--growth", "--step", "time:20", "--", "residency", "maps_slowly", status=23)["findings"]
     assert "map" in functions(finding)

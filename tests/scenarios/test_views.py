@@ -147,6 +147,17 @@ def test_a_diff_of_very_many_stacks_has_the_largest_changes(here):
     assert diff["totals"]["bytes"] == sum(range(65536))
 
 
+def test_a_diff_of_very_many_stacks_finds_the_one_that_changed(here):
+    here.preloaded("host", "many_named_sites", 1, MEMPROF_OUT="old.pb")
+    here.preloaded("host", "many_named_sites", 1, 777, MEMPROF_OUT="new.pb")
+    for old, new, changes in ("old.pb", "new.pb", [777]), ("new.pb", "old.pb", [-777]), ("new.pb", "new.pb", []):
+        assert [site["bytes"] for site in json.loads(here.tool("diff", "--json", old, new).stdout)["sites"]] == changes
+
+    (here.path / "cut.pb").write_bytes((here.path / "new.pb").read_bytes()[:-9])
+    for words in ("old.pb", "cut.pb"), ("cut.pb", "new.pb"):
+        assert "cannot read cut.pb" in here.tool("diff", *words, status=2).stderr
+
+
 @pytest.mark.parametrize("file", TF_FILES, ids=lambda file: file.stem)
 def test_tensorflow_files_give_tfprofs_figures(here, file):
     if not file.exists():

@@ -4,17 +4,24 @@ import { PLACEMENTS } from "./text.js";
 
 const OTHER_KEYS = ["cpu_micros", "accelerator_micros", "requested_bytes", "peak_bytes", "residual_bytes", "output_bytes"];
 
-/** @type {(sums: Record<string, number>, more: Record<string, number>) => void} */
-export function addSums(sums, more) {
-  for (const key in more) if (more[key]) sums[key] = (sums[key] ?? 0) + more[key];
+/** @type {(sums: Record<string, number>, key: string, figure: number) => void} */
+function addSum(sums, key, figure) {
+  if (figure) sums[key] = (sums[key] ?? 0) + figure;
 }
 
+/** @type {(sums: Record<string, number>, more: Record<string, number>) => void} */
+export function addSums(sums, more) {
+  for (const key in more) addSum(sums, key, more[key]);
+}
+
+const SCRATCH_KEYS = PLACEMENTS.map((name) => `${name}_scratch_bytes`);
+const HELD_KEYS = PLACEMENTS.map((name) => `${name}_held_bytes`);
 const FIGURE_KEYS = PLACEMENTS.map((name) => [...["temp", "output", "persistent", "at_peak", "live"].map((key) => `${name}_${key}_bytes`), "allocs"]);
 
 /** @type {(sums: Record<string, number>, placement: Placement, figures: Figures) => void} */
 function addFigures(sums, placement, figures) {
-  FIGURE_KEYS[placement].forEach((key, i) => addSums(sums, { [key]: figures[i] }));
-  addSums(sums, { [`${PLACEMENTS[placement]}_scratch_bytes`]: figures[FIGURE.temp] - figures[FIGURE.output] });
+  FIGURE_KEYS[placement].forEach((key, i) => addSum(sums, key, figures[i]));
+  addSum(sums, SCRATCH_KEYS[placement], figures[FIGURE.temp] - figures[FIGURE.output]);
 }
 
 /** @type {(path: string, name: string) => OpNode} */
@@ -55,8 +62,12 @@ export function opTreeOf({ indices, chosen, at, sites }) {
   for (const site of at || chosen.search ? sites : []) {
     const sums = (nodes.get(site.op) ?? root).self;
 
-    if (at) addSums(sums, { [`${PLACEMENTS[site.placement]}_held_bytes`]: site.held, held_allocs: site.allocs });
-    else addFigures(sums, site.placement, site.figures);
+    if (at) {
+      addSum(sums, HELD_KEYS[site.placement], site.held);
+      addSum(sums, "held_allocs", site.allocs);
+    } else {
+      addFigures(sums, site.placement, site.figures);
+    }
   }
   sumUp(root);
   return root;

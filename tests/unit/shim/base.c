@@ -3,6 +3,7 @@
 #include "base/coverage.h"
 #include "base/map.h"
 #include "base/ranges.h"
+#include "base/sequence_map.h"
 
 #include <signal.h>
 #include <string.h>
@@ -27,6 +28,28 @@ static void map_matches_an_array(void **unused)
             model[key] = 0;
         }
     }
+}
+
+/* Runs of new entries, of repeats in order, and of old ones at random. */
+TEST(a_sequence_map_finds_every_entry_at_once)
+{
+    struct sequence_map map = {.slots = NULL};
+    uint64_t seed = 6;
+    uint32_t count = 0;
+
+    for (int run = 0; run < 5000; run++) {
+        for (uint64_t added = 1 + next_random(&seed) % 20; added--; count++)
+            assert_true(sequence_map_add(&map, (struct sequence_entry){hash_pair(count, 0), count, 0}));
+
+        uint32_t first = count - 1 - (uint32_t)(next_random(&seed) % (run % 2 ? count : min_u64(count, 12)));
+
+        assert_int_equal(sequence_map_search(&map, hash_pair(first, 0))->number, first);
+        for (uint32_t next = first + 1; next < min_u64(count, first + 4); next++)
+            assert_int_equal(sequence_map_guess(&map, hash_pair(next, 0))->number, next);
+        assert_null(sequence_map_guess(&map, hash_pair(first, 0)));
+        assert_null(sequence_map_search(&map, hash_pair(count, 0)));
+    }
+    sequence_map_clear(&map);
 }
 
 enum { LINE = 300 };
@@ -136,6 +159,7 @@ int test_base(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(map_matches_an_array),
+        cmocka_unit_test(a_sequence_map_finds_every_entry_at_once),
         cmocka_unit_test(ranges_match_an_array),
         cmocka_unit_test(evenly_spaced_ranges_make_a_shallow_tree),
         cmocka_unit_test(coverage_matches_an_array),

@@ -45,5 +45,6 @@ int main(void)
     failed += test_account();
     failed += test_objects();
     failed += test_mappings();
+    failed += test_packed();
     return failed + test_calls();
 }
