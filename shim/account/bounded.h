@@ -7,8 +7,8 @@
 
 /* Zeroed to start. */
 struct bounded_table {
-    uint32_t oldest;   /* in the first half of the table, a ring of the latest rows */
-    uint32_t smallest; /* in the second half; 0 if it has to be found */
+    uint32_t oldest; /* in the first half of the table, a ring of the latest rows */
+    bool is_heap;    /* the second half, which has the largest of the others */
 };
 
 /* Adds a copy of `row`. If the table is full, an older row that is not among the largest goes. */

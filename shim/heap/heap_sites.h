@@ -22,7 +22,8 @@ INLINE uint32_t heap_site_recall(const struct thread *thread, const void *frame,
 {
     if (UNLIKELY(guest.driver_call))
         return (uint32_t)map_get(&thread->driver_sites, (uintptr_t)guest.driver_call);
-    return memo_recall(&thread->stack.memos, frame, heap_topic(calls, op));
+    /* A framework's tensors sweep the cache between one call of an op and the next. */
+    return memo_recall(&thread->stack.memos, frame, heap_topic(calls, op), op && calls);
 }
 
 /* The same by walking the stack, and adding the site if it is new. 0 if there is no room. */

@@ -14,22 +14,26 @@ void kernel_ops_start(void)
     ops = (struct map){0};
 }
 
-uint32_t kernel_op_find(uint32_t parent, uint32_t name, uint32_t plain_name)
+static COLD uint32_t add_op(uint64_t key, uint32_t parent, uint32_t name, uint32_t plain_name)
 {
-    uint64_t key = hash_pair((uint64_t)parent << 32 | name, plain_name);
-    uint32_t op = (uint32_t)map_get(&ops, key);
+    uint32_t op = op_add(parent,
+                         (struct op_name){OP_KERNEL, name ? store_text_at(name) : "(unnamed)", NULL,
+                                          store_text_at(plain_name)},
+                         0);
 
-    if (op)
-        return op;
-    op = op_add(parent,
-                (struct op_name){OP_KERNEL, name ? store_text_at(name) : "(unnamed)", NULL,
-                                 store_text_at(plain_name)},
-                0);
     if (!op)
         return parent;
     op_row(op)->only_moves = !parent && kernel_only_moves(store_text_at(name));
     map_put(&ops, key, op);
     return op;
+}
+
+uint32_t kernel_op_find(uint32_t parent, uint32_t name, uint32_t plain_name)
+{
+    uint64_t key = hash_pair((uint64_t)parent << 32 | name, plain_name);
+    uint32_t op = (uint32_t)map_get(&ops, key);
+
+    return LIKELY(op) ? op : add_op(key, parent, name, plain_name);
 }
 
 uint32_t kernel_op_in_place_of(uint32_t op, uint32_t owner)

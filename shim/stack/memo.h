@@ -10,7 +10,7 @@
 
 #include "base/map.h"
 
-enum { MEMO_POOL_BYTES = 1 << 20, MEMO_WORDS_PER_GROUP = 4, MEMO_FORK_SHIFT = 32 };
+enum { MEMO_POOL_BYTES = 1 << 20, MEMO_WORDS_PER_GROUP = 4, MEMO_FORK_SHIFT = 32, MEMO_LINES_AHEAD = 10 };
 
 struct memo_group {
     uintptr_t values[MEMO_WORDS_PER_GROUP];
@@ -75,8 +75,9 @@ INLINE bool memo_words_are_in_place(const struct memo *memo, const uintptr_t *wo
 }
 
 /* The answer for this topic and the callers of the running function whose
- * __builtin_frame_address(0) is `frame`, or 0 if none is remembered. */
-INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint64_t topic)
+ * __builtin_frame_address(0) is `frame`, or 0 if none is remembered. `is_cold` says that the memo has
+ * probably left the cache. */
+INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint64_t topic, bool is_cold)
 {
     const uintptr_t *saved_bp = frame;
     const uintptr_t *words = saved_bp + 1;
@@ -89,6 +90,9 @@ INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint64
         return 0;
 
     const struct memo *memo = memo_of_node(memos, node);
+
+    for (size_t line = 1; is_cold && line < MEMO_LINES_AHEAD; line++)
+        PREFETCH((uintptr_t)memo + 64 * line);
     if (UNLIKELY(memo->sp != sp || memo->topic != topic ||
                  (memo->needed_bp && memo->needed_bp != ~*saved_bp)))
         return 0;

@@ -3,6 +3,7 @@
 #include "account/progress.h"
 #include "account/scopes.h"
 #include "account/sites.h"
+#include "account/spans.h"
 #include "base/options.h"
 #include "encode/encode.h"
 #include "heap/heap.h"
@@ -157,12 +158,37 @@ static void fdinfo_of_two_drivers(void **unused)
     assert_reading(3, "ccs", 300, 4000);
 }
 
+/* An odd factor gives each length once, in no order. */
+TEST(a_full_table_keeps_its_latest_rows_and_the_largest_others)
+{
+    enum { OFFERED = 1 << 15, HALF = 2048, FACTOR = 40503 };
+    static enum { GONE, LATEST, LARGEST } expected[OFFERED];
+
+    HOLD(LOCK(ACCOUNT));
+    assert_int_equal(store_count(TABLE_SPAN), 1);
+    for (uint64_t i = 0; i < OFFERED; i++) {
+        spans_offer(&(struct ledger_span){.nanos = i * FACTOR % OFFERED, .start_nanos = i});
+        expected[i * FACTOR % OFFERED] = i >= OFFERED - HALF ? LATEST : GONE;
+    }
+    for (size_t nanos = OFFERED - 1, found = 0; found < HALF; nanos--) {
+        found += expected[nanos] == GONE;
+        expected[nanos] = expected[nanos] == GONE ? LARGEST : LATEST;
+    }
+    assert_int_equal(store_count(TABLE_SPAN), 1 + 2 * HALF);
+    for (uint32_t row = 1; row <= 2 * HALF; row++) {
+        assert_int_equal(span_row(row)->nanos, span_row(row)->start_nanos * FACTOR % OFFERED);
+        assert_int_equal(expected[span_row(row)->nanos], row <= HALF ? LATEST : LARGEST);
+        expected[span_row(row)->nanos] = GONE;
+    }
+}
+
 int test_account(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shadow_finds_every_byte_of_adjacent_blocks),
         cmocka_unit_test(threads_give_exact_totals),
         cmocka_unit_test(sampling_is_unbiased),
+        cmocka_unit_test(a_full_table_keeps_its_latest_rows_and_the_largest_others),
         cmocka_unit_test(fdinfo_of_two_drivers),
     };
 
