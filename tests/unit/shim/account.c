@@ -186,9 +186,9 @@ int test_account(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shadow_finds_every_byte_of_adjacent_blocks),
+        cmocka_unit_test(a_full_table_keeps_its_latest_rows_and_the_largest_others),
         cmocka_unit_test(threads_give_exact_totals),
         cmocka_unit_test(sampling_is_unbiased),
-        cmocka_unit_test(a_full_table_keeps_its_latest_rows_and_the_largest_others),
         cmocka_unit_test(fdinfo_of_two_drivers),
     };
 
