@@ -42,7 +42,9 @@ def test_training(here, python):
     assert op(view, "Optimizer.step#SGD.step")["inclusive"]["host_persistent_bytes"] == approx(16_795_392, rel=0.001)
     assert (view["steps"]["count"], view["steps"]["rule"]) == (STEPS, "optimizer")
     assert view["training"]["host"]["weights_bytes"] == approx(16_795_392, rel=0.001)
-    assert re.search(r"^Net .*\n  features ", here.tool("view").stdout, re.M)
+    # Their order depends on the caches that the CPU's kernels keep.
+    under_net = re.search(r"^Net .*\n((?:  .*\n)+)", here.tool("view").stdout, re.M)[1]
+    assert {"features", "head"} <= set(re.findall(r"^  (\w+) ", under_net, re.M))
 
 
 def test_agreement_with_torch_profiler(here, python):

@@ -100,3 +100,27 @@ def test_damage_is_refused(here, schema, damage, cause):
     damage(message.profile)
     (here.path / "bad.pb").write_bytes(message.SerializeToString())
     assert cause in here.tool("view", "bad.pb", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "body, status",
+    [
+        ("torch_ask();", 0),
+        ("for (int i = 0; i < 2; i++) torch_ask();", 23),
+        ("omp_lose();", 23),
+        ("torch_lose();", 23),
+    ],
+)
+def test_what_a_frameworks_library_loses_once_is_a_note_in_a_c_program(here, body, status):
+    lose = "void *volatile %s_block; void %s_lose(void) { %s_block = malloc(104); %s_block = 0; }"
+    for name, source in (
+        ("omp", lose % (("omp",) * 4)),
+        ("torch", lose % (("torch",) * 4) + " void torch_ask(void) { omp_lose(); }"),
+    ):
+        (here.path / f"{name}.c").write_text("#include <stdlib.h>\nvoid omp_lose(void);\n" + source)
+        here.native("cc", "-shared", "-fPIC", f"{name}.c", "-o", f"lib{name}_like.so")
+    declared = "void torch_ask(void), torch_lose(void), omp_lose(void);"
+    (here.path / "app.c").write_text(f"{declared} int main(void) {{ {body} }}")
+    here.native("cc", "app.c", "-o", "app", "-L.", "-Wl,-rpath,$ORIGIN", "-ltorch_like", "-lomp_like")
+    here.check("--", "./app", status=status)
+    here.check("--strict", status=23)

@@ -5,8 +5,11 @@
 #include "model/apis.h"
 
 // clang-format off
-static const char *const libraries[] = {
-    "libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "libggml*", "libllama*",
+static const char *const frameworks[] = {
+    "libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "libggml*", "libllama*", NULL,
+};
+
+static const char *const their_libraries[] = {
     "libmkl*", "libdnnl*", "libopenblas*", "libomp*", "libgomp*", "libiomp*", "libprotobuf*", "libabsl*", NULL,
 };
 
@@ -28,13 +31,18 @@ static bool is_foreign_call(const struct frame *frame)
            text_in_list(text_file_name(frame->module), TEXTS("_ctypes*", "libffi*", "_cffi*"));
 }
 
+static bool is_in(const struct frame *frame, const char *const *modules)
+{
+    return text_in_list(text_file_name(frame->module), modules);
+}
+
 static bool is_runtime_code(const struct frame *frame)
 {
     for (const char *const *package = packages; *package; package++)
         if (strstr(frame->module, *package))
             return true;
     return !is_foreign_call(frame) &&
-           (frame_is_interpreters(frame) || text_in_list(text_file_name(frame->module), libraries));
+           (frame_is_interpreters(frame) || is_in(frame, frameworks) || is_in(frame, their_libraries));
 }
 
 /* Whether nothing but a runtime's code stands between the allocation and the innermost interpreted frame. */
@@ -49,6 +57,17 @@ static bool only_runtime_allocated(const struct stack *stack)
             return false;
     }
     return any;
+}
+
+/* Whether a library allocated it on a framework's call. The program above that was never given the block. */
+static bool only_frameworks_library_allocated(const struct stack *stack)
+{
+    bool any = false;
+
+    for (; stack && (naming_is_plumbing(stack->frame->module, "") || is_in(stack->frame, their_libraries));
+         stack = stack->caller)
+        any |= is_in(stack->frame, their_libraries);
+    return any && stack && is_in(stack->frame, frameworks);
 }
 
 /* Whether it was a framework that asked for a device object, and not the user, through it or otherwise. */
@@ -97,6 +116,10 @@ bool leak_is_runtimes(const struct profile *profile, const struct leak *leak)
                (only_framework_asked(site_stack(leak->site)) || is_cached_by_runtime(leak->site));
     if (package_is_importing(calls))
         return true;
-    return ((leak->count == 1 && leak->bytes <= RUNTIME_LEAK_LIMIT) || stack_is_importing(calls)) &&
-           only_runtime_allocated(site_stack(leak->site));
+
+    bool is_one_small_block = leak->count == 1 && leak->bytes <= RUNTIME_LEAK_LIMIT;
+
+    return (is_one_small_block && only_frameworks_library_allocated(site_stack(leak->site))) ||
+           ((is_one_small_block || stack_is_importing(calls)) &&
+            only_runtime_allocated(site_stack(leak->site)));
 }
