@@ -26,7 +26,7 @@ static void sink(enum ledger_table table, uint32_t place, const uint64_t *row)
 static COLD void make_heap(enum ledger_table table)
 {
     uint32_t half = ledger_shapes[table].limit / 2;
-    uint64_t row[sizeof(struct ledger_lifetime) / sizeof(uint64_t)];
+    uint64_t row[sizeof(struct ledger_lifetime) / sizeof(uint64_t)]; /* the largest that is bounded */
 
     ASSERT(ledger_shapes[table].row_size <= sizeof row && ledger_shapes[table].limit == 2 * half + 1);
     for (uint32_t place = half / 2; place; place--)

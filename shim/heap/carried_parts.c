@@ -20,7 +20,7 @@ void carried_parts_start_from(const struct ledger_parts *reading)
 
 /* Pages that are shared with a parent or a child become private with no change in RSS. And the account has
  * one sum for shared and private mappings. */
-bool carried_parts_may_serve(void)
+static bool may_serve(void)
 {
     return mappings_count() >= LEAST_MAPPINGS && parts_sum(basis.reading.bytes) && account.fork_depth == 1 &&
            store_count(TABLE_CHILD) == 1 && !LOAD(space_row(SPACE_SHARED)->gauge.peak);
@@ -47,6 +47,9 @@ static void carry_heap(uint64_t bytes[PARTS], int64_t rise)
 
 bool carried_parts_get(struct ledger_parts *parts, uint64_t rss)
 {
+    if (!may_serve())
+        return false;
+
     struct ledger_parts now = basis.reading;
     int64_t rise = totals_in_heap(false) - basis.heap;
 

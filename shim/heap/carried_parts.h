@@ -9,11 +9,9 @@
 /* Call with each reading that the kernel gave, and with zeros for a new ledger. */
 void carried_parts_start_from(const struct ledger_parts *reading);
 
-/* Whether the process has enough mappings to repay it, and is of a kind for which it holds. */
-bool carried_parts_may_serve(void);
-
-/* Fills the bytes of `parts` for this RSS. False if more than 3% of that has changed outside the mappings, as
- * they were last read. What the heap does not account for counts as unexplained. */
+/* Fills the bytes of `parts` for this RSS. False if there are too few mappings to repay it, or more than 3%
+ * of that has changed outside the mappings, as they were last read. What the heap does not account for counts
+ * as unexplained. */
 bool carried_parts_get(struct ledger_parts *parts, uint64_t rss);
 
 #endif

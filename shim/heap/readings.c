@@ -24,6 +24,7 @@ enum {
     NANOS_PER_AREA = 3000,
     NANOS_PER_MAPPING = 500,
     MAPPINGS_PER_FAULT = 64,
+    FEW_FAULTS = 8,
     FREE_POLLS = 64,
     NANOS_PER_POLL = 4 * MILLI,
     LAST_WAIT_MILLIS = 1000,
@@ -90,21 +91,6 @@ static uint64_t page_faults(void)
     return (uint64_t)(usage.ru_minflt + usage.ru_majflt);
 }
 
-/* Since the mappings were last read. Thousands of those are not read for the sake of a few pages. */
-static bool many_pages_have_come_in(void)
-{
-    uint64_t faults = page_faults();
-
-    return !faults || faults - pace.faults_when_mappings_read > pace.mapping_count / MAPPINGS_PER_FAULT;
-}
-
-/* For very many mappings: whether RSS is about what it was when they were last read. */
-static bool seem_settled(uint64_t rss)
-{
-    return carried_parts_may_serve() && !mappings_have_lazily_freed() &&
-           rss <= pace.rss_since_mappings_read + LEAST_CHANGE;
-}
-
 static bool mappings_may_have_risen(void)
 {
     return LOAD(store.header->totals.other_host) > LOAD(store.header->totals.other_resident);
@@ -161,7 +147,7 @@ static void read_parts(uint64_t now, long patience_millis)
 static bool carry_parts(uint64_t now, uint64_t rss)
 {
     struct ledger_parts parts = {.nanos = now};
-    bool is_carried = carried_parts_may_serve() && carried_parts_get(&parts, rss);
+    bool is_carried = carried_parts_get(&parts, rss);
 
     if (is_carried)
         keep_parts(&parts);
@@ -197,13 +183,18 @@ static void read_for_step(uint64_t now)
     uint32_t steps = LOAD(store.header->totals.step_serial);
     bool is_overdue = steps >= pace.steps_when_mappings_read + pace.steps_when_mappings_read / 4 + 2;
 
-    if (!is_overdue && (seem_settled(LOAD(pace.rss)) ||
-                        !is_affordable(NEEDED, pace.on_mappings, now / 2, LOAD(pace.rss) / 8)))
+    if (!is_overdue && !is_affordable(NEEDED, pace.on_mappings, now / 2, LOAD(pace.rss) / 8))
         return;
+
+    uint64_t faults = page_faults();
+    /* Thousands of mappings are not read for the sake of a few pages, which count at a later step. Even one
+     * page a step must show in each part of the run. */
+    uint64_t few = min_u64(pace.mapping_count / MAPPINGS_PER_FAULT, FEW_FAULTS + steps / 4);
+
     pace.steps_when_mappings_read = steps;
     pace.on_mappings += NANOS_PER_AREA;
-    if (many_pages_have_come_in())
-        read_mappings(carried_parts_may_serve() ? timeline_read_rss(now) : LOAD(pace.rss));
+    if (!faults || faults - pace.faults_when_mappings_read > few)
+        read_mappings(LOAD(pace.rss));
 }
 
 static void see_progress(uint64_t now, bool step_ends)
@@ -264,9 +255,8 @@ static void read_last(uint64_t now, bool for_exec)
 {
     struct ledger_resident *resident = &store.header->resident;
     uint64_t rss = timeline_read_rss(now);
-    bool is_settled = seem_settled(rss) && !many_pages_have_come_in();
 
-    if (mappings_may_have_risen() && !is_settled && lock_acquire_within(LOCK(MAPPINGS), LAST_WAIT_MILLIS)) {
+    if (mappings_may_have_risen() && lock_acquire_within(LOCK(MAPPINGS), LAST_WAIT_MILLIS)) {
         mappings_read_all();
         lock_release(LOCK(MAPPINGS));
         note_mappings_read(rss);

@@ -137,7 +137,6 @@ static void name_shim_in(const char *variable, void *environment)
         put(environment, make_entry(variable, kept.library, ""));
 }
 
-/* Not setenv: bash and others replace it with their own, which is not ready this early. */
 /* The kernel left the argument count at the top of the stack, then the arguments, then the environment. */
 char **arguments_from_kernel(void)
 {
@@ -149,18 +148,17 @@ char **environment_from_kernel(void)
     return arguments_from_kernel() + *(long *)__libc_stack_end + 1;
 }
 
-/* Some programs look for it where the kernel puts it, after the list. Only the kernel's own list has it. */
+/* Some programs look for it where the kernel puts it, after the list. */
 static void copy_auxiliary_vector(char **environment)
 {
     const ElfW(auxv_t) *from = (const void *)(environ + count_entries(environ) + 1);
     ElfW(auxv_t) *to = (void *)(environment + count_entries(environment) + 1);
 
-    if (environ != environment_from_kernel())
-        return;
     for (size_t i = 0; i < AUXILIARY_BYTES / sizeof *to - 1 && from[i].a_type != AT_NULL; i++)
         to[i] = from[i];
 }
 
+/* Not setenv: bash and others replace it with their own, which is not ready this early. */
 uint32_t environment_export(void)
 {
     struct loaded shim;
@@ -174,7 +172,8 @@ uint32_t environment_export(void)
     name_sources_each_variable(name_shim_in, (void *)environment);
 
     uint32_t gaps = offer_layers(environment);
-    copy_auxiliary_vector(environment);
+    if (environ == environment_from_kernel())
+        copy_auxiliary_vector(environment);
     environ = environment;
     return gaps;
 }

@@ -337,8 +337,26 @@ static void crowded_space(void)
         fill(space + i * MIB, SIZE / 2 + (size_t)argument(1) * 1024);
 }
 
-MODES(MODE(large_space), MODE(crowded_space), MODE(fixed_commits), MODE(lazily_freed), MODE(moving_break),
-      MODE(many_small), MODE(heap_on_mapping), MODE(faults), MODE(at_random), MODE(racing_joins),
-      MODE(small_spike), MODE(keeps_and_churns), MODE(zero_device), MODE(lazily_reused), MODE(reset_arena),
-      MODE(moved_away), MODE(grown_by_pages), MODE(vast), MODE(maps_slowly), MODE(one_large_block),
-      MODE(creeping_pages))
+/* Among 10,000 mappings, one takes the first argument's KiB in each of 12 steps, and the second's after them.
+ */
+static void creeping_in_crowd(void)
+{
+    char *space = map(NULL, 1024 * MIB, PROT_NONE);
+    char *arena = map(NULL, 8 * MIB, READ_WRITE);
+
+    held[0] = fill(malloc(16 * MIB), 16 * MIB);
+    free(fill(malloc(MIB), MIB));
+    for (size_t i = 0; i < 10000; i++)
+        fill(map(space + i * 16384, 8192, READ_WRITE), 4096);
+    for (size_t step = 1; step <= 12; step++) {
+        fill(arena, step * (size_t)argument(0) * 1024);
+        memprof_step();
+    }
+    fill(arena, (size_t)(12 * argument(0) + argument(1)) * 1024);
+}
+
+MODES(MODE(large_space), MODE(creeping_in_crowd), MODE(crowded_space), MODE(fixed_commits),
+      MODE(lazily_freed), MODE(moving_break), MODE(many_small), MODE(heap_on_mapping), MODE(faults),
+      MODE(at_random), MODE(racing_joins), MODE(small_spike), MODE(keeps_and_churns), MODE(zero_device),
+      MODE(lazily_reused), MODE(reset_arena), MODE(moved_away), MODE(grown_by_pages), MODE(vast),
+      MODE(maps_slowly), MODE(one_large_block), MODE(creeping_pages))

@@ -73,6 +73,14 @@ def test_the_parts_among_thousands_of_mappings(here, heap_mib, page_kib):
     assert mapped + heap < parts["private_bytes"] <= parts["rss_bytes"]
 
 
+@pytest.mark.skipif(os.sysconf("SC_PAGE_SIZE") != 4096, reason="the mappings are two pages of 4 KiB")
+def test_a_little_among_thousands_of_mappings_still_counts(here):
+    here.check("--growth", "--", "residency", "creeping_in_crowd", 100, 0, status=23)
+    peak = 16 * MIB + 10_000 * 4096 + MIB // 8
+    here.check("--growth", "--max-host-peak", peak + MIB, "--", "residency", "creeping_in_crowd", 0, 128)
+    here.check("--max-host-peak", peak - 1, status=23)
+
+
 def test_timed_steps_see_a_program_that_only_maps(here):
     (finding,) = here.check("--growth", "--step", "time:20", "--", "residency", "maps_slowly", status=23)["findings"]
     assert "map" in functions(finding)

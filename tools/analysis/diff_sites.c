@@ -137,7 +137,8 @@ static size_t add_largest_changes(const struct summary *old, const struct summar
 {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) changes = g_array_new(false, true, sizeof(struct key_change));
-    struct sieve sieve = {old->context, new->context, places, changes, old->complete &&new->complete, -1};
+    bool both_complete = old->complete && new->complete;
+    struct sieve sieve = {old->context, new->context, places, changes, both_complete, -1};
 
     visit_changed_bins(&sieve, old, note_change);
     sieve.sign = 1;

@@ -42,7 +42,7 @@ struct summary {
     bool with_waste;
     /* If set, it is shown each site that is in the sums, with the op that it went to. */
     void (*see_site)(const struct site *site, const struct op_row *op, void *context);
-    void *context;
+    void *context;    /* for whichever of the two is set */
     bool as_format_1; /* without the estimates and the kinds of mapping that it lacks */
     bool mappings_by_resident_bytes;
     const char *only_op; /* with what is under it; NULL for all */

@@ -194,7 +194,7 @@ const struct frame *stack_resolve_allocator(struct stack_ref ref)
     struct op_picker picker = {0};
 
     if (!table)
-        return stack_allocator(stack_without_operator_new(ref.stack));
+        return stack_allocator(ref.stack);
 
     const Memprof__Frames *tree = table->data->frames;
 
@@ -202,13 +202,9 @@ const struct frame *stack_resolve_allocator(struct stack_ref ref)
          row = tree->parent[row]) {
         uint32_t first = table->first[tree->location[row]];
 
-        for (uint32_t at = table->first[tree->location[row] + 1]; at-- > first;) {
-            bool has_caller = at > first || tree->parent[row];
-
-            if (!(!picker.frame && has_caller && frame_is_operator_new(table->frames[at])) &&
-                frame_offer(&picker, table->frames[at]))
+        for (uint32_t at = table->first[tree->location[row] + 1]; at-- > first;)
+            if (frame_offer(&picker, table->frames[at], at > first || tree->parent[row]))
                 return (const struct frame *)picker.frame;
-        }
     }
     return (const struct frame *)picker.frame;
 }

@@ -22,7 +22,7 @@ const struct stack *stack_resolve(struct stack_ref ref);
 const struct stack *stack_resolve_calls(struct stack_ref ref);
 const struct stack *stack_resolve_machine(struct stack_ref ref);
 
-/* The stack_allocator of its machine frames, after any operator new. It makes no stack. */
+/* The stack_allocator of its machine frames. It makes no stack. */
 const struct frame *stack_resolve_allocator(struct stack_ref ref);
 
 /* Equal for stacks whose stack_by_name is, in any table. It costs far less than making them. */

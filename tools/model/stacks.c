@@ -232,7 +232,7 @@ bool frame_is_plumbing(const struct frame *frame)
     return entry->role == PLUMBING;
 }
 
-bool frame_is_operator_new(const struct frame *frame)
+static bool is_operator_new(const struct frame *frame)
 {
     return *frame->symbol == '_' &&
            (text_starts_with(frame->symbol, "_Znw") || text_starts_with(frame->symbol, "_Zna"));
@@ -240,13 +240,15 @@ bool frame_is_operator_new(const struct frame *frame)
 
 const struct stack *stack_without_operator_new(const struct stack *stack)
 {
-    while (stack && stack->caller && frame_is_operator_new(stack->frame))
+    while (stack && stack->caller && is_operator_new(stack->frame))
         stack = stack->caller;
     return stack;
 }
 
-bool frame_offer(struct op_picker *picker, const struct frame *frame)
+bool frame_offer(struct op_picker *picker, const struct frame *frame, bool has_caller)
 {
+    if (!picker->frame && has_caller && is_operator_new(frame))
+        return false;
     return op_picker_offer(picker, (uintptr_t)frame, (uintptr_t)frame->module, *frame->symbol,
                            frame_is_plumbing(frame));
 }
@@ -255,7 +257,7 @@ const struct frame *stack_allocator(const struct stack *stack)
 {
     struct op_picker picker = {0};
 
-    while (stack && !frame_offer(&picker, stack->frame))
+    while (stack && !frame_offer(&picker, stack->frame, stack->caller))
         stack = stack->caller;
     return (const struct frame *)picker.frame;
 }

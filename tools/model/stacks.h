@@ -45,12 +45,11 @@ void frames_skip(const char *pattern);
 bool frame_is_plumbing(const struct frame *frame);
 
 /* So that a stack is the same under any allocator. The outermost frame stays. */
-bool frame_is_operator_new(const struct frame *frame);
 const struct stack *stack_without_operator_new(const struct stack *stack);
 
-/* op_picker_offer, for one of these. */
+/* op_picker_offer, for each frame of a stack from the innermost, as if it were stack_without_operator_new. */
 struct op_picker;
-bool frame_offer(struct op_picker *picker, const struct frame *frame);
+bool frame_offer(struct op_picker *picker, const struct frame *frame, bool has_caller);
 
 /* The frame whose function names the op of an allocation with no scope or kernel; or NULL. */
 const struct frame *stack_allocator(const struct stack *stack);

@@ -14,27 +14,28 @@ import { readSelection } from "./selection.js";
 import { drawTimeline } from "./timeline.js";
 
 const PANELS = [drawHeader, drawProcesses, drawFindings, drawTimeline, drawParts, drawOps, drawFlames, drawPools, drawLifetimes, drawDevices];
-let drawnWidth = 0;
-let drawnFor = "";
+/** @type {Scope | undefined} */
+let drawn;
 
-/**
- * All that any panel but the flame graph follows.
- * @type {(scope: Scope) => string}
- */
-const sharedPart = ({ chosen, width }) => JSON.stringify([{ ...chosen, measure: "", zoom: "", frames: "" }, width]);
+/** @type {(a: Scope, b: Scope) => boolean} */
+function differsOnlyInFlames(a, b) {
+  const changed = Object.entries(a.chosen).filter(([key, value]) => value !== b.chosen[/** @type {keyof Chosen} */ (key)]);
+
+  return a.width === b.width && changed.length > 0 && changed.every(([key]) => ["measure", "zoom", "frames"].includes(key));
+}
 
 function drawPage() {
   // To ask for the width between two panels would lay the page out again.
-  const scope = scopeOf(readSelection(), drawnWidth = find("main").clientWidth);
-  const panels = sharedPart(scope) === drawnFor ? [drawFlames] : PANELS;
+  const scope = scopeOf(readSelection(), find("main").clientWidth);
+  const panels = drawn && differsOnlyInFlames(scope, drawn) ? [drawFlames] : PANELS;
 
   hideTooltip();
-  drawnFor = sharedPart(scope);
+  drawn = scope;
   keepingFocus(() => panels.forEach((draw) => draw(scope)));
 }
 
 document.documentElement.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
 find("#theme").onclick = () => document.documentElement.classList.toggle("dark");
 addEventListener("hashchange", drawPage);
-addEventListener("resize", () => find("main").clientWidth !== drawnWidth && drawPage());
+addEventListener("resize", () => find("main").clientWidth !== drawn?.width && drawPage());
 drawPage();
