@@ -62,7 +62,7 @@ class Runner:
     def take_turn(self):
         began = time.monotonic()
         if self.process:
-            self.process.send_signal(signal.SIGCONT)
+            os.kill(self.process.pid, signal.SIGCONT)  # send_signal would reap one that ended as it was stopped
         else:
             self.process, self.elapsed = start(self.words, self.variables), 0
             self.handle = os.pidfd_open(self.process.pid)
