@@ -267,7 +267,7 @@ def report_on(what):
     view = [MEMPROF, "view", "new.pb"]
     for name, words in ("html", "export --format html -o report.html new.pb"), ("diff", "diff old.pb new.pb"):
         words = [MEMPROF, *words.split()]
-        report(f"{name} of {what}, time over view's", paired(lambda w=words: run(w)[0], lambda: run(view)[0], 3), 2)
+        report(f"{name} of {what}, time over view's", paired(lambda w=words: run(w)[0], lambda: run(view)[0], PAIRS), 2)
         report(f"{name} of {what}, memory over view's", peak_rss(words) / peak_rss(view), 2)
     report(f"the page of {what}", os.path.getsize("report.html") / 1e6, 20, " MB")
     with open_report(Path("report.html")) as page:

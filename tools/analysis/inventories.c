@@ -15,10 +15,12 @@ static struct builder begin(const struct profile *profile, int64_t nanos)
 
 static void add(struct builder *builder, struct holding holding)
 {
+    if (holding.bytes <= 0)
+        return;
+
     unsigned role = holding.site->space->role;
 
-    if (holding.bytes <= 0 ||
-        !(role == ROLE_OWNED || role == ROLE_POOLED || role == ROLE_PIECE || role == ROLE_BOUND))
+    if (!(role == ROLE_OWNED || role == ROLE_POOLED || role == ROLE_PIECE || role == ROLE_BOUND))
         return;
     g_array_append_val(builder->inventory->sites, holding);
     builder->in_space[holding.site->space->index] += holding.bytes;
@@ -38,8 +40,10 @@ struct inventory *inventory_at_end(const struct profile *profile)
 {
     struct builder builder = begin(profile, profile->process.wall_nanos);
 
-    EACH_POINTER(struct site, site, profile->sites)
+    EACH_POINTER(struct site, site, profile->sites) {
+        prefetch_site_after(site);
         add(&builder, (struct holding){site, site->live_bytes, site->live_allocs});
+    }
     return finish(&builder);
 }
 
@@ -47,9 +51,11 @@ struct inventory *inventory_at_peak(const struct profile *profile, unsigned plac
 {
     struct builder builder = begin(profile, nanos);
 
-    EACH_POINTER(struct site, site, profile->sites)
+    EACH_POINTER(struct site, site, profile->sites) {
+        prefetch_site_after(site);
         if (space_placement(site->space, profile->software_is_host) == placement)
             add(&builder, (struct holding){site, site->at_peak});
+    }
     return finish(&builder);
 }
 

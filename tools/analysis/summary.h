@@ -40,6 +40,7 @@ struct summary {
      * each site that could have a row, and gives it a key. */
     uint64_t (*defer_site)(const struct summary *summary, const struct site *site);
     bool with_waste;
+    bool without_sums; /* no row gets the figures of sites, for a caller that wants only the rest */
     /* If set, it is shown each site that is in the sums, with the op that it went to. */
     void (*see_site)(const struct site *site, const struct op_row *op, void *context);
     void *context;    /* for whichever of the two is set */

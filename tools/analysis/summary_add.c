@@ -333,7 +333,7 @@ void summary_add(struct profile *profile, void *context)
             add_work(&adding, work);
     add_spaces(&adding);
     EACH_POINTER(struct site, site, profile->sites)
-        if ((site->allocs || site->bytes) && summary_takes(summary, site))
+        if (!summary->without_sums && (site->allocs || site->bytes) && summary_takes(summary, site))
             add_site(&adding, site);
     EACH_POINTER(struct site, site, profile->cached)
         if (summary->grouping != OPS_PLAIN && summary_takes(summary, site))

@@ -76,6 +76,8 @@ static void export_report(FILE *out, struct inputs inputs, struct summary *summa
     struct check check;
 
     summary->with_waste = true;
+    /* Each process has sums of its own on the page, and these rules have no budget. */
+    summary->without_sums = true;
     check_start(&check, &rules, summary);
     inputs.visit = report_add;
     inputs.context = report_new(&check, flags.source);

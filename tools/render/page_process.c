@@ -182,6 +182,7 @@ static double least_site_share(struct detail *detail, size_t most)
         const struct site *site = placed->site;
         unsigned p = space_placement(site->space, summary->software_is_host);
 
+        prefetch_site_after(site);
         placed->share = MAX(share_of(site->peak_bytes, summary_peak(summary, p)),
                             share_of(site->bytes, tally_bytes_in(&summary->root.inclusive, p)));
         placed->share += detail->leaked[site->index] != 0;
@@ -210,6 +211,7 @@ static void add_site(struct detail *detail, const struct placed_site *placed, bo
     guint count = detail->sites.all->len;
     struct shown_site *shown = rows_place(&detail->sites, path, path, (void *)((uintptr_t)stack + placement));
 
+    prefetch_site_after(site);
     if (detail->sites.all->len > count)
         *shown = (struct shown_site){shown->row, count, stack, placement};
     tally_add_site(&shown->row.self, site, detail, placement);
@@ -272,7 +274,7 @@ json_t *page_detail(struct page *page, struct profile *profile, size_t most_site
 {
     size_t places = profile->sites->len + profile->cached->len;
     g_autoptr(Summary) summary = summary_new();
-    g_autoptr(GArray) placed = g_array_new(false, false, sizeof(struct placed_site));
+    g_autoptr(GArray) placed = g_array_sized_new(false, false, sizeof(struct placed_site), (guint)places);
     g_autofree int64_t *leaked = g_new0(int64_t, places);
     g_autofree int *rows = g_new(int, places + 1);
     struct detail detail = {profile, summary, placed, leaked,
