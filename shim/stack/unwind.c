@@ -122,7 +122,7 @@ INLINE uint64_t settle(struct stack *stack, size_t kept, size_t count)
     while (stack->watched_count && stack->watched[stack->watched_count - 1].depth > kept)
         stack->watched_count--;
     stack->depth = kept + count;
-    stack->outside_drivers = min_u64(stack->outside_drivers, kept);
+    stack->outside_drivers = (uint32_t)min_u64(stack->outside_drivers, kept);
 
     for (const struct fresh_frame *fresh = stack->fresh + count; fresh-- > stack->fresh;) {
         bool uses_bp = fresh->place.rule.kind != RULE_SP || frame->needed_bp;

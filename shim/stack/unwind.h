@@ -54,7 +54,7 @@ struct watched_word {
 struct stack {
     size_t depth;
     size_t watched_count;
-    size_t outside_drivers; /* the frames up to this depth are known to be no driver's */
+    uint32_t outside_drivers; /* the frames up to this depth are known to be no driver's */
     bool reusable;
     uintptr_t low, high; /* the part of the thread's own stack that is known to be readable */
     uintptr_t foreign;   /* a stack pointer below this is on some other stack */

@@ -247,7 +247,7 @@ static void add_site(const struct adding *adding, const struct site *whole)
     }
     if (summary->with_sites && has_site_row(summary, whole))
         add_to_site_row(adding, site, site, op);
-    else if (summary->defer_site && has_site_row(summary, whole))
+    else if (adding->deferred && has_site_row(summary, whole))
         adding->deferred->of_site[whole->index] =
             (struct deferred_site){summary->defer_site(summary, whole), op};
 }
@@ -343,7 +343,7 @@ void summary_add(struct profile *profile, void *context)
             add_leak(&adding, leak);
     if (summary->with_waste && profile->format > 1)
         add_waste(summary, profile);
-    if (summary->defer_site)
+    if (adding.deferred)
         adding.deferred->adding = g_memdup2(&(struct adding){summary, profile_ref(profile), adding.process,
                                                              .spaces = g_steal_pointer(&spaces)},
                                             sizeof adding);
