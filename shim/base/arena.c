@@ -15,6 +15,7 @@ static struct {
     void *free_lists[LARGEST_SHIFT + 1];
     char *slab;
     size_t slab_used;
+    uint64_t carved;
 } arena;
 
 static unsigned size_class(size_t size)
@@ -30,8 +31,9 @@ static void *carve(size_t size)
         arena.slab = sys_map(SLAB_BYTES);
         if (!arena.slab)
             return NULL;
-        start = 0;
+        start = arena.slab_used = 0;
     }
+    ADD_OWN(arena.carved, start + size - arena.slab_used);
     arena.slab_used = start + size;
     ASSERT(arena.slab_used <= SLAB_BYTES);
     return arena.slab + start;
@@ -101,6 +103,11 @@ void arena_free_text(char *text)
 {
     if (text)
         arena_free(text, strlen(text) + 1);
+}
+
+uint64_t arena_bytes_carved(void)
+{
+    return LOAD(arena.carved);
 }
 
 void arena_restart(void)

@@ -18,6 +18,9 @@ void arena_free(void *memory, size_t size);
 char *arena_copy_text(const char *text);
 void arena_free_text(char *text);
 
+/* The bytes that small allocations have made resident so far. They are never given back. */
+uint64_t arena_bytes_carved(void);
+
 /* Call in a forked child: the free lists may have been in mid-change. */
 void arena_restart(void);
 

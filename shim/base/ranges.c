@@ -54,11 +54,21 @@ bool ranges_split(struct ranges *ranges, const struct range *range, uint64_t add
     return false;
 }
 
+void ranges_trim(const struct range *range, uint64_t address)
+{
+    ASSERT(range->start < address && address < range->end);
+    ((struct range *)range)->start = address;
+}
+
 static void visit_under(const struct tree_node *node, void (*visit)(const struct range *range))
 {
     for (; node; node = node->above) {
+        const struct range *range = &((const struct range_node *)node)->range;
+
+        PREFETCH(node->above);
+        PREFETCH(range->value);
         visit_under(node->below, visit);
-        visit(&((const struct range_node *)node)->range);
+        visit(range);
     }
 }
 

@@ -27,7 +27,7 @@ const struct range *ranges_overlapping(const struct ranges *ranges, uint64_t sta
 #define EACH_RANGE(item, ranges) \
     for (const struct range *item = ranges_from((ranges), 0); item; item = ranges_from((ranges), item->end))
 
-/* The same in linear time. `visit` must not add or remove any. */
+/* The same in linear time, for ranges whose values are addresses. `visit` must not add or remove any. */
 void ranges_each(const struct ranges *ranges, void (*visit)(const struct range *range));
 
 /* The range must not be empty, or overlap another. False if there is no memory. */
@@ -36,6 +36,9 @@ bool ranges_add(struct ranges *ranges, struct range range);
 /* Cuts one that a look-up gave at an address inside it. It keeps the upper part, and the lower gets `value`.
  * False, with nothing changed, if there is no memory. */
 bool ranges_split(struct ranges *ranges, const struct range *range, uint64_t address, uint64_t value);
+
+/* Drops the part of one that a look-up gave which lies below an address inside it. */
+void ranges_trim(const struct range *range, uint64_t address);
 
 /* Removes one that a look-up gave, and returns a copy. */
 struct range ranges_take(struct ranges *ranges, const struct range *range);

@@ -1,6 +1,7 @@
 #include "heap/carried_parts.h"
 
 #include "account/totals.h"
+#include "base/arena.h"
 #include "heap/mappings.h"
 
 #include <stdlib.h>
@@ -10,12 +11,14 @@ enum { LEAST_MAPPINGS = 2000, TOLERATED_PERCENT = 3 };
 static struct {
     struct ledger_parts reading;
     int64_t heap;
+    uint64_t carved;
 } basis;
 
 void carried_parts_start_from(const struct ledger_parts *reading)
 {
     basis.reading = *reading;
     basis.heap = totals_in_heap(false);
+    basis.carved = arena_bytes_carved();
 }
 
 /* Pages that are shared with a parent or a child become private with no change in RSS. And the account has
@@ -55,6 +58,7 @@ bool carried_parts_get(struct ledger_parts *parts, uint64_t rss)
 
     carry_heap(now.bytes, rise);
     now.bytes[PART_MAPPED] = (uint64_t)LOAD(space_row(SPACE_RESIDENT)->gauge.live);
+    now.bytes[PART_PROFILER] += minus_or_zero(arena_bytes_carved(), basis.carved);
 
     int64_t drift = (int64_t)(rss - parts_sum(now.bytes));
 

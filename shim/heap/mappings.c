@@ -58,6 +58,17 @@ static void forget_up_to(struct thread *thread, uintptr_t start, uintptr_t end, 
     PUBLISH(changing, false);
 }
 
+/* For addresses that the kernel has just given to the calling thread. */
+static void make_way(struct thread *thread, uintptr_t start, uintptr_t end)
+{
+    PUBLISH(changing, true);
+    bool is_cut = pieces_cut_from_reservation(start, end);
+
+    PUBLISH(changing, false);
+    if (!is_cut)
+        forget_up_to(thread, start, end, UINT64_MAX);
+}
+
 static uint32_t site_for(struct thread *thread, enum mapping_kind kind)
 {
     static const char *const names[] = {[MAPPING_COMMITTED] = "committed",
@@ -79,7 +90,7 @@ static void remember(struct thread *thread, uintptr_t start, size_t size, enum m
     uintptr_t end = end_of((void *)start, size, kind);
     struct mapping *mapping = ARENA_NEW(struct mapping);
 
-    forget_up_to(thread, start, end, UINT64_MAX);
+    make_way(thread, start, end);
     if (!mapping) {
         store_note_gap(GAP_NO_MEMORY);
         return;
@@ -279,11 +290,6 @@ void mappings_give_back(void *start, size_t size, bool lazily)
 {
     HOLD(LOCK(MAPPINGS));
     pieces_give_back((uintptr_t)start, page_end(start, size), lazily);
-}
-
-void mappings_read_all(void)
-{
-    pieces_read_all();
 }
 
 bool mappings_have_lazily_freed(void)

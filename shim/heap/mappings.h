@@ -69,9 +69,6 @@ size_t mappings_count(void);
 
 /* The caller of the rest holds the lock of mappings. */
 
-/* Brings the resident bytes of all up to date. */
-void mappings_read_all(void);
-
 typedef void mapping_visitor(uintptr_t start, uintptr_t end, enum mapping_kind kind, bool driver,
                              void *context);
 

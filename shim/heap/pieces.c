@@ -122,10 +122,9 @@ static uint64_t resident_below(const struct range *range, uintptr_t address)
     return max_u64(min_u64(below, min_u64(known, room_below)), minus_or_zero(known, room_above));
 }
 
-static void split_at(uintptr_t address)
+/* `found` is the piece that has the address, if any. It becomes the upper part. */
+static void split_at(const struct range *found, uintptr_t address)
 {
-    const struct range *found = ranges_find(&pieces, address);
-
     if (!found || found->start == address)
         return;
 
@@ -147,8 +146,19 @@ static void split_at(uintptr_t address)
 
 void pieces_isolate(uintptr_t start, uintptr_t end)
 {
-    split_at(start);
-    split_at(end);
+    split_at(ranges_find(&pieces, start), start);
+    split_at(ranges_find(&pieces, end), end);
+}
+
+bool pieces_cut_from_reservation(uintptr_t start, uintptr_t end)
+{
+    const struct range *found = ranges_find(&pieces, start);
+
+    if (!found || found->end <= end || piece_of(found)->mapping->kind != MAPPING_RESERVED)
+        return false;
+    split_at(found, start);
+    ranges_trim(found, end);
+    return true;
 }
 
 /* Lazily freed pages stay resident until the kernel wants them, or the program writes to them again. It gives

@@ -1,5 +1,5 @@
 /* The pieces that unmapping and committing leave of the program's mappings, and how much of each is resident.
- * For mappings.c, which holds their lock. */
+ * The caller holds the lock of mappings. */
 #ifndef MEMPROF_HEAP_PIECES_H
 #define MEMPROF_HEAP_PIECES_H
 
@@ -59,6 +59,10 @@ void piece_receive(uintptr_t start, uint64_t resident);
 
 /* Splits the pieces that reach past either end. */
 void pieces_isolate(uintptr_t start, uintptr_t end);
+
+/* Forgets addresses that lie in one reserved piece, short of its end, for less than it costs to isolate and
+ * remove them. False, with nothing changed, for any others. */
+bool pieces_cut_from_reservation(uintptr_t start, uintptr_t end);
 
 /* Brings the resident bytes of those that have any of these addresses up to date. */
 void pieces_read(uintptr_t start, uintptr_t end);

@@ -8,6 +8,7 @@
 #include "heap/carried_parts.h"
 #include "heap/mappings.h"
 #include "heap/parts.h"
+#include "heap/pieces.h"
 #include "heap/pins.h"
 #include "heap/smaps.h"
 #include "ledger/store.h"
@@ -23,6 +24,7 @@ enum {
     LEVEL_NANOS = 50 * MILLI,
     NANOS_PER_AREA = 3000,
     NANOS_PER_MAPPING = 500,
+    MAPPINGS_BY_FIRST_READING = 100,
     MAPPINGS_PER_FAULT = 64,
     FEW_FAULTS = 8,
     FREE_POLLS = 64,
@@ -82,6 +84,16 @@ static enum worth worth_of_parts(uint64_t rss, uint64_t highest, bool about_to_f
     return about_to_fall && rss > highest + highest / 20 ? WORTHWHILE : NICE_TO_HAVE;
 }
 
+/* The likelier a reading is to be outdone, the smaller the share of the allowance that it may take. */
+static bool can_afford_parts(uint64_t now, uint64_t rss, uint64_t highest, bool about_to_fall)
+{
+    bool has_levelled = now - pace.risen_at > LEVEL_NANOS;
+    uint64_t caution = about_to_fall ? 1 : has_levelled ? 4 : 16;
+
+    return is_affordable(worth_of_parts(rss, highest, about_to_fall, has_levelled),
+                         pace.on_parts + caution * NANOS_PER_AREA * mappings_count(), now, rss);
+}
+
 /* No page becomes resident without one. */
 static uint64_t page_faults(void)
 {
@@ -113,7 +125,7 @@ static void read_mappings(uint64_t rss)
 
     pace.faults_when_mappings_read = page_faults();
     pace.mapping_count = mappings_count();
-    mappings_read_all();
+    pieces_read_all();
     lock_release(LOCK(MAPPINGS));
     pace.on_mappings += processor_nanos() - start;
     note_mappings_read(rss);
@@ -140,7 +152,7 @@ static void read_parts(uint64_t now, long patience_millis)
         carried_parts_start_from(&parts);
         keep_parts(&parts);
     }
-    pace.on_parts += processor_nanos() - start;
+    ADD_OWN(pace.on_parts, processor_nanos() - start);
 }
 
 /* False if they must be read. */
@@ -152,6 +164,12 @@ static bool carry_parts(uint64_t now, uint64_t rss)
     if (is_carried)
         keep_parts(&parts);
     return is_carried;
+}
+
+/* In the middle of a realloc, a block is resident and has no record. */
+static bool is_moving_block(void)
+{
+    return guest.thread && guest.thread->moving;
 }
 
 static void poll(uint64_t now, bool about_to_fall)
@@ -170,10 +188,8 @@ static void poll(uint64_t now, bool about_to_fall)
                            pace.on_mappings + (about_to_fall ? 0 : NANOS_PER_MAPPING * mappings_count()), now,
                            rss))
         read_mappings(rss);
-    /* In the middle of a realloc, a block is resident and has no record. */
-    if (rss > highest + LEAST_CHANGE && !(guest.thread && guest.thread->moving) && !carry_parts(now, rss) &&
-        is_affordable(worth_of_parts(rss, highest, about_to_fall, now - pace.risen_at > LEVEL_NANOS),
-                      pace.on_parts + (about_to_fall ? 1 : 4) * NANOS_PER_AREA * mappings_count(), now, rss))
+    if (rss > highest + LEAST_CHANGE && !is_moving_block() && !carry_parts(now, rss) &&
+        can_afford_parts(now, rss, highest, about_to_fall))
         read_parts(now, 0);
 }
 
@@ -197,12 +213,22 @@ static void read_for_step(uint64_t now)
         read_mappings(LOAD(pace.rss));
 }
 
+/* Once mappings are thousands, the parts are carried from an earlier reading. It is cheap while they are few.
+ */
+static bool is_time_for_first_parts(void)
+{
+    return !LOAD(pace.on_parts) && mappings_count() >= MAPPINGS_BY_FIRST_READING &&
+           !is_moving_block();
+}
+
 static void see_progress(uint64_t now, bool step_ends)
 {
     bool for_step = step_ends && mappings_may_have_risen();
 
-    if ((!for_step && !timeline_rss_is_due(now)) || !lock_try(&lock))
+    if ((!for_step && !timeline_rss_is_due(now) && !is_time_for_first_parts()) || !lock_try(&lock))
         return;
+    if (is_time_for_first_parts())
+        read_parts(now, 0);
     if (for_step)
         read_for_step(now);
     if (timeline_rss_is_due(now))
@@ -257,7 +283,7 @@ static void read_last(uint64_t now, bool for_exec)
     uint64_t rss = timeline_read_rss(now);
 
     if (mappings_may_have_risen() && lock_acquire_within(LOCK(MAPPINGS), LAST_WAIT_MILLIS)) {
-        mappings_read_all();
+        pieces_read_all();
         lock_release(LOCK(MAPPINGS));
         note_mappings_read(rss);
     }

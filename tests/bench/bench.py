@@ -88,7 +88,7 @@ def exact_others():
     exact("a shell script", ["bash", WORKLOADS / "work.sh"], 1.5)
     exact("clang -fsyntax-only", ["clang++", "-fsyntax-only", "-std=c++17", WORKLOADS / "work.cc"], 1.5)
     against_native("tree.c", [compiled(WORKLOADS / "tree.c", "-O2")], 4, pairs=3)
-    against_native("100 GiB reserved, 10,000 mappings", ["residency", "large_space"], 1.02, pairs=2 * PAIRS)
+    against_native("100 GiB reserved, 10,000 mappings", ["residency", "large_space", 1000], 1.02, pairs=2 * PAIRS)
 
 
 def aarch64():

@@ -302,7 +302,8 @@ static void creeping_pages(void)
     }
 }
 
-/* A runtime's address space: 100 GiB reserved and 10,000 mappings, under some seconds of work in steps. */
+/* A runtime's address space: 100 GiB reserved and 10,000 mappings, under as many steps of work as the
+ * argument says. */
 static void large_space(void)
 {
     enum { MAPPINGS = 10000, SIZE = 1 << 16 };
@@ -312,7 +313,7 @@ static void large_space(void)
 
     for (size_t i = 0; i < MAPPINGS; i++)
         mappings[i] = fill(map(space + i * 8 * MIB, SIZE, READ_WRITE), SIZE / 4);
-    for (int step = 0; step < 1000; step++) {
+    for (int step = 0; step < argument(0); step++) {
         for (int i = 0; i < 60000; i++)
             mappings[next_random(&state) % MAPPINGS][i % (SIZE / 4)]++;
         memprof_step();

@@ -73,6 +73,13 @@ def test_the_parts_among_thousands_of_mappings(here, heap_mib, page_kib):
     assert mapped + heap < parts["private_bytes"] <= parts["rss_bytes"]
 
 
+def test_the_records_of_thousands_of_mappings_are_memprofs(here):
+    here.preloaded("residency", "large_space", 10)
+    parts = here.view()["resident"]["at_exit"]
+    assert parts["mapped_bytes"] == 10_000 * max(16 * 1024, os.sysconf("SC_PAGE_SIZE"))
+    assert parts["unexplained_bytes"] < 0.01 * parts["rss_bytes"]
+
+
 @pytest.mark.skipif(os.sysconf("SC_PAGE_SIZE") != 4096, reason="the mappings are two pages of 4 KiB")
 def test_a_little_among_thousands_of_mappings_still_counts(here):
     here.check("--growth", "--", "residency", "creeping_in_crowd", 100, 0, status=23)
