@@ -224,7 +224,7 @@ INLINE void record_here(const struct allocation *new)
     if (thread->until_check <= 0 || new->size >= CHECK_BYTES)
         progress_check(thread);
 
-    uint64_t calls = new->is_new ? new->calls : calls_hash();
+    uint64_t calls = new->is_new ? new->calls : calls_hash(&thread->stack.calls);
     uint32_t number = new->is_new ? 0 : heap_site_recall(thread, new->frame, calls, thread->op);
     if (number || (number = heap_site_find(thread, new->frame, calls)))
         record_at_site(thread, new->address, new->size, number);
@@ -338,7 +338,7 @@ void heap_allocated(struct thread *thread, void *block, size_t size, const void 
         return;
     }
 
-    uint64_t calls = calls_hash();
+    uint64_t calls = calls_hash(&thread->stack.calls);
     uint32_t number = heap_site_recall(thread, frame, calls, 0);
 
     if (UNLIKELY(!number) && !(number = find_plain_site(thread, frame, calls))) {

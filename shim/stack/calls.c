@@ -21,7 +21,7 @@ static const struct described_call *describe(struct calls *calls, const struct c
     struct call_description *text = &calls->description;
 
     if (known->key != call->key) {
-        interpreter->describe(call->frame, text);
+        interpreter->describe(calls->notes, call->frame, text);
         *known = (struct described_call){call->key, store_text(text->function), store_text(text->file),
                                          text->line};
     }

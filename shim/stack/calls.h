@@ -8,7 +8,7 @@
 #include "base/compiler.h"
 
 /* A deeper stack loses its outer calls. */
-enum { CALL_DEPTH_LIMIT = 1024, CALL_CACHE_SIZE = 4096, CALL_TEXT_SIZE = 1024 };
+enum { CALL_DEPTH_LIMIT = 1024, CALL_CACHE_SIZE = 4096, CALL_TEXT_SIZE = 1024, INTERPRETER_NOTES_SIZE = 68 << 10 };
 
 /* A call, as the interpreter lists it. */
 struct call {
@@ -22,14 +22,15 @@ struct call_description {
     uint32_t line;
 };
 
-/* Each function is about the calling thread, and runs inside an allocation: it may not allocate or wait. */
+/* Each function is about the calling thread, and runs inside an allocation: it may not allocate or wait.
+ * `notes` is room of the thread's that starts as zeros, and may have been an ended thread's. */
 struct interpreter {
     const char *language;
     /* A hash of the keys of all its calls, or 0 if it has none. */
-    uint64_t (*hash)(void);
+    uint64_t (*hash)(void *notes);
     /* Lists at most `room` calls, from the innermost, and returns their number. */
     size_t (*list)(struct call *calls, size_t room);
-    void (*describe)(const void *frame, struct call_description *description);
+    void (*describe)(void *notes, const void *frame, struct call_description *description);
 };
 
 /* NULL while there is none. A source of names PUBLISHes it, and it is never taken back. */
@@ -60,6 +61,7 @@ struct calls {
     struct described_call described[CALL_CACHE_SIZE];
     struct call listed[CALL_DEPTH_LIMIT];
     struct call_description description;
+    CACHE_ALIGNED char notes[INTERPRETER_NOTES_SIZE];
 };
 
 struct stack;
@@ -72,11 +74,11 @@ void calls_capture(struct stack *stack, uint64_t hash);
 void calls_start(void);
 
 /* Changes whenever the calling thread's calls do. */
-INLINE uint64_t calls_hash(void)
+INLINE uint64_t calls_hash(struct calls *calls)
 {
     const struct interpreter *supplier = ACQUIRE(interpreter);
 
-    return UNLIKELY(supplier) ? supplier->hash() : 0;
+    return UNLIKELY(supplier) ? supplier->hash(calls->notes) : 0;
 }
 
 #endif

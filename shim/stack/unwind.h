@@ -103,7 +103,7 @@ INLINE uint64_t stack_capture_with(struct stack *stack, const void *frame, uint6
 /* The same for a caller that does not have calls_hash() already. */
 INLINE uint64_t stack_capture(struct stack *stack, const void *frame)
 {
-    return stack_capture_with(stack, frame, calls_hash());
+    return stack_capture_with(stack, frame, calls_hash(&stack->calls));
 }
 
 #endif

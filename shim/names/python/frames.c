@@ -3,71 +3,38 @@
 #include "base/sys.h"
 #include "ledger/store.h"
 #include "names/python/api.h"
+#include "names/python/frame_fields.h"
+#include "names/python/lines.h"
 #include "names/python/objects.h"
+#include "names/python/trail.h"
 
 /* The first walks check each address before they read it, and any surprise ends all walks. */
 enum { CAREFUL_WALKS = 16 };
-/* From 3.12 the eval loop puts a frame of its own on the C stack, with at least this owner. */
-enum { OWNED_BY_C = 3 };
 /* Where 3.10 has its thread's record of the eval loop, and 3.14t each thread's copy of the bytecode. */
 enum { LOOP_OF_3_10 = 48, CODE_COPIES = 224, FRAME_COPY_INDEX = 72 };
-enum { GENERATION_SLOTS = 1 << 12 };
 
 static struct {
     enum { ABSENT, ON_TRIAL, TRUSTED, DISTRUSTED } state;
     uint32_t careful_walks;
-    void (*free_code)(void *code);
-    /* Before 3.12 a code object has no version, and a new one often has an old one's address and strings'
-     * addresses. So we count the frees at each address. Addresses that share a slot only cost a look-up. */
-    uint32_t generations[GENERATION_SLOTS];
 } frames CACHE_ALIGNED;
 
-INLINE uint32_t *generation_of(const void *code)
-{
-    return &frames.generations[((uintptr_t)code >> 4) % GENERATION_SLOTS];
-}
+/* What each thread keeps between allocations. */
+struct notes {
+    struct line_cursor lines;
+    struct trail trail;
+};
 
-static void free_code(void *code)
-{
-    ADD_SHARED(*generation_of(code), 1);
-    frames.free_code(code);
-}
+_Static_assert(sizeof(struct notes) <= INTERPRETER_NOTES_SIZE, "a thread has only so much room");
 
 void python_frames_start(void)
 {
-    uintptr_t *dealloc = python_type_field(python.PyCode_Type, TYPE_DEALLOC);
-
-    if (!python_layout.code_version) {
-        frames.free_code = (void (*)(void *)) * dealloc;
-        PUBLISH(*dealloc, (uintptr_t)free_code);
-    }
+    python_codes_watch();
     PUBLISH(frames.state, ON_TRIAL);
 }
 
 bool python_is_known(void)
 {
     return ACQUIRE(frames.state) != ABSENT;
-}
-
-/* In 3.14 the low bits of a reference are flags. */
-INLINE const void *reference_at(const void *object, size_t offset)
-{
-    return (const void *)(PYTHON_FIELD(uintptr_t, object, offset) & ~(uintptr_t)3);
-}
-
-INLINE const void *code_of(const void *frame)
-{
-    return reference_at(frame, python_layout.frame_code);
-}
-
-INLINE const void *caller_of(const void *frame)
-{
-    return python_pointer_at(frame, python_layout.frame_previous);
-}
-
-INLINE bool is_loops_own(const void *frame)
-{
-    return python_layout.minor >= 12 && PYTHON_FIELD(char, frame, python_layout.frame_mark) >= OWNED_BY_C;
 }
 
 struct position {
@@ -153,27 +120,9 @@ INLINE struct position innermost(void)
     return at;
 }
 
-/* Stands for a frame's code and instruction. */
-INLINE uint64_t key_of(const void *frame)
+HOT static uint64_t hash_frames(void *notes)
 {
-    const void *code = code_of(frame);
-    uint64_t version = python_layout.code_version ? PYTHON_FIELD(uint32_t, code, python_layout.code_version)
-                                                  : LOAD(*generation_of(code));
-
-    /* The low half is all of 3.10's index, and enough of a later version's pointer. */
-    return hash_mix((uintptr_t)code, version << 32) ^
-           PYTHON_FIELD(uint32_t, frame, python_layout.frame_instruction);
-}
-
-HOT static uint64_t hash_frames(void)
-{
-    uint64_t hash = 0;
-    size_t depth = 0;
-
-    for (const void *frame = innermost().frame; frame && depth++ < 2 * CALL_DEPTH_LIMIT;
-         frame = caller_of(frame))
-        hash = hash_mix(hash, is_loops_own(frame) ? 1 : key_of(frame));
-    return hash;
+    return trail_hash(&((struct notes *)notes)->trail, innermost().frame);
 }
 
 /* A specialized call of a class runs through a frame whose code has one string for its name and its file. */
@@ -226,7 +175,7 @@ static long bytecode_offset(const void *frame)
     return PYTHON_FIELD(char *, frame, python_layout.frame_instruction) - bytecode;
 }
 
-static void describe_frame(const void *frame, struct call_description *description)
+static void describe_frame(void *notes, const void *frame, struct call_description *description)
 {
     const void *code = code_of(frame);
 
@@ -234,7 +183,7 @@ static void describe_frame(const void *frame, struct call_description *descripti
                      sizeof description->function);
     python_copy_text(python_pointer_at(code, python_layout.code_file), description->file,
                      sizeof description->file);
-    description->line = python_line_at(code, bytecode_offset(frame));
+    description->line = python_line_at(&((struct notes *)notes)->lines, code, bytecode_offset(frame));
 }
 
 const struct interpreter python_interpreter = {"python", hash_frames, list_frames, describe_frame};

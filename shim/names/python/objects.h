@@ -1,4 +1,4 @@
-/* Reading strings and code objects without the GIL. They never change, and a frame keeps them alive. */
+/* Reading strings without the GIL. They never change, and a frame keeps them alive. */
 #ifndef MEMPROF_NAMES_PYTHON_OBJECTS_H
 #define MEMPROF_NAMES_PYTHON_OBJECTS_H
 
@@ -10,8 +10,5 @@ void python_copy_text(const void *text, char *out, size_t size);
 /* Whether a str is this ASCII text, or ends in it. */
 bool python_text_is(const void *text, const char *ascii);
 bool python_text_ends_in(const void *text, const char *ascii);
-
-/* The line of the instruction that is `offset` bytes into a code object's bytecode. */
-uint32_t python_line_at(const void *code, long offset);
 
 #endif

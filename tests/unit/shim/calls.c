@@ -22,15 +22,17 @@ static size_t list_calls(struct call *calls, size_t room)
     return count;
 }
 
-static void describe_call(const void *frame, struct call_description *description)
+static void describe_call(void *notes, const void *frame, struct call_description *description)
 {
+    (void)notes;
     description->line = ((const struct script_frame *)frame)->line;
     TEXT_SET(description->function, "f%u", description->line);
     TEXT_SET(description->file, "script");
 }
 
-static uint64_t hash_calls(void)
+static uint64_t hash_calls(void *notes)
 {
+    (void)notes;
     return running ? running->line : 0;
 }
 

@@ -1,0 +1,97 @@
+#include "names/python/trail.h"
+
+#include "names/python/frame_fields.h"
+
+/* The offsets that the check of each frame needs, so that a caller can make them constants. */
+struct shape {
+    size_t previous;
+    size_t pointer; /* to the instruction; 0 if a frame has only its index */
+};
+
+/* Such a pointer is into the code object, so it stands for that too until one is freed. */
+INLINE uint64_t position_of(const void *frame, struct shape shape)
+{
+    return shape.pointer ? PYTHON_FIELD(uint64_t, frame, shape.pointer) : key_of(frame);
+}
+
+INLINE uint16_t *hint_for(struct trail *trail, const void *frame)
+{
+    return &trail->depth_near[(uintptr_t)frame / 32 % COUNT_OF(trail->depth_near)];
+}
+
+/* From a step whose frame is live, the nearest one outwards that is elsewhere or has another caller, or else
+ * the sentinel. It reads a frame only once a live one has pointed to it. */
+INLINE const struct trail_step *first_changed(const struct trail_step *step, struct shape shape)
+{
+    const void *frame = step->frame;
+
+    for (; frame && position_of(frame, shape) == step->position; step--) {
+        const void *caller = python_pointer_at(frame, shape.previous);
+
+        frame = step[-1].frame;
+        /* Or the compiler may go on with the caller, which it has had to wait for. */
+        __asm__("" : "+r"(caller));
+        if (UNLIKELY(caller != frame))
+            break;
+    }
+    return step;
+}
+
+/* Lists the fresh frames, and leaves the trail with only the others. Returns their number. */
+INLINE size_t walk_to_trail(struct trail *trail, const void *frame, struct shape shape)
+{
+    size_t count = 0;
+
+    for (; frame && count < TRAIL_LIMIT; frame = python_pointer_at(frame, shape.previous)) {
+        size_t depth = *hint_for(trail, frame);
+
+        if (depth <= trail->depth && trail->steps[depth].frame == frame) {
+            size_t changed = (size_t)(first_changed(trail->steps + depth, shape) - trail->steps);
+
+            if (!changed && depth + count <= TRAIL_LIMIT) {
+                trail->depth = depth;
+                return count;
+            }
+            trail->depth = minus_or_zero(changed, 1);
+        }
+        trail->fresh[count++] = frame;
+    }
+    trail->depth = 0;
+    return count;
+}
+
+INLINE uint64_t follow(struct trail *trail, const void *innermost, struct shape shape)
+{
+    size_t count = walk_to_trail(trail, innermost, shape);
+    size_t depth = trail->depth;
+    uint64_t hash = trail->hashes[depth];
+
+    while (count--) {
+        const void *frame = trail->fresh[count];
+
+        hash = hash_mix(hash, is_loops_own(frame) ? 1 : key_of(frame));
+        trail->steps[++depth] = (struct trail_step){frame, position_of(frame, shape)};
+        trail->hashes[depth] = hash;
+        *hint_for(trail, frame) = (uint16_t)depth;
+    }
+    trail->depth = depth;
+    return hash;
+}
+
+uint64_t trail_hash(struct trail *trail, const void *innermost)
+{
+    const struct shape usual = {8, 56};
+    struct shape shape = {python_layout.frame_previous,
+                          python_layout.minor == 10 ? 0 : python_layout.frame_instruction};
+    uint64_t codes_freed = LOAD(python_codes.freed);
+
+    if (!innermost)
+        return 0;
+    if (UNLIKELY(trail->codes_freed != codes_freed)) {
+        trail->codes_freed = codes_freed;
+        trail->depth = 0;
+    }
+    return LIKELY(shape.previous == usual.previous && shape.pointer == usual.pointer)
+               ? follow(trail, innermost, usual)
+               : follow(trail, innermost, shape);
+}
