@@ -84,6 +84,7 @@ static bool start_in_child(void)
     account.fork_depth++;
     account.site_base = (uint32_t)min_u64(
         round_up(account.site_base + store_count(TABLE_SITE), SITES_PER_PAGE), 1 << SITE_BITS);
+    account.single_base = (uint32_t)min_u64(account.single_base + store_count(TABLE_SINGLE), 1 << SITE_BITS);
     return open_account(true);
 }
 

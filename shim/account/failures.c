@@ -1,5 +1,6 @@
 #include "account/failures.h"
 
+#include "account/singles.h"
 #include "account/timeline.h"
 
 /* A program may retry in a loop, and listing the holders walks every site. */
@@ -34,6 +35,19 @@ static void offer_holder(struct ledger_failure *failure, uint32_t site, uint64_t
     }
 }
 
+static void offer_singles(struct ledger_failure *failure)
+{
+    for (uint32_t i = 1; i < store_count(TABLE_SINGLE); i++) {
+        const struct ledger_single *single = single_row(i);
+
+        if (!single_is_live(single, UINT32_MAX))
+            continue;
+        failure->live_bytes += single->size;
+        if (single->size > failure->holder_bytes[HOLDER_LIMIT - 1] && single_promote(i))
+            offer_holder(failure, single->site, single->size);
+    }
+}
+
 static void list_holders(struct ledger_failure *failure, const struct ledger_space *space)
 {
     memset(failure->holder_site, 0, sizeof failure->holder_site);
@@ -49,6 +63,8 @@ static void list_holders(struct ledger_failure *failure, const struct ledger_spa
             offer_holder(failure, i, site_live_bytes(site));
         }
     }
+    if (space->placement == PLACEMENT_HOST)
+        offer_singles(failure);
 }
 
 void failure_record(struct site_key key, struct failed_call call)

@@ -1,6 +1,6 @@
 #include "account/inventory.h"
 
-#include "account/totals.h"
+#include "account/singles.h"
 #include "base/vector.h"
 
 /* More are listed than are kept, so that others are at hand when the largest go. */
@@ -9,6 +9,7 @@ enum { LISTED_LIMIT = INVENTORY_SITE_LIMIT * 3 / 2, SIZE_CLASSES = 64 * 8 };
 static struct {
     struct vector sites; /* of pointers */
     uint32_t first_new;  /* the sites from this row on are listed too */
+    uint32_t first_new_single;
     uint64_t largest_unlisted;
     unsigned least_class; /* of those that stayed the last time, if there was no room for all; else 0 */
     uint32_t spare_rows;  /* a list of ledger_holdings */
@@ -18,7 +19,7 @@ static struct {
 void inventory_start(void)
 {
     listed.sites = (struct vector){0};
-    listed.first_new = 1;
+    listed.first_new = listed.first_new_single = 1;
     listed.largest_unlisted = listed.spare_rows = listed.least_class = 0;
 }
 
@@ -30,9 +31,14 @@ void inventory_list_site(struct ledger_site *site)
     VECTOR_PUSH(&listed.sites, uint32_t, ledger_index_of(&store, TABLE_SITE, site));
 }
 
-size_t inventory_cost(void)
+static size_t listed_count(void)
 {
     return listed.sites.count + store_count(TABLE_SITE) - listed.first_new;
+}
+
+size_t inventory_cost(void)
+{
+    return listed_count() + store_count(TABLE_SINGLE) - listed.first_new_single;
 }
 
 static void give_up_rows(uint32_t *list)
@@ -111,37 +117,64 @@ static bool passes(struct cut *cut, uint64_t bytes)
     return cut->room && cut->room--;
 }
 
-static void unlist(uint32_t index, uint64_t bytes)
-{
-    struct ledger_site *site = site_row(index);
+/* Beside a row, while an inventory is taken. */
+static const uint32_t IS_SINGLE = 1U << 31;
 
+/* A single needs no mark: it can only be freed, or become a new site. */
+static void unlist(uint32_t row, uint64_t bytes)
+{
     listed.largest_unlisted = max_u64(listed.largest_unlisted, bytes);
-    if (!site->driver)
-        STORE(site->step_seen, site->step_seen | SITE_UNLISTED);
+    if (!(row & IS_SINGLE) && !site_row(row)->driver)
+        STORE(site_row(row)->step_seen, site_row(row)->step_seen | SITE_UNLISTED);
 }
 
-/* The struct ledger_holding of each site that may be large enough to stay. Each site is read once. */
+/* Adds it to the holdings if it may be large enough to stay. */
+static void offer(struct vector *holdings, uint32_t row, uint64_t allocs, uint64_t bytes)
+{
+    if (bytes && size_class(bytes) >= listed.least_class &&
+        VECTOR_PUSH(holdings, struct ledger_holding, row, (uint32_t)min_u64(allocs, UINT32_MAX), bytes))
+        listed.in_class[size_class(bytes)]++;
+    else
+        unlist(row, bytes);
+}
+
+/* One whose block is yet to be counted would be passed over for good. */
+static void read_new_singles(struct vector *holdings)
+{
+    for (; listed.first_new_single < store_count(TABLE_SINGLE); listed.first_new_single++) {
+        const struct ledger_single *single = single_row(listed.first_new_single);
+
+        if (single_is_live(single, UINT32_MAX))
+            offer(holdings, listed.first_new_single | IS_SINGLE, 1, single->size);
+        else if (!single->flags)
+            single_promote(listed.first_new_single);
+    }
+}
+
+/* Gives a vector of struct ledger_holding. Each site is read once. */
 static FLATTEN struct vector read_listed(void)
 {
-    size_t count = inventory_cost();
     struct vector holdings = {0};
 
     memset(listed.in_class, 0, sizeof listed.in_class);
-    for (size_t place = 0; place < count; place++) {
-        uint32_t index = site_at(place);
-        const struct ledger_site *site = site_row(index);
-        uint64_t bytes = held_by(site);
+    read_new_singles(&holdings);
+    for (size_t place = 0, count = listed_count(); place < count; place++) {
+        const struct ledger_site *site = site_row(site_at(place));
 
         if (place + SITES_AHEAD / 2 < count)
             site_prefetch(site_row(site_at(place + SITES_AHEAD / 2)), 0);
-        if (bytes && size_class(bytes) >= listed.least_class &&
-            VECTOR_PUSH(&holdings, struct ledger_holding, index,
-                        (uint32_t)min_u64(site_live_allocs(site), UINT32_MAX), bytes))
-            listed.in_class[size_class(bytes)]++;
-        else
-            unlist(index, bytes);
+        offer(&holdings, site_at(place), site_live_allocs(site), held_by(site));
     }
     return holdings;
+}
+
+/* False if there is no room for a single's. */
+static bool give_site_row(struct ledger_holding *holding)
+{
+    uint32_t row = holding->row & IS_SINGLE ? single_promote(holding->row & ~IS_SINGLE) : holding->row;
+
+    holding->row = row ? row : holding->row;
+    return row != 0;
 }
 
 static void add_sites(struct ledger_inventory *inventory)
@@ -151,16 +184,18 @@ static void add_sites(struct ledger_inventory *inventory)
     struct cut stays = cut_for(LISTED_LIMIT);
 
     listed.sites.count = 0;
-    listed.first_new = store_count(TABLE_SITE);
     listed.least_class = stays.class;
     EACH(struct ledger_holding, holding, &holdings) {
-        if (passes(&kept, holding->bytes))
+        bool is_listed = passes(&stays, holding->bytes) && give_site_row(holding);
+
+        if (is_listed && passes(&kept, holding->bytes))
             add_holding(&inventory->sites, *holding);
         else
             inventory->largest_left_out = max_u64(inventory->largest_left_out, holding->bytes);
-        if (!passes(&stays, holding->bytes) || !VECTOR_PUSH(&listed.sites, uint32_t, holding->row))
+        if (!is_listed || !VECTOR_PUSH(&listed.sites, uint32_t, holding->row))
             unlist(holding->row, holding->bytes);
     }
+    listed.first_new = store_count(TABLE_SITE);
     inventory->largest_left_out = max_u64(inventory->largest_left_out, listed.largest_unlisted);
     vector_clear(&holdings);
 }

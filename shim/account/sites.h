@@ -16,7 +16,7 @@ struct site_key {
 enum { SITES_PER_PAGE = 1 << FIRST_CHUNK_SHIFT };
 extern uintptr_t site_pages[(1 << SITE_BITS) / SITES_PER_PAGE];
 
-/* NULL for a block that was inherited from a parent process. */
+/* NULL for a single's number, and for a block that was inherited from a parent process. */
 INLINE struct ledger_site *site_numbered(uint32_t number)
 {
     uintptr_t origin = LOAD(site_pages[number / SITES_PER_PAGE]);
@@ -38,6 +38,11 @@ size_t stack_driver_depth(const struct stack *stack);
 /* A new site, or 0 if there is no room. This, and each function that changes a site, takes the account's
  * lock. */
 uint32_t site_add(struct site_key key);
+
+/* For singles.c, which holds that lock. The first counts one more site or single against their limit, or notes
+ * the gap. The second gives one that was counted a row, or 0. */
+bool sites_take_room(void);
+uint32_t site_store(const struct ledger_site *site);
 
 /* The site with this key, made if need be; or 0. */
 uint32_t site_find(struct site_key key);

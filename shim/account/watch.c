@@ -1,5 +1,6 @@
 #include "account/watch.h"
 
+#include "account/singles.h"
 #include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
@@ -17,7 +18,7 @@ static struct watch {
     struct lock lock; /* an allocation only tries it */
     int64_t start, next_listing;
     uint64_t *held_at_start; /* by site */
-    uint32_t sites_at_start;
+    uint32_t sites_at_start, singles_at_start;
     struct gain gains[LINES_NAMED];
 } watches[PLACEMENTS];
 
@@ -38,12 +39,24 @@ static void stop(unsigned placement)
     watch->held_at_start = NULL;
 }
 
+/* One that is promoted during the watch then held nothing at its start. */
+static void promote_live_singles(struct watch *watch)
+{
+    HOLD(LOCK(ACCOUNT));
+    for (uint32_t i = watch->singles_at_start; i < store_count(TABLE_SINGLE); i++)
+        if (single_is_live(single_row(i), UINT32_MAX))
+            single_promote(i);
+    watch->singles_at_start = store_count(TABLE_SINGLE);
+}
+
 bool watch_begin(unsigned placement, int64_t level, uint64_t limit)
 {
     struct watch *watch = &watches[placement];
 
     HOLD(&watch->lock);
     stop(placement);
+    if (placement == PLACEMENT_HOST)
+        promote_live_singles(watch);
     watch->sites_at_start = store_count(TABLE_SITE);
     watch->held_at_start = sys_map(watch->sites_at_start * sizeof *watch->held_at_start);
     if (!watch->held_at_start)
@@ -81,31 +94,43 @@ static void offer(struct gain gains[LINES_NAMED], struct gain gain)
     }
 }
 
+struct by_line {
+    struct map bytes, calls;
+};
+
+static void add_gain(struct by_line *sums, uint32_t stack, uint64_t bytes)
+{
+    if (!bytes)
+        return;
+
+    uint32_t call = line_of(stack);
+    uint64_t line = (uint64_t)call_row(call)->file << 32 | call_row(call)->line;
+
+    map_put(&sums->bytes, line, map_get(&sums->bytes, line) + bytes);
+    map_put(&sums->calls, line, (uint64_t)call + 1);
+}
+
 static void list_gains(struct watch *watch, unsigned placement)
 {
-    struct map bytes_by_line = {0};
-    struct map calls_by_line = {0};
+    uint32_t count = store_count(TABLE_SITE);
+    struct by_line sums = {0};
 
-    for (uint32_t i = 1; i < store_count(TABLE_SITE); i++) {
+    for (uint32_t i = 1; i < count; i++) {
         const struct ledger_site *site = site_row(i);
-        uint64_t gained =
-            minus_or_zero(site_live_bytes(site), i < watch->sites_at_start ? watch->held_at_start[i] : 0);
+        uint64_t before = i < watch->sites_at_start ? watch->held_at_start[i] : 0;
 
-        if (!gained || !site->in_totals || site->placement != placement)
-            continue;
-
-        uint32_t call = line_of(site->stack);
-        uint64_t line = (uint64_t)call_row(call)->file << 32 | call_row(call)->line;
-
-        map_put(&bytes_by_line, line, map_get(&bytes_by_line, line) + gained);
-        map_put(&calls_by_line, line, (uint64_t)call + 1);
+        if (site->in_totals && site->placement == placement)
+            add_gain(&sums, site->stack, minus_or_zero(site_live_bytes(site), before));
     }
+    for (uint32_t i = watch->singles_at_start; placement == PLACEMENT_HOST && i < store_count(TABLE_SINGLE); i++)
+        if (single_is_live(single_row(i), count))
+            add_gain(&sums, single_row(i)->stack, single_row(i)->size);
     memset(watch->gains, 0, sizeof watch->gains);
-    EACH_ENTRY(entry, &bytes_by_line)
+    EACH_ENTRY(entry, &sums.bytes)
         offer(watch->gains,
-              (struct gain){(uint32_t)minus_or_zero(map_get(&calls_by_line, entry->key), 1), entry->value});
-    map_clear(&bytes_by_line);
-    map_clear(&calls_by_line);
+              (struct gain){(uint32_t)minus_or_zero(map_get(&sums.calls, entry->key), 1), entry->value});
+    map_clear(&sums.bytes);
+    map_clear(&sums.calls);
 }
 
 /* Listing walks every site, so past the limit it is done again only after a further eighth. */

@@ -80,7 +80,7 @@ static int encode_and_sink(struct encoder *encoder, profile_sink *sink, void *co
     Memprof__RunMetadata *message = NEW_MESSAGE(encoder, run_metadata);
 
     encoder_start(encoder);
-    encoder->profile.shortened = encoder->counts[TABLE_SITE] > SHORTENED_ABOVE_SITES;
+    encoder->profile.shortened = encoder_most_sites(encoder) > SHORTENED_ABOVE_SITES;
     encode_process(encoder);
     encode_stacks(encoder);
     encode_records(encoder);

@@ -29,6 +29,12 @@ struct encoder {
 /* Counts the ledger's rows, and begins the profile. */
 void encoder_start(struct encoder *encoder);
 
+/* The most rows that the profile's table of sites may have. */
+static inline size_t encoder_most_sites(const struct encoder *encoder)
+{
+    return encoder->counts[TABLE_SITE] + encoder->counts[TABLE_SINGLE] - 1;
+}
+
 /* A new message, set to its defaults. */
 #define NEW_MESSAGE(encoder, name) encoder_new_message((encoder), &memprof__##name##__descriptor)
 void *encoder_new_message(struct encoder *encoder, const ProtobufCMessageDescriptor *descriptor);

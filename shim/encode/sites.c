@@ -16,6 +16,11 @@ static uint64_t count_allocations(const struct encoder *encoder)
         site_prefetch(site, SITES_AHEAD);
         allocations += site->in_totals ? site->allocs : 0;
     }
+    for (uint32_t i = 1; i < encoder->counts[TABLE_SINGLE]; i++) {
+        const struct ledger_single *single = READ(encoder, SINGLE, single, i);
+
+        allocations += single->flags && !single_is_among(single, encoder->counts[TABLE_SITE]);
+    }
     return allocations;
 }
 
@@ -40,14 +45,10 @@ static uint64_t freed_persistent_bytes(const struct encoder *encoder, const stru
     return site->ages ? bytes_that_lived_through_half(encoder, READ(encoder, AGES, ages, site->ages)) : 0;
 }
 
-static void settle(const struct encoder *encoder, struct settled_site *site, uint32_t index)
+static void settle(const struct encoder *encoder, struct settled_site *site)
 {
-    const struct ledger_site *original = READ(encoder, SITE, site, index);
     const struct ledger_site *row = &site->row;
 
-    site_prefetch(original, SITES_AHEAD);
-    site->index = index;
-    site->row = *original;
     site->output_bytes = 0;
     site->live_allocs = site_live_allocs(row);
     site->live_bytes = site_live_bytes(row);
@@ -162,9 +163,42 @@ static void add_growth(struct tables *tables, const struct settled_site *site)
         hold_from(&held, covered, site->live_bytes, site->live_allocs);
 }
 
-FLATTEN void encode_sites(struct encoder *encoder, struct step_stats *stats)
+/* `site` has its row, and the index of the one before. */
+static FLATTEN NOINLINE void add_next(struct tables *tables, struct step_stats *stats, struct settled_site *site)
 {
-    size_t count = encoder->counts[TABLE_SITE];
+    site->index++;
+    settle(tables->encoder, site);
+    add_counters(tables, site);
+    add_details(tables, site);
+    add_growth(tables, site);
+    step_stats_add(stats, site);
+}
+
+/* Other rows refer only to sites, so singles come last. */
+static void add_all(struct tables *tables, struct step_stats *stats)
+{
+    const struct encoder *encoder = tables->encoder;
+    struct settled_site site = {0};
+
+    add_counters(tables, &site);
+    for (uint32_t i = 1; i < encoder->counts[TABLE_SITE]; i++) {
+        site_prefetch(READ(encoder, SITE, site, i), SITES_AHEAD);
+        site.row = *READ(encoder, SITE, site, i);
+        add_next(tables, stats, &site);
+    }
+    for (uint32_t i = 1; i < encoder->counts[TABLE_SINGLE]; i++) {
+        const struct ledger_single *single = READ(encoder, SINGLE, single, i);
+
+        PREFETCH((uintptr_t)single + 4 * SITES_AHEAD * sizeof *single);
+        site.row = single_as_site(single);
+        if (!single_is_among(single, encoder->counts[TABLE_SITE]))
+            add_next(tables, stats, &site);
+    }
+}
+
+void encode_sites(struct encoder *encoder, struct step_stats *stats)
+{
+    size_t count = encoder_most_sites(encoder);
     size_t most_growth =
         encoder->profile.steps->count ? most_growth_rows(count, encoder->counts[TABLE_SERIES]) : 0;
     struct tables tables = {
@@ -176,16 +210,7 @@ FLATTEN void encode_sites(struct encoder *encoder, struct step_stats *stats)
 
     if (!steps_decide_tags(encoder->ledger->header))
         encoder->allocations = count_allocations(encoder);
-    add_counters(&tables, &(struct settled_site){0});
-    for (uint32_t i = 1; i < count; i++) {
-        struct settled_site site;
-
-        settle(encoder, &site, i);
-        add_counters(&tables, &site);
-        add_details(&tables, &site);
-        add_growth(&tables, &site);
-        step_stats_add(stats, &site);
-    }
+    add_all(&tables, stats);
     encoder->profile.sites = packed_finish(encoder, tables.sites);
     encoder->profile.site_details = packed_finish(encoder, tables.details);
     encoder->profile.growth = packed_finish(encoder, tables.growth);

@@ -4,7 +4,7 @@
 #include "account/moments.h"
 #include "account/ops.h"
 #include "account/side_stack.h"
-#include "account/sites.h"
+#include "account/singles.h"
 #include "account/tags.h"
 #include "heap/heap_sites.h"
 #include "heap/readings.h"
@@ -95,6 +95,21 @@ INLINE uint64_t own_live_bytes(const struct ledger_site *site)
     return site->bytes - site->freed_bytes - LOAD(site->remote_freed_bytes);
 }
 
+INLINE void thread_allocated(struct thread *thread, bool driver, struct weight weight)
+{
+    if (!driver) {
+        thread->allocations += weight.count;
+        ADD_OWN(thread->heaps[false].allocated, weight.bytes);
+    }
+    totals_thread_grew(thread, driver, weight.bytes);
+}
+
+INLINE void thread_freed(struct thread *thread, bool driver, uint64_t bytes)
+{
+    if (UNLIKELY(totals_thread_shrank(thread, driver, bytes)))
+        after_fall(thread, driver, bytes);
+}
+
 /* `driver` is the site's, which a caller may know at compile time. */
 INLINE void count_allocated(struct thread *thread, const struct ledger_totals *totals,
                             struct ledger_site *site, bool driver, struct weight weight)
@@ -106,11 +121,7 @@ INLINE void count_allocated(struct thread *thread, const struct ledger_totals *t
     ADD_OWN(site->allocs, weight.count);
     ADD_OWN(site->bytes, weight.bytes);
     STORE(site->peak_bytes, max_u64(site->peak_bytes, live + weight.bytes));
-    if (!driver) {
-        thread->allocations += weight.count;
-        ADD_OWN(thread->heaps[false].allocated, weight.bytes);
-    }
-    totals_thread_grew(thread, driver, weight.bytes);
+    thread_allocated(thread, driver, weight);
 }
 
 INLINE void count_freed(struct thread *thread, const struct ledger_totals *totals, struct ledger_site *site,
@@ -128,8 +139,7 @@ INLINE void count_freed(struct thread *thread, const struct ledger_totals *total
         ADD_SHARED(site->remote_frees, weight.count);
         ADD_SHARED(site->remote_freed_bytes, weight.bytes);
     }
-    if (UNLIKELY(totals_thread_shrank(thread, driver, weight.bytes)))
-        after_fall(thread, driver, weight.bytes);
+    thread_freed(thread, driver, weight.bytes);
 }
 
 static NOINLINE struct weight weigh_sample(uintptr_t address, struct block block, int change)
@@ -144,13 +154,28 @@ INLINE struct weight weigh(uintptr_t address, struct block block, int change)
     return UNLIKELY(sampling.active) ? weigh_sample(address, block, change) : (struct weight){1, block.size};
 }
 
+/* Returns the site on which the free is still to be counted, or NULL. */
+static NOINLINE struct ledger_site *retire_single(struct thread *thread, const struct block *block)
+{
+    if (!number_is_single(block->site))
+        return NULL;
+    if (thread->until_check <= 0)
+        progress_check(thread);
+
+    struct ledger_site *site = single_count_freed(thread, block);
+
+    if (!site)
+        thread_freed(thread, false, block->size);
+    return site;
+}
+
 /* Counts the free of any block whose record has been taken out. */
 INLINE void retire_here(struct thread *thread, uintptr_t address, struct block block)
 {
     struct weight weight = weigh(address, block, -1);
     struct ledger_site *site = site_numbered(block.site);
 
-    if (!site)
+    if (!site && !(site = retire_single(thread, &block)))
         return;
     if (weight.bytes >= CHECK_BYTES && block.size < CHECK_BYTES) /* a sample that stands for much */
         before_large_free(thread, weight.bytes);
@@ -174,23 +199,10 @@ static FLATTEN NOINLINE void retire(struct thread *thread, uintptr_t address, co
     retire_here(thread, address, *block);
 }
 
-static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t address, size_t size,
-                                            uint32_t number)
+INLINE void count_at_site(struct thread *thread, struct ledger_site *site, struct weight weight)
 {
-    struct ledger_site *site = site_numbered(number);
-    struct block block = tag_new_block(thread, site, number, size);
-    struct block stale = {0};
-
-    if (!shadow_put(address, block, &stale)) {
-        store_note_gap(GAP_NO_MEMORY);
-        return;
-    }
-    if (stale.site)
-        retire(thread, address, &stale);
     if (!is_caught_up(&store.header->totals, site))
         catch_up(site);
-
-    struct weight weight = weigh(address, block, 1);
     settle_software_share(site);
     {
         HOLD_IF(UNLIKELY(site->thread != thread->row), LOCK(ACCOUNT));
@@ -201,6 +213,25 @@ static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t add
         catch_up(site);
     if (site->op)
         op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
+}
+
+static FLATTEN NOINLINE void record_at_site(struct thread *thread, uintptr_t address, size_t size,
+                                            uint32_t number)
+{
+    struct ledger_site *site = site_numbered(number);
+    struct block block = tag_new_block(thread, site ? site : &ledger_single_kind, number, size);
+    struct block stale = {0};
+
+    if (!shadow_put(address, block, &stale)) {
+        store_note_gap(GAP_NO_MEMORY);
+        return;
+    }
+    if (stale.site)
+        retire(thread, address, &stale);
+    if (site || (site = single_count_allocated(number, size)))
+        count_at_site(thread, site, weigh(address, block, 1));
+    else
+        thread_allocated(thread, false, (struct weight){1, size});
     if (UNLIKELY(tags_need_every_count(thread)))
         tags_count_rose(allocations_so_far(thread));
 }
@@ -246,8 +277,8 @@ static NOINLINE void record(struct thread *thread, uintptr_t address, size_t siz
         record_here(&(struct allocation){thread, address, size, frame, is_new, calls});
 }
 
-/* Nearly every block is small or medium, outside any scope, and freed young. The two functions
- * below are record_at_site and retire with those answers filled in, and no calls before their end.
+/* Nearly every block is small or medium, outside any scope, and freed young. record_plain and
+ * retire_plain are record_at_site and retire with those answers filled in, and no calls before their end.
  * Each changes nothing unless it returns true. */
 
 INLINE bool record_plain(struct thread *thread, enum shadow_level level, uintptr_t address, size_t size,
@@ -320,11 +351,12 @@ static NOINLINE uint32_t find_plain_site(struct thread *thread, const void *fram
         return 0;
 
     uint32_t number = heap_site_find(thread, frame, calls);
+    const struct ledger_site *site = number ? site_numbered(number) : NULL;
 
-    if (!number)
+    if (!site)
         return 0;
-    site_prefetch(site_numbered(number), SITES_AHEAD / 2);
-    return site_numbered(number)->thread == thread->row ? number : 0;
+    site_prefetch(site, SITES_AHEAD / 2);
+    return site->thread == thread->row ? number : 0;
 }
 
 /* While sampling, a check of the clock is always due. */

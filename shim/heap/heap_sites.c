@@ -1,7 +1,8 @@
 #include "heap/heap_sites.h"
 
-#include "account/sites.h"
+#include "account/singles.h"
 #include "account/tags.h"
+#include "heap/sampling.h"
 #include "stack/intern.h"
 
 /* Most stacks are seen too seldom to repay a memo's memory. */
@@ -16,7 +17,7 @@ enum { COPY_LIMIT = 1 << 14, ALLOCATIONS_BEFORE_COPY = 256 };
 enum { STREAK_THAT_DROPS_MEMOS = 4096 };
 
 /* Beside a site's number in a thread's map. */
-static const uint32_t IS_SHARED = 1U << 31;
+static const uint32_t IS_SHARED = 1U << 31, IS_SINGLE = 1U << 30;
 
 /* The first thread is left out, which spares most programs this table. */
 static struct {
@@ -61,10 +62,14 @@ static uint32_t share_site(struct thread *thread, uint32_t shared_thread)
     return number_of(site_find(key));
 }
 
-static uint32_t own_site(struct thread *thread)
+/* With IS_SINGLE, if it is one. A sample stands for many blocks. */
+static uint32_t own_site(struct thread *thread, bool is_new)
 {
     struct site_key key = site_key_for_host(thread, SPACE_HEAP, stack_intern_once);
+    uint32_t single = is_new && !sampling.active ? single_add(key) : 0;
 
+    if (single)
+        return single | IS_SINGLE;
     /* Each stack of the program's has a site of its own, so there is none to look for. */
     return number_of(key.space == SPACE_HEAP ? site_add(key) : site_find(key));
 }
@@ -72,17 +77,17 @@ static uint32_t own_site(struct thread *thread)
 static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash)
 {
     uint32_t shared_thread = sharing_thread(thread, hash);
-    uint32_t number = shared_thread ? share_site(thread, shared_thread) : own_site(thread);
+    uint32_t number = shared_thread ? share_site(thread, shared_thread) : own_site(thread, true);
 
     if (number && !sequence_map_add(&thread->sites, (struct sequence_entry){
                                                         hash, number | (shared_thread ? IS_SHARED : 0), 1}))
         store_note_gap(GAP_NO_MEMORY);
-    return number;
+    return number & ~IS_SINGLE;
 }
 
 static COLD uint32_t learn_driver_site(struct thread *thread)
 {
-    uint32_t number = own_site(thread);
+    uint32_t number = own_site(thread, false);
 
     if (number && !map_put(&thread->driver_sites, (uintptr_t)guest.driver_call, number))
         store_note_gap(GAP_NO_MEMORY);
@@ -91,10 +96,19 @@ static COLD uint32_t learn_driver_site(struct thread *thread)
 
 static COLD uint32_t use_shared_site(struct thread *thread, struct sequence_entry *entry)
 {
-    uint32_t own = entry->uses > ALLOCATIONS_BEFORE_COPY ? own_site(thread) : 0;
+    uint32_t own = entry->uses > ALLOCATIONS_BEFORE_COPY ? own_site(thread, false) : 0;
 
     entry->number = own ? own : entry->number;
     return entry->number & ~IS_SHARED;
+}
+
+static NOINLINE uint32_t use_single_again(struct sequence_entry *entry)
+{
+    HOLD(LOCK(ACCOUNT));
+    uint32_t number = number_of(single_promote(single_index_of(entry->number & ~IS_SINGLE)));
+
+    entry->number = number ? number : entry->number;
+    return number;
 }
 
 /* New stacks come in runs. A search would wait for a cold line of the index, and interning, which a new stack
@@ -120,8 +134,8 @@ NOINLINE uint32_t heap_site_find(struct thread *thread, const void *frame, uint6
     if (!entry && !(entry = search(thread, hash)))
         return learn_site(thread, hash);
     entry->uses += entry->uses < UINT32_MAX;
-    if (UNLIKELY(entry->number & IS_SHARED))
-        return use_shared_site(thread, entry);
+    if (UNLIKELY(entry->number & (IS_SHARED | IS_SINGLE)))
+        return entry->number & IS_SHARED ? use_shared_site(thread, entry) : use_single_again(entry);
     if (UNLIKELY(thread->sites.streak == STREAK_THAT_DROPS_MEMOS))
         memo_forget_all(&thread->stack.memos);
     /* With a memo, the next block would take the plain path, which leaves the birth alone. */

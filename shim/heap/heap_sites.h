@@ -26,7 +26,7 @@ INLINE uint32_t heap_site_recall(const struct thread *thread, const void *frame,
     return memo_recall(&thread->stack.memos, frame, heap_topic(calls, op), op && calls);
 }
 
-/* The same by walking the stack, and adding the site if it is new. 0 if there is no room. */
+/* The same by walking the stack, and adding the site if it is new. That may be a single. 0 if there is no room. */
 uint32_t heap_site_find(struct thread *thread, const void *frame, uint64_t calls);
 
 /* For a new ledger. */

@@ -2,7 +2,7 @@
  * program's mappings and heap blocks lie, and mincore says how its bytes are spread. */
 #include "heap/parts.h"
 
-#include "account/sites.h"
+#include "account/singles.h"
 #include "base/loaded.h"
 #include "base/sys.h"
 #include "base/text.h"
@@ -110,7 +110,7 @@ static void count_latest_block(struct stretch *stretch)
 static void count_block(struct found_block found, void *stretch)
 {
     struct block block = slot_block(found.slot, found.level);
-    const struct ledger_site *site = site_numbered(block.site);
+    const struct ledger_site *site = site_kind_numbered(block.site);
     bool is_exact = !sampling.active || block.size >= sampling.exact_from;
 
     if (found.level == LEVEL_LARGE && is_exact) {

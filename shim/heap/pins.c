@@ -1,7 +1,7 @@
 /* A heap shrinks from its top, so free pages are blamed on the first block above them. */
 #include "heap/pins.h"
 
-#include "account/sites.h"
+#include "account/singles.h"
 #include "base/sys.h"
 #include "heap/heap.h"
 #include "heap/parts.h"
@@ -16,8 +16,8 @@ static struct search {
     struct page pages[PAGES_SPAN / 4096];
     uintptr_t reached, used_up_to;
     uint64_t free_below;
-    uint32_t site_count;
-    uint64_t pinned[]; /* by site */
+    uint32_t slot_count;
+    uint64_t pinned[]; /* by a site's slot */
 } * search;
 
 static void note_block(struct found_block found, void *unused)
@@ -41,8 +41,8 @@ static void sweep(const struct pages *resident, uintptr_t start, uintptr_t end)
         shadow_each_between(level, start, end, note_block, NULL);
 
     for (uintptr_t at = resident->start; at < end; at += resident->size, page++) {
-        if (page->site - account.site_base - 1 < search->site_count - 1)
-            search->pinned[page->site - account.site_base] += search->free_below;
+        if (page->site && site_slot_of(page->site) < search->slot_count)
+            search->pinned[site_slot_of(page->site)] += search->free_below;
         if (page->site)
             search->free_below = 0;
         else if (at >= search->used_up_to)
@@ -53,18 +53,22 @@ static void sweep(const struct pages *resident, uintptr_t start, uintptr_t end)
 
 void pins_find(struct ledger_resident *resident)
 {
-    uint32_t count = store_count(TABLE_SITE);
+    uint32_t count = site_slot_count();
     size_t size = sizeof *search + count * sizeof *search->pinned;
 
     if (sampling.active || !(search = sys_map(size)))
         return;
-    search->site_count = count;
+    search->slot_count = count;
     parts_read(&(struct ledger_parts){.nanos = 0}, 0, sweep);
-    for (uint32_t site = 1; site < count; site++) {
-        if (search->pinned[site] > resident->pinned_bytes) {
-            resident->pinning_site = site;
-            resident->pinned_bytes = search->pinned[site];
-        }
+
+    uint32_t most = 1;
+
+    for (uint32_t slot = 2; slot < count; slot++)
+        most = search->pinned[slot] > search->pinned[most] ? slot : most;
+    if (search->pinned[most] > resident->pinned_bytes) {
+        HOLD(LOCK(ACCOUNT));
+        resident->pinning_site = site_row_in_slot(most);
+        resident->pinned_bytes = search->pinned[most];
     }
     sys_unmap(search, size);
 }

@@ -15,7 +15,7 @@
 
 enum {
     PROFILE_FORMAT = 2,
-    LEDGER_VERSION = 4, /* changes with any struct in this file */
+    LEDGER_VERSION = 5, /* changes with any struct in this file */
     PLACEMENTS = 2,
     TEXT_LIMIT = 4096, /* bytes in one string, with its NUL */
     ARGV_LIMIT = 64,
@@ -232,6 +232,24 @@ struct ledger_site {
     uint8_t keeper : 2;       /* an enum keeper */
 } CACHE_ALIGNED;
 
+/* Each says that a count of the site's is 1, and the bytes that go with it the single's size. */
+enum single_flag {
+    SINGLE_ALLOCATED = 1,
+    SINGLE_FREED = 2,
+    SINGLE_AT_PEAK = 4,
+    SINGLE_STEADY = 8,
+    SINGLE_KEPT = 16
+};
+
+/* A site of the program's heap, outside any op, that has had at most one block. See single_as_site. */
+struct ledger_single {
+    int64_t peak_seen;
+    uint32_t stack, step_seen;
+    uint32_t site; /* the row that has taken its place, or 0 */
+    uint16_t size;
+    uint8_t thread, flags;
+};
+
 struct ledger_queue {
     uint32_t device, kind, name;
     uint64_t launches, submits, presents, busy_nanos;
@@ -321,6 +339,7 @@ struct ledger_inventory {
     X(AGES, ages, 1 << 21)           \
     X(EXTRA, extra, 1 << 21)         \
     X(SITE, site, 1 << 21)           \
+    X(SINGLE, single, 3 << 19)       \
     X(QUEUE, queue, 1 << 10)         \
     X(WORK, work, 1 << 18)           \
     X(FAILURE, failure, 256)         \

@@ -5,6 +5,8 @@ const struct ledger_table_shape ledger_shapes[TABLE_COUNT] = {LEDGER_TABLES(SHAP
 
 const union ledger_any_row ledger_zero_row;
 
+const struct ledger_site ledger_single_kind = {SINGLE_KIND};
+
 _Static_assert(sizeof(struct ledger_site) == 128, "a site is two cache lines");
 
 uint32_t ledger_index_of(const struct ledger *ledger, enum ledger_table table, const void *row)

@@ -110,6 +110,46 @@ static inline uint64_t site_live_allocs(const struct ledger_site *site)
     return minus_or_zero(LOAD(site->allocs), LOAD(site->frees) + LOAD(site->remote_frees));
 }
 
+/* What all singles have in common. */
+#define SINGLE_KIND .space = SPACE_HEAP, .placement = PLACEMENT_HOST, .in_totals = true, .in_ops = true
+extern const struct ledger_site ledger_single_kind;
+
+/* Whether a reader that has counted so many sites has this one among them. */
+static inline bool single_is_among(const struct ledger_single *single, uint32_t site_count)
+{
+    return LOAD(single->site) - 1 < site_count - 1;
+}
+
+/* For such a reader: whether it has a live block that no site counts. */
+static inline bool single_is_live(const struct ledger_single *single, uint32_t site_count)
+{
+    return ACQUIRE(single->flags) == SINGLE_ALLOCATED && !single_is_among(single, site_count);
+}
+
+/* The site that it stands for. */
+static inline struct ledger_site single_as_site(const struct ledger_single *single)
+{
+    unsigned flags = ACQUIRE(single->flags);
+    uint64_t size = LOAD(single->size);
+    bool allocated = flags & SINGLE_ALLOCATED, freed = flags & SINGLE_FREED, steady = flags & SINGLE_STEADY;
+
+    return (struct ledger_site){
+        SINGLE_KIND,
+        .allocs = allocated,
+        .bytes = allocated * size,
+        .peak_bytes = allocated * size,
+        .frees = freed,
+        .freed_bytes = freed * size,
+        .share = {flags & SINGLE_AT_PEAK ? size : 0, LOAD(single->peak_seen)},
+        .step_seen = LOAD(single->step_seen),
+        .kept_bytes = flags & SINGLE_KEPT ? size : 0,
+        .steady_objects = steady,
+        .steady_bytes = steady * size,
+        .stack = single->stack,
+        .thread = single->thread,
+    };
+}
+
 static inline uint64_t share_at_peak(const struct ledger_share *share, int64_t peak, uint64_t live_bytes)
 {
     return share->peak_seen == peak ? share->at_peak : live_bytes;

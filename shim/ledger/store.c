@@ -212,7 +212,7 @@ static bool caller_guards(enum ledger_table table)
     switch (table) {
     case TABLE_MODULE ... TABLE_FRAME:
         return lock_is_held(LOCK(STACKS));
-    case TABLE_THREAD ... TABLE_SITE:
+    case TABLE_THREAD ... TABLE_SINGLE:
     case TABLE_FAILURE:
     case TABLE_SPAN:
     case TABLE_CHILD:

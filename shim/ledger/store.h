@@ -22,6 +22,11 @@ static inline uint32_t store_count(enum ledger_table table)
     return ACQUIRE(store.header->counts[table]);
 }
 
+static inline bool store_has_no_sites(void)
+{
+    return store_count(TABLE_SITE) == 1 && store_count(TABLE_SINGLE) == 1;
+}
+
 /* Starts an empty ledger in the new, empty file `fd`, which is at `path`. The descriptor
  * stays the caller's. With fd < 0, or once the file cannot grow, the ledger goes on in plain
  * memory. A forked child's inherited ledger is unmapped. False if there is no memory at all. */

@@ -146,7 +146,7 @@ static void finish(unsigned ending, int status)
 
     /* The leak scan needs to know how exit was reached, unless there can be nothing to look for. */
     bool may_scan = ending == ENDING_EXIT && account_is_open();
-    bool has_nothing = may_scan && store_count(TABLE_SITE) == 1 && __libc_single_threaded && !guest.busy;
+    bool has_nothing = may_scan && store_has_no_sites() && __libc_single_threaded && !guest.busy;
     const struct stack *stack = may_scan && !has_nothing ? guest_own_stack() : NULL;
 
     UNRECORDED();
@@ -230,7 +230,7 @@ void ending_before_exec(const char *program)
         release_locks();
     }
     process->ending = ENDING_EXEC;
-    written_before_exec = store_count(TABLE_SITE) > 1 ? files_write_profile(true) : NULL;
+    written_before_exec = !store_has_no_sites() ? files_write_profile(true) : NULL;
     /* The next image replaces the ledger, if it loads the shim. */
     process->ending = ENDING_EXEC_UNSEEN;
 }

@@ -1,6 +1,6 @@
 #include "scan/leaks.h"
 
-#include "account/sites.h"
+#include "account/singles.h"
 #include "heap/sampling.h"
 #include "objects/unreleased.h"
 #include "scan/kernel_roots.h"
@@ -18,8 +18,9 @@ struct lost {
 /* Static: the stack is among the roots, and setjmp does not preserve locals. */
 static struct {
     struct marking marking;
-    struct lost (*lost)[2]; /* by site, direct and indirect; NULL if nothing is lost */
-    bool *has_lost;         /* by site: reading all of `lost` would fault in each of its pages */
+    uint32_t slot_count;    /* 0 if nothing is lost */
+    struct lost (*lost)[2]; /* by a site's slot, direct and indirect */
+    bool *has_lost;         /* the same: reading all of `lost` would fault in each of its pages */
     bool finished;
 } scan;
 
@@ -34,6 +35,8 @@ static uint64_t count_losable_blocks(uint64_t enough)
         site_prefetch(site, SITES_AHEAD);
         count += site->space == SPACE_HEAP && can_be_lost(site) ? site_live_allocs(site) : 0;
     }
+    for (uint32_t i = 1; i < store_count(TABLE_SINGLE) && count < enough; i++)
+        count += single_is_live(single_row(i), UINT32_MAX);
     return count;
 }
 
@@ -52,24 +55,17 @@ static void add_object(struct object *object, void *unused)
         marking_add_pointer(&scan.marking, object->address);
 }
 
-/* Live threads have been read by now, so the thread-locals that are left are those of dead ones. */
-static void pass_over_if_threads(struct found_block found, void *unused)
+/* Live threads have been read by now, so the thread-locals that are left are those of dead ones. The linker and
+ * the allocator keep their blocks where no scan looks, and a parent's may have been held by threads that a forked
+ * child does not have. */
+static void mark_if_kept_by_others(struct found_block found, void *unused)
 {
-    const struct ledger_site *site = site_numbered(slot_block(found.slot, found.level).site);
+    const struct ledger_site *site = site_kind_numbered(slot_block(found.slot, found.level).site);
 
     (void)unused;
     if (site && site->keeper == KEPT_BY_THREAD)
         slot_set_slice(found.slot, MARK_REACHABLE);
-}
-
-/* The linker and the allocator keep their blocks where no scan looks, and a parent's may have been held by
- * threads that a forked child does not have. */
-static void add_if_kept_by_others(struct found_block found, void *unused)
-{
-    const struct ledger_site *site = site_numbered(slot_block(found.slot, found.level).site);
-
-    (void)unused;
-    if (!site || site->keeper == KEPT_BY_RUNTIME)
+    else if (!site || site->keeper == KEPT_BY_RUNTIME)
         marking_add_pointer(&scan.marking, found.address);
 }
 
@@ -80,7 +76,7 @@ static void lead_if_lost(struct found_block found, void *unused)
     struct block block = slot_block(found.slot, found.level);
 
     (void)unused;
-    if (block.slice >= MARK_DIRECT || !can_be_lost(site_numbered(block.site)))
+    if (block.slice >= MARK_DIRECT || !can_be_lost(site_kind_numbered(block.site)))
         return;
     slot_set_slice(found.slot, MARK_DIRECT);
     scan.marking.leader = found.slot;
@@ -94,10 +90,10 @@ static void count_if_lost(struct found_block found, void *unused)
 
     (void)unused;
     if ((block.slice == MARK_DIRECT || block.slice == MARK_INDIRECT) &&
-        can_be_lost(site_numbered(block.site))) {
-        struct lost *lost = &scan.lost[block.site - account.site_base][block.slice == MARK_INDIRECT];
+        can_be_lost(site_kind_numbered(block.site))) {
+        struct lost *lost = &scan.lost[site_slot_of(block.site)][block.slice == MARK_INDIRECT];
 
-        scan.has_lost[block.site - account.site_base] = true;
+        scan.has_lost[site_slot_of(block.site)] = true;
         lost->count++;
         lost->bytes += block.size;
     }
@@ -139,16 +135,15 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
 
     if (marking->wanted) {
         marking->in_driver_memory = false;
-        marking_each_block(marking, pass_over_if_threads, NULL);
+        marking_each_block(marking, mark_if_kept_by_others, NULL);
         kernel_roots_add(marking);
-        marking_each_block(marking, add_if_kept_by_others, NULL);
         marking_run(marking);
     }
     if (marking->wanted) {
-        scan.lost = scratch_room(&marking->scratch, store_count(TABLE_SITE) * sizeof *scan.lost);
-        scan.has_lost = scratch_room(&marking->scratch, store_count(TABLE_SITE) * sizeof *scan.has_lost);
-        marking->root_sites =
-            scratch_room(&marking->scratch, store_count(TABLE_SITE) * sizeof *marking->root_sites);
+        scan.slot_count = site_slot_count();
+        scan.lost = scratch_room(&marking->scratch, scan.slot_count * sizeof *scan.lost);
+        scan.has_lost = scratch_room(&marking->scratch, scan.slot_count * sizeof *scan.has_lost);
+        marking->root_slots = scratch_room(&marking->scratch, scan.slot_count * sizeof *marking->root_slots);
         marking->mark = MARK_INDIRECT;
         marking_each_block(marking, lead_if_lost, NULL);
         marking_each_block(marking, count_if_lost, NULL);
@@ -179,27 +174,27 @@ static void scan_host(const struct stack *own_stack)
 
 /* A site with direct leaks from which this one's indirect ones hang; 0 if that is unknown. A leader may later
  * have become a follower itself. */
-static uint32_t root_of(uint32_t site)
+static uint32_t root_of(uint32_t slot)
 {
-    for (int hops = 0; site && hops < 64; hops++) {
-        site = scan.marking.root_sites[site];
-        if (scan.lost[site][LEAK_DIRECT].count)
-            return site;
+    for (int hops = 0; slot && hops < 64; hops++) {
+        slot = scan.marking.root_slots[slot];
+        if (scan.lost[slot][LEAK_DIRECT].count)
+            return site_row_in_slot(slot);
     }
     return 0;
 }
 
 static void report_lost_blocks(void)
 {
-    for (uint32_t site = 1; scan.lost && site < store_count(TABLE_SITE); site++)
-        for (unsigned kind = LEAK_DIRECT; kind <= LEAK_INDIRECT && scan.has_lost[site]; kind++)
-            if (scan.lost[site][kind].count)
+    for (uint32_t slot = 1; slot < scan.slot_count; slot++)
+        for (unsigned kind = LEAK_DIRECT; kind <= LEAK_INDIRECT && scan.has_lost[slot]; kind++)
+            if (scan.lost[slot][kind].count && site_row_in_slot(slot))
                 store_add(TABLE_LEAK,
-                          &(struct ledger_leak){.site = site,
+                          &(struct ledger_leak){.site = site_row_in_slot(slot),
                                                 .kind = kind,
-                                                .owner_site = kind == LEAK_INDIRECT ? root_of(site) : 0,
-                                                .count = scan.lost[site][kind].count,
-                                                .bytes = scan.lost[site][kind].bytes});
+                                                .owner_site = kind == LEAK_INDIRECT ? root_of(slot) : 0,
+                                                .count = scan.lost[slot][kind].count,
+                                                .bytes = scan.lost[slot][kind].bytes});
 }
 
 /* Without a scan, the program gets the benefit of the doubt. */

@@ -1,6 +1,6 @@
 #include "scan/marking.h"
 
-#include "account/sites.h"
+#include "account/singles.h"
 #include "base/next.h"
 #include "base/sys.h"
 #include "base/text.h"
@@ -140,7 +140,7 @@ static enum area_kind kind_of(const struct marking *marking, const struct ledger
 void marking_add_block(struct marking *marking, struct found_block found)
 {
     struct block block = slot_block(found.slot, found.level);
-    const struct ledger_site *site = site_numbered(block.site);
+    const struct ledger_site *site = site_kind_numbered(block.site);
 
     size_t size = LOAD(heap_slack_is_used) && can_be_lost(site)
                       ? usable_size(marking, found.address, block.size)
@@ -170,7 +170,7 @@ static void set_mark(struct marking *marking, struct found_block found)
     if (marking->unmarked)
         unmarked_count(marking->unmarked, found, -1);
     if (marking->mark == MARK_REACHABLE &&
-        can_be_lost(site_numbered(slot_block(found.slot, found.level).site)))
+        can_be_lost(site_kind_numbered(slot_block(found.slot, found.level).site)))
         marking->wanted--;
 }
 
@@ -205,12 +205,11 @@ static NOINLINE void follow(struct marking *marking, uintptr_t address, enum are
         found.address + block.size - address <= 8)
         return;
     if ((kind == AREA_STALE || (kind == AREA_DRIVERS && address - found.address > LONGEST_HEADER)) &&
-        can_be_lost(site_numbered(block.site)))
+        can_be_lost(site_kind_numbered(block.site)))
         return;
     set_mark(marking, found);
-    if (marking->leader && block.site > account.site_base)
-        marking->root_sites[block.site - account.site_base] =
-            slot_block(marking->leader, LEVEL_SMALL).site - account.site_base;
+    if (marking->leader)
+        marking->root_slots[site_slot_of(block.site)] = site_slot_of(slot_block(marking->leader, LEVEL_SMALL).site);
     /* An earlier leader's followers are marked already. */
     if (block.slice != MARK_DIRECT)
         marking_add_block(marking, found);

@@ -47,7 +47,7 @@ struct marking {
     uint64_t wanted; /* blocks and handles not yet found; the marking stops at 0 */
     enum mark mark;
     const uint64_t *leader; /* the lost block whose followers are being marked */
-    uint32_t *root_sites;   /* while there is one: by site, that of the latest leader to reach it */
+    uint32_t *root_slots;   /* while there is one: by a site's slot, that of the latest leader to reach it */
 };
 
 /* Call once the memory map is read and `wanted` is set. */

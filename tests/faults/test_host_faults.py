@@ -388,8 +388,10 @@ def test_the_allocators_own_thread_locals_hide_no_leak():
 
 
 def test_exit_during_dlclose():
+    words = [program("loader"), "exit-during-dlclose", plugin()]
     for _ in range(30):
-        same(profiled([program("loader"), "exit-during-dlclose", plugin()])[0].returncode, 0, "status")
+        done = profiled(words)[0]
+        same(done.returncode, 0, f"it says {done.stderr!r}, with status")
 
 
 def test_a_filter_may_kill_for_any_one_system_call():
