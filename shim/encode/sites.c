@@ -4,6 +4,8 @@
 struct tables {
     struct encoder *encoder;
     struct packed *sites, *details, *growth;
+    struct step_stats *stats;
+    uint32_t count;
 };
 
 static uint64_t count_allocations(const struct encoder *encoder)
@@ -163,36 +165,36 @@ static void add_growth(struct tables *tables, const struct settled_site *site)
         hold_from(&held, covered, site->live_bytes, site->live_allocs);
 }
 
-/* `site` has its row, and the index of the one before. */
-static FLATTEN NOINLINE void add_next(struct tables *tables, struct step_stats *stats, struct settled_site *site)
+/* Inlined, so that a single's many zeros cost nothing. */
+INLINE void add_site(struct tables *tables, struct settled_site *site)
 {
-    site->index++;
+    site->index = tables->count++;
     settle(tables->encoder, site);
     add_counters(tables, site);
     add_details(tables, site);
     add_growth(tables, site);
-    step_stats_add(stats, site);
+    step_stats_add(tables->stats, site);
 }
 
-/* Other rows refer only to sites, so singles come last. */
-static void add_all(struct tables *tables, struct step_stats *stats)
+static FLATTEN NOINLINE void add_sites(struct tables *tables)
 {
-    const struct encoder *encoder = tables->encoder;
-    struct settled_site site = {0};
+    for (uint32_t i = 0; i < tables->encoder->counts[TABLE_SITE]; i++) {
+        const struct ledger_site *site = READ(tables->encoder, SITE, site, i);
 
-    add_counters(tables, &site);
-    for (uint32_t i = 1; i < encoder->counts[TABLE_SITE]; i++) {
-        site_prefetch(READ(encoder, SITE, site, i), SITES_AHEAD);
-        site.row = *READ(encoder, SITE, site, i);
-        add_next(tables, stats, &site);
+        site_prefetch(site, SITES_AHEAD);
+        add_site(tables, &(struct settled_site){*site});
     }
-    for (uint32_t i = 1; i < encoder->counts[TABLE_SINGLE]; i++) {
-        const struct ledger_single *single = READ(encoder, SINGLE, single, i);
+}
 
-        PREFETCH((uintptr_t)single + 4 * SITES_AHEAD * sizeof *single);
-        site.row = single_as_site(single);
-        if (!single_is_among(single, encoder->counts[TABLE_SITE]))
-            add_next(tables, stats, &site);
+/* They come last, since no other row refers to one. */
+static FLATTEN NOINLINE void add_singles(struct tables *tables)
+{
+    for (uint32_t i = 1; i < tables->encoder->counts[TABLE_SINGLE]; i++) {
+        const struct ledger_single *single = READ(tables->encoder, SINGLE, single, i);
+
+        PREFETCH((uintptr_t)single + SITES_AHEAD * sizeof(struct ledger_site));
+        if (!single_is_among(single, tables->encoder->counts[TABLE_SITE]))
+            add_site(tables, &(struct settled_site){single_as_site(single)});
     }
 }
 
@@ -206,11 +208,13 @@ void encode_sites(struct encoder *encoder, struct step_stats *stats)
         packed_new(encoder, &memprof__sites__descriptor, 1, count),
         packed_new(encoder, &memprof__site_details__descriptor, 1, count),
         packed_new(encoder, &memprof__growth__descriptor, 1, most_growth),
+        stats,
     };
 
     if (!steps_decide_tags(encoder->ledger->header))
         encoder->allocations = count_allocations(encoder);
-    add_all(&tables, stats);
+    add_sites(&tables);
+    add_singles(&tables);
     encoder->profile.sites = packed_finish(encoder, tables.sites);
     encoder->profile.site_details = packed_finish(encoder, tables.details);
     encoder->profile.growth = packed_finish(encoder, tables.growth);

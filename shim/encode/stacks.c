@@ -124,14 +124,15 @@ static void encode_calls(struct encoder *encoder)
 static void encode_frames(struct encoder *encoder)
 {
     uint32_t count = encoder->counts[TABLE_FRAME];
+    uint32_t location_count = encoder->counts[TABLE_LOCATION];
     struct packed *frames = packed_new(encoder, &memprof__frames__descriptor, 2, count);
 
     for (uint32_t i = 0; i < count; i++) {
         const struct ledger_frame *row = READ(encoder, FRAME, frame, i);
-        uint32_t location = row->location % FRAME_JOINS_CALLS +
-                            row->location / FRAME_JOINS_CALLS % 2 * encoder->counts[TABLE_LOCATION];
+        /* In the profile, calls are numbered on from the locations. */
+        uint32_t first = row->location & FRAME_JOINS_CALLS ? location_count : 0;
 
-        PACKED_ADD(frames, location, i - row->parent);
+        PACKED_ADD(frames, first + row->location % FRAME_JOINS_CALLS, i - row->parent);
     }
     encoder->profile.frames = packed_finish(encoder, frames);
 }

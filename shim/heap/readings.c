@@ -21,7 +21,8 @@ enum {
     LEAST_CHANGE = 256 << 10,
     SMALL_PROCESS = 8 << 20, /* its parts are read only when that is free */
     MUCH_FREE_HEAP = 32 << 20,
-    LEVEL_NANOS = 50 * MILLI,
+    LEVEL_NANOS = 50 * MILLI, /* a slow climb has short pauses, so a longer run needs a longer one */
+    LONGEST_LEVEL_NANOS = 500 * MILLI,
     NANOS_PER_AREA = 3000,
     NANOS_PER_MAPPING = 500,
     MAPPINGS_BY_FIRST_READING = 100,
@@ -87,7 +88,7 @@ static enum worth worth_of_parts(uint64_t rss, uint64_t highest, bool about_to_f
 /* The likelier a reading is to be outdone, the smaller the share of the allowance that it may take. */
 static bool can_afford_parts(uint64_t now, uint64_t rss, uint64_t highest, bool about_to_fall)
 {
-    bool has_levelled = now - pace.risen_at > LEVEL_NANOS;
+    bool has_levelled = now - pace.risen_at > max_u64(LEVEL_NANOS, min_u64(now / 8, LONGEST_LEVEL_NANOS));
     uint64_t caution = about_to_fall ? 1 : has_levelled ? 4 : 16;
 
     return is_affordable(worth_of_parts(rss, highest, about_to_fall, has_levelled),
@@ -288,7 +289,7 @@ static void read_last(uint64_t now, bool for_exec)
         note_mappings_read(rss);
     }
     /* Reading the parts would be a third of what such a process pays. */
-    if ((for_exec || store_count(TABLE_SITE) == 1) && rss <= SMALL_PROCESS)
+    if ((for_exec || store_has_no_sites()) && rss <= SMALL_PROCESS)
         return;
     if (!carry_parts(now, rss))
         read_parts(now, LAST_WAIT_MILLIS);

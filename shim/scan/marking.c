@@ -220,6 +220,25 @@ void marking_add_pointer(struct marking *marking, uintptr_t address)
     follow(marking, address, AREA_PLAIN);
 }
 
+static void follow_oldest_lead(struct marking *marking)
+{
+    struct lead lead = marking->leads[marking->leads_followed++ % COUNT_OF(marking->leads)];
+
+    follow(marking, lead.address, lead.kind);
+}
+
+INLINE void add_lead(struct marking *marking, struct lead lead)
+{
+    const struct shadow_region *region = shadow_region_of(lead.address);
+
+    if (region)
+        PREFETCH(shadow_slot(region, LEVEL_SMALL, lead.address));
+    PREFETCH(lead.address);
+    if (marking->leads_added - marking->leads_followed == COUNT_OF(marking->leads))
+        follow_oldest_lead(marking);
+    marking->leads[marking->leads_added++ % COUNT_OF(marking->leads)] = lead;
+}
+
 static void note_handle(struct marking *marking, uintptr_t word)
 {
     if (!marking->in_driver_memory && scratch_index_get(&marking->handles, word) == 1) {
@@ -236,12 +255,16 @@ __attribute__((no_sanitize("address", "thread"))) static void read_words(struct 
     const uintptr_t span = marking->span;
     const uintptr_t lowest_handle = marking->lowest_handle;
     const uintptr_t handle_span = marking->handle_span;
+    const size_t ahead = area.end - area.start == STRIDE ? STRIDE / 2 : 0;
 
     for (uintptr_t at = round_up(area.start, sizeof at); at + sizeof at <= area.end; at += sizeof at) {
         uintptr_t word = *(const volatile uintptr_t *)at & ADDRESS_MASK;
 
-        if (unmarked ? unmarked_may_hold(unmarked, word) && word - lowest < span : word - lowest < span)
-            follow(marking, word, area.kind);
+        PREFETCH(at + ahead);
+        /* Whether a word is a pointer at all is hard to foresee, so that gets no branch of its own. */
+        if (unmarked ? (unmarked_is_near(unmarked, word) & (word - lowest < span)) && unmarked_may_hold(unmarked, word)
+                     : word - lowest < span)
+            add_lead(marking, (struct lead){word, area.kind});
         if (UNLIKELY(word - lowest_handle < handle_span))
             note_handle(marking, word);
     }
@@ -270,11 +293,19 @@ static void read_some(struct marking *marking, struct area_stack *stack)
         read_words(marking, part);
 }
 
+static void read_all(struct marking *marking, struct area_stack *stack)
+{
+    while (marking->wanted && (stack->count || marking->leads_followed < marking->leads_added)) {
+        if (stack->count)
+            read_some(marking, stack);
+        else
+            follow_oldest_lead(marking);
+    }
+}
+
 void marking_run(struct marking *marking)
 {
-    while (marking->program.count && marking->wanted)
-        read_some(marking, &marking->program);
+    read_all(marking, &marking->program);
     marking->in_driver_memory = true;
-    while (marking->driver.count && marking->wanted)
-        read_some(marking, &marking->driver);
+    read_all(marking, &marking->driver);
 }

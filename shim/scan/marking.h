@@ -28,6 +28,12 @@ struct area_stack {
     size_t count, capacity;
 };
 
+/* A word that may point to a block. It waits while that block and its record are fetched. */
+struct lead {
+    uintptr_t address;
+    enum area_kind kind;
+};
+
 struct marking {
     struct scratch scratch;
     struct memory_map map;
@@ -41,6 +47,8 @@ struct marking {
     /* The program's memory is read first, so that it is known who points to a handle. */
     struct area_stack program, driver;
     bool in_driver_memory;
+    struct lead leads[16]; /* a ring */
+    size_t leads_added, leads_followed;
     struct scratch_index handles; /* 1 if wanted, 2 once found */
     uintptr_t lowest_handle, handle_span;
 

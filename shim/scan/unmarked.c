@@ -8,7 +8,9 @@ void unmarked_count(struct unmarked *unmarked, struct found_block block, int cha
     unsigned shift = block.level == LEVEL_LARGE ? UNMARKED_COARSE_SHIFT : UNMARKED_FINE_SHIFT;
     uintptr_t last = (block.address + slot_block(block.slot, block.level).size) >> shift;
 
-    for (uintptr_t stretch = block.address >> shift; stretch <= last; stretch++)
+    for (uintptr_t stretch = block.address >> shift; stretch <= last; stretch++) {
+        unmarked->areas[(stretch >> (UNMARKED_AREA_SHIFT - shift)) % UNMARKED_AREAS] = true;
         if (counters[stretch % UNMARKED_COUNTERS] != UINT8_MAX)
             counters[stretch % UNMARKED_COUNTERS] += (uint8_t)change;
+    }
 }

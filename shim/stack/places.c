@@ -11,7 +11,10 @@
 #include <fcntl.h>
 #include <sys/auxv.h>
 
-enum { FIRST_SLOTS = 1 << 8, LOCATION_GENERATED = 1, PERF_MAP_INTERVAL_NANOS = 50000000 };
+/* A sparse table nearly always answers at the first probe, but a large one must fit the cache. */
+enum { FIRST_SLOTS = 1 << 8, LARGE_SLOTS = 1 << 16 };
+
+enum { LOCATION_GENERATED = 1, PERF_MAP_INTERVAL_NANOS = 50000000 };
 
 struct known_module {
     struct loaded loaded;
@@ -64,7 +67,7 @@ static void put(struct place_table *table, uintptr_t address, uint64_t word)
 /* The old table stays mapped: other threads may be reading it. */
 static bool grow_table(void)
 {
-    struct place_table *grown = new_table((places->mask + 1) * 4);
+    struct place_table *grown = new_table((places->mask + 1) * (places->mask + 1 < LARGE_SLOTS ? 4 : 2));
 
     if (!grown)
         return false;
@@ -204,7 +207,7 @@ union place places_learn(uintptr_t return_address)
     /* In glibc, only the bottom of a makecontext stack and the linker's entry point have no table. */
     if (place.rule.kind == RULE_GUESS && place.location & (LOCATION_IN_LIBC | LOCATION_IN_LINKER))
         place.rule.kind = RULE_OUTERMOST;
-    if (places->count < places->mask / 3 || grow_table())
+    if (places->count < places->mask / (places->mask + 1 < LARGE_SLOTS ? 3 : 2) || grow_table())
         put(places, return_address, place.word);
     return place;
 }

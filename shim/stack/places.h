@@ -49,7 +49,7 @@ union place places_learn(uintptr_t return_address);
 
 static inline size_t places_home(const struct place_table *table, uintptr_t return_address)
 {
-    return ((return_address >> 3) + (return_address >> 13) * 0x9e37) & table->mask;
+    return hash_mix(0, return_address) & table->mask;
 }
 
 /* The rule is RULE_UNKNOWN if the address has to be learned. */

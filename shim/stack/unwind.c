@@ -58,25 +58,26 @@ COLD bool stack_extend_own(struct stack *stack, uintptr_t sp)
 }
 
 /* 0 if its return address is still in place. */
-INLINE uintptr_t change_in(const struct stack_frame *frame)
+INLINE uintptr_t change_in(const struct return_word *word)
 {
-    return word_at(frame->link - 8) ^ frame->return_address;
+    return word_at(word->address) ^ word->value;
 }
 
 /* How many outer frames of the previous stack still hold the words that led the walk
  * through them. A walk that reaches one of these frames would find the same from there. */
-INLINE size_t unchanged_depth(const struct stack *stack, uintptr_t sp)
+INLINE size_t unchanged_depth(const struct stack *stack, const struct cursor *at)
 {
-    const struct stack_frame *frame = stack->frames + 1;
-    const struct stack_frame *end = frame + stack->depth;
+    const struct return_word *next = stack->returns;
+    const struct return_word *end = next + stack->depth;
+    uintptr_t lowest = at->link - 8;
 
-    while (end - frame >= 4 && frame[3].sp >= sp &&
-           !(change_in(frame) | change_in(frame + 1) | change_in(frame + 2) | change_in(frame + 3)))
-        frame += 4;
-    while (frame < end && frame->sp >= sp && !change_in(frame))
-        frame++;
+    while (end - next >= 4 && next[3].address >= lowest &&
+           !(change_in(next) | change_in(next + 1) | change_in(next + 2) | change_in(next + 3)))
+        next += 4;
+    while (next < end && next->address >= lowest && !change_in(next))
+        next++;
 
-    size_t depth = (size_t)(frame - stack->frames) - 1;
+    size_t depth = (size_t)(next - stack->returns);
     for (const struct watched_word *word = stack->watched; word < stack->watched + stack->watched_count;
          word++)
         if (word->depth > depth || word_at((uintptr_t)word->address) != word->value)
@@ -117,6 +118,7 @@ static NOINLINE void note_bp_use(struct stack *stack, struct stack_frame *frame,
 INLINE uint64_t settle(struct stack *stack, size_t kept, size_t count)
 {
     struct stack_frame *frame = stack->frames + kept;
+    struct return_word *word = stack->returns + kept;
     uint64_t hash = frame->hash;
 
     while (stack->watched_count && stack->watched[stack->watched_count - 1].depth > kept)
@@ -131,6 +133,7 @@ INLINE uint64_t settle(struct stack *stack, size_t kept, size_t count)
         *++frame = (struct stack_frame){.return_address = fresh->return_address, hash, fresh->place.location};
         frame->sp = fresh->sp;
         frame->link = fresh->link;
+        *word++ = (struct return_word){fresh->link - 8, fresh->return_address};
         if (UNLIKELY(uses_bp))
             note_bp_use(stack, frame, fresh);
     }
@@ -209,7 +212,7 @@ NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
 
     bool on_own_stack = stack_is_own(stack, at.sp);
     const struct stack_frame *kept =
-        stack->frames + (on_own_stack && stack->reusable ? unchanged_depth(stack, at.sp) : 0);
+        stack->frames + (on_own_stack && stack->reusable ? unchanged_depth(stack, &at) : 0);
     const struct place_table *table = ACQUIRE(places);
     struct fresh_frame *fresh = stack->fresh;
 

@@ -36,6 +36,11 @@ struct stack_frame {
     uintptr_t needed_bp; /* ~bp if the walk from here outwards depends on it, else 0 */
 };
 
+/* A copy of what a frame's return address is and where. Each capture reads them all, so they lie close. */
+struct return_word {
+    uintptr_t address, value;
+};
+
 /* A frame that is being walked. */
 struct fresh_frame {
     FRAME_POSITION;
@@ -59,6 +64,7 @@ struct stack {
     uintptr_t low, high; /* the part of the thread's own stack that is known to be readable */
     uintptr_t foreign;   /* a stack pointer below this is on some other stack */
     struct stack_frame frames[STACK_DEPTH_LIMIT + 1];
+    struct return_word returns[STACK_DEPTH_LIMIT]; /* from the outermost */
     struct fresh_frame fresh[STACK_DEPTH_LIMIT];
     struct watched_word watched[STACK_DEPTH_LIMIT];
     struct memos memos;
