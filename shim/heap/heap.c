@@ -252,6 +252,7 @@ INLINE void record_here(const struct allocation *new)
 
     if (sampling.active && !sampling_takes(thread, new->size))
         return;
+    shadow_prefetch(new->address, new->size);
     if (thread->until_check <= 0 || new->size >= CHECK_BYTES)
         progress_check(thread);
 

@@ -31,6 +31,16 @@ void heap_sites_start(void)
     memset(&sharing, 0, sizeof sharing);
 }
 
+NOINLINE uint32_t heap_site_recall_in_order(struct thread *thread, const void *frame, uint64_t topic)
+{
+    uint32_t next;
+    uint32_t number = memo_recall_in_order(&thread->stack.memos, frame, topic, &next);
+
+    if (next)
+        site_prefetch(site_numbered(next), 0);
+    return number;
+}
+
 /* The row of the thread that shared sites have, or 0 if this thread is to have its own. */
 static uint32_t sharing_thread(const struct thread *thread, uint64_t hash)
 {

@@ -17,13 +17,18 @@ INLINE uint64_t heap_topic(uint64_t calls, uint32_t op)
     return calls ^ (uint64_t)op << 47;
 }
 
+/* For heap_site_recall. */
+uint32_t heap_site_recall_in_order(struct thread *thread, const void *frame, uint64_t topic);
+
 /* The site of a block that the hook with this frame is allocating, if the thread remembers it; else 0. */
-INLINE uint32_t heap_site_recall(const struct thread *thread, const void *frame, uint64_t calls, uint32_t op)
+INLINE uint32_t heap_site_recall(struct thread *thread, const void *frame, uint64_t calls, uint32_t op)
 {
     if (UNLIKELY(guest.driver_call))
         return (uint32_t)map_get(&thread->driver_sites, (uintptr_t)guest.driver_call);
     /* A framework's tensors sweep the cache between one call of an op and the next. */
-    return memo_recall(&thread->stack.memos, frame, heap_topic(calls, op), op && calls);
+    if (op && calls)
+        return heap_site_recall_in_order(thread, frame, heap_topic(calls, op));
+    return memo_recall(&thread->stack.memos, frame, heap_topic(calls, op));
 }
 
 /* The same by walking the stack, and adding the site if it is new. That may be a single. 0 if there is no room. */

@@ -68,6 +68,18 @@ static NOINLINE bool put_execution(enum shadow_level level, uintptr_t address, u
     return executions != NULL;
 }
 
+void shadow_prefetch(uintptr_t address, size_t size)
+{
+    enum shadow_level level = shadow_level_of(size);
+    const struct shadow_region *region = shadow_region_of(address);
+    const uint32_t *executions = region ? ACQUIRE(region->executions[level]) : NULL;
+
+    if (region)
+        PREFETCH(shadow_slot(region, level, address));
+    if (executions)
+        PREFETCH(executions + granule_index(level, address));
+}
+
 bool shadow_put(uintptr_t address, struct block block, struct block *stale)
 {
     enum shadow_level level = shadow_level_of(block.size);

@@ -129,6 +129,9 @@ INLINE uint64_t *shadow_find_at(const struct shadow_region *region, enum shadow_
  * hooks, that block is put in `stale`. */
 bool shadow_put(uintptr_t address, struct block block, struct block *stale);
 
+/* Starts to fetch what shadow_put will write for such a block. */
+void shadow_prefetch(uintptr_t address, size_t size);
+
 /* Removes the record of the block that starts at `address`. False if there is none. */
 bool shadow_take(uintptr_t address, struct block *block);
 

@@ -12,7 +12,46 @@ enum { FORK_LIMIT = 5, OFFER_BITS = 4 };
 void memo_forget_all(struct memos *memos)
 {
     map_clear(&memos->nodes);
-    memos->used = 0;
+    memos->used = memos->latest = 0;
+}
+
+static void prefetch_memo(const struct memos *memos, uint32_t node, size_t size)
+{
+    for (size_t offset = 0; offset < size + 64; offset += 64)
+        PREFETCH((uintptr_t)memo_of_node(memos, node) + offset);
+}
+
+static uint32_t choose_and_check(const struct memos *memos, const void *frame, uint64_t topic)
+{
+    enum { USUAL_SIZE = 640 };
+    uint32_t node = (uint32_t)memo_choose(memos, (const uintptr_t *)frame + 1, topic);
+
+    if (!node)
+        return 0;
+    prefetch_memo(memos, node, USUAL_SIZE);
+    return memo_is_right(memo_of_node(memos, node), frame, topic) ? node : 0;
+}
+
+uint32_t memo_recall_in_order(struct memos *memos, const void *frame, uint64_t topic, uint32_t *likely_next)
+{
+    struct memo *latest = memos->latest ? (struct memo *)memo_of_node(memos, memos->latest) : NULL;
+    uint32_t guess = latest ? latest->next.node : 0;
+    bool is_guessed = guess && memo_is_right(memo_of_node(memos, guess), frame, topic);
+    uint32_t node = is_guessed ? guess : choose_and_check(memos, frame, topic);
+
+    *likely_next = 0;
+    if (!node)
+        return 0;
+
+    const struct memo *memo = memo_of_node(memos, node);
+
+    if (latest && !is_guessed)
+        latest->next = (struct memo_link){node, memo->answer, memo->size};
+    if (memo->next.node)
+        prefetch_memo(memos, memo->next.node, memo->next.size);
+    memos->latest = node;
+    *likely_next = memo->next.answer;
+    return memo->answer;
 }
 
 static uint16_t offset_of_word(const struct memo *memo, size_t index)

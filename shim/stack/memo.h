@@ -10,11 +10,16 @@
 
 #include "base/map.h"
 
-enum { MEMO_POOL_BYTES = 1 << 20, MEMO_WORDS_PER_GROUP = 4, MEMO_FORK_SHIFT = 32, MEMO_LINES_AHEAD = 10 };
+enum { MEMO_POOL_BYTES = 1 << 20, MEMO_WORDS_PER_GROUP = 4, MEMO_FORK_SHIFT = 32 };
 
 struct memo_group {
     uintptr_t values[MEMO_WORDS_PER_GROUP];
     uint16_t offsets[MEMO_WORDS_PER_GROUP]; /* in words, from the innermost return address */
+};
+
+/* What it takes to fetch a memo without reading it. */
+struct memo_link {
+    uint32_t node, answer, size;
 };
 
 /* Its words are the return addresses, innermost first, and then the watched words. */
@@ -24,6 +29,7 @@ struct memo {
     uint32_t answer;
     uint16_t depth;
     uint16_t size; /* in bytes, with the groups */
+    struct memo_link next; /* for memo_recall_in_order; node 0 if none */
     struct memo_group groups[];
 };
 
@@ -34,6 +40,7 @@ struct memos {
     struct map nodes;
     size_t used;
     uint64_t offers;
+    uint32_t latest; /* the node that memo_recall_in_order last answered with, or 0 */
     _Alignas(struct memo) char pool[MEMO_POOL_BYTES];
 };
 
@@ -74,32 +81,38 @@ INLINE bool memo_words_are_in_place(const struct memo *memo, const uintptr_t *wo
     return true;
 }
 
-/* The answer for this topic and the callers of the running function whose
- * __builtin_frame_address(0) is `frame`, or 0 if none is remembered. `is_cold` says that the memo has
- * probably left the cache. */
-INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint64_t topic, bool is_cold)
+/* The only memo that can be right for this topic and these words, as a node; or 0. */
+INLINE uint64_t memo_choose(const struct memos *memos, const uintptr_t *words, uint64_t topic)
 {
-    const uintptr_t *saved_bp = frame;
-    const uintptr_t *words = saved_bp + 1;
-    uintptr_t sp = (uintptr_t)(words + 1);
-    uint64_t node = map_get(&memos->nodes, memo_first_edge(sp, words[0], topic));
+    uint64_t node = map_get(&memos->nodes, memo_first_edge((uintptr_t)(words + 1), words[0], topic));
 
     while (node >> MEMO_FORK_SHIFT)
         node = map_get(&memos->nodes, memo_next_edge(node, words[node >> MEMO_FORK_SHIFT]));
-    if (UNLIKELY(!node))
-        return 0;
-
-    const struct memo *memo = memo_of_node(memos, node);
-
-    for (size_t line = 1; is_cold && line < MEMO_LINES_AHEAD; line++)
-        PREFETCH((uintptr_t)memo + 64 * line);
-    if (UNLIKELY(memo->sp != sp || memo->topic != topic ||
-                 (memo->needed_bp && memo->needed_bp != ~*saved_bp)))
-        return 0;
-    if (UNLIKELY(!memo_words_are_in_place(memo, words)))
-        return 0;
-    ASSUME(memo->answer);
-    return memo->answer;
+    return node;
 }
+
+/* `frame`, here and below, is __builtin_frame_address(0) of the running function whose callers are meant. */
+INLINE bool memo_is_right(const struct memo *memo, const uintptr_t *frame, uint64_t topic)
+{
+    if (UNLIKELY(memo->sp != (uintptr_t)(frame + 2) || memo->topic != topic ||
+                 (memo->needed_bp && memo->needed_bp != ~*frame)))
+        return false;
+    return LIKELY(memo_words_are_in_place(memo, frame + 1));
+}
+
+/* The answer for this topic and stack, or 0 if none is remembered. */
+INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint64_t topic)
+{
+    uint64_t node = memo_choose(memos, (const uintptr_t *)frame + 1, topic);
+
+    if (UNLIKELY(!node || !memo_is_right(memo_of_node(memos, node), frame, topic)))
+        return 0;
+    ASSUME(memo_of_node(memos, node)->answer);
+    return memo_of_node(memos, node)->answer;
+}
+
+/* The same for stacks that come in a fixed order, so far apart that their memos leave the cache. It starts to
+ * fetch the memo that came next the last time, and puts that one's answer, or 0, in `likely_next`. */
+uint32_t memo_recall_in_order(struct memos *memos, const void *frame, uint64_t topic, uint32_t *likely_next);
 
 #endif
