@@ -13,6 +13,7 @@ enum { CALL_DEPTH_LIMIT = 1024, CALL_CACHE_SIZE = 4096, CALL_TEXT_SIZE = 1024, I
 /* A call, as the interpreter lists it. */
 struct call {
     uint64_t key;      /* equal only for calls that would be described alike */
+    uint64_t hash;     /* what the interpreter's would be if this call were the innermost */
     uintptr_t anchor;  /* an address in the machine frame that runs it */
     const void *frame; /* for `describe` */
 };
@@ -28,8 +29,8 @@ struct interpreter {
     const char *language;
     /* A hash of the keys of all its calls, or 0 if it has none. */
     uint64_t (*hash)(void *notes);
-    /* Lists at most `room` calls, from the innermost, and returns their number. */
-    size_t (*list)(struct call *calls, size_t room);
+    /* Lists at most `room` calls, from the innermost, and returns their number. It follows a `hash`. */
+    size_t (*list)(void *notes, struct call *calls, size_t room);
     void (*describe)(void *notes, const void *frame, struct call_description *description);
 };
 
@@ -47,16 +48,19 @@ struct described_call {
     uint32_t function, file, line;
 };
 
-/* All the calls of an earlier stack, and the machine frames that ran them. */
+/* The outer calls of an earlier stack, or all of them, and the machine frames that ran them. */
 struct known_calls {
     uint64_t hash, machine_hash;
-    uint32_t machine_depth, innermost;
+    uint16_t machine_depth, stored_depth; /* with and without the shim's frames */
+    uint16_t count;
+    uint32_t innermost;
 };
 
 /* One for each thread. Zeroed means that nothing is known. */
 struct calls {
     uint32_t innermost; /* the row of the calls that were captured last; 0 if there were none */
-    struct known_call by_depth[CALL_DEPTH_LIMIT], by_key[CALL_CACHE_SIZE];
+    struct known_calls latest;
+    struct known_call by_key[CALL_CACHE_SIZE];
     struct known_calls by_hash[CALL_CACHE_SIZE];
     struct described_call described[CALL_CACHE_SIZE];
     struct call listed[CALL_DEPTH_LIMIT];

@@ -148,14 +148,17 @@ static uintptr_t leave_loop(struct position *at)
     return (uintptr_t)loop;
 }
 
-static size_t list_frames(struct call *calls, size_t room)
+static size_t list_frames(void *notes, struct call *calls, size_t room)
 {
+    const struct trail *trail = &((struct notes *)notes)->trail;
+    size_t depth = trail->depth;
     size_t count = 0;
     size_t anchored = 0;
 
-    for (struct position at = innermost(); at.frame && count < room; at.frame = caller_of(at.frame)) {
-        if (runs_python_code(at.frame))
-            calls[count++] = (struct call){key_of(at.frame), UINTPTR_MAX, at.frame};
+    for (struct position at = innermost(); at.frame && depth && anchored < room; at.frame = caller_of(at.frame), depth--) {
+        ASSERT(trail->steps[depth].frame == at.frame);
+        if (count < room && runs_python_code(at.frame))
+            calls[count++] = (struct call){key_of(at.frame), trail->hashes[depth], UINTPTR_MAX, at.frame};
         for (uintptr_t anchor = leave_loop(&at); anchor && anchored < count; anchored++)
             calls[anchored].anchor = anchor;
     }

@@ -13,12 +13,18 @@ struct script_frame {
 
 static const struct script_frame *running;
 
-static size_t list_calls(struct call *calls, size_t room)
+static uint64_t hash_of(const struct script_frame *frame)
+{
+    return frame ? 10 * hash_of(frame->caller) + frame->line : 0;
+}
+
+static size_t list_calls(void *notes, struct call *calls, size_t room)
 {
     size_t count = 0;
 
+    (void)notes;
     for (const struct script_frame *frame = running; frame && count < room; frame = frame->caller)
-        calls[count++] = (struct call){frame->line, (uintptr_t)frame, frame};
+        calls[count++] = (struct call){frame->line, hash_of(frame), (uintptr_t)frame, frame};
     return count;
 }
 
@@ -33,7 +39,7 @@ static void describe_call(void *notes, const void *frame, struct call_descriptio
 static uint64_t hash_calls(void *notes)
 {
     (void)notes;
-    return running ? running->line : 0;
+    return hash_of(running);
 }
 
 static NOINLINE uint32_t capture_caller(struct stack *stack)
