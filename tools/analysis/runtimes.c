@@ -24,16 +24,15 @@ static const char *const packages[] = {
 };
 // clang-format on
 
-/* Through ctypes or cffi it is the user who allocates, whatever code does it. */
-static bool is_foreign_call(const struct frame *frame)
-{
-    return g_str_has_prefix(frame->symbol, "ffi_") ||
-           text_in_list(text_file_name(frame->module), TEXTS("_ctypes*", "libffi*", "_cffi*"));
-}
-
 static bool is_in(const struct frame *frame, const char *const *modules)
 {
     return text_in_list(text_file_name(frame->module), modules);
+}
+
+/* Through ctypes or cffi it is the user who allocates, whatever code does it. */
+static bool is_foreign_call(const struct frame *frame)
+{
+    return g_str_has_prefix(frame->symbol, "ffi_") || is_in(frame, TEXTS("_ctypes*", "libffi*", "_cffi*"));
 }
 
 static bool is_runtime_code(const struct frame *frame)
@@ -73,11 +72,10 @@ static bool only_frameworks_library_allocated(const struct stack *stack)
 /* Whether it was a framework that asked for a device object, and not the user, through it or otherwise. */
 static bool only_framework_asked(const struct stack *stack)
 {
-    while (stack && (naming_is_plumbing(stack->frame->module, "") ||
-                     text_in_list(text_file_name(stack->frame->module), device_libraries)))
+    while (stack && (naming_is_plumbing(stack->frame->module, "") || is_in(stack->frame, device_libraries)))
         stack = stack->caller;
-    return stack && text_in_list(text_file_name(stack->frame->module),
-                                 TEXTS("libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "xla_*"));
+    return stack &&
+           is_in(stack->frame, TEXTS("libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "xla_*"));
 }
 
 /* SYCL's runtime caches its modules, streams and events, and cuda.core unloads no module. */

@@ -199,6 +199,16 @@ static void *load_quietly(void *path)
     return load(path, true, &ignored);
 }
 
+/* An earlier input may end the program, and libraries must not be torn down under the thread. */
+static void wait_for_read_ahead(void)
+{
+    struct profile *unused = ahead.thread && ahead.thread != g_thread_self()
+                                 ? g_thread_join(g_steal_pointer(&ahead.thread))
+                                 : NULL;
+
+    g_clear_pointer(&unused, profile_unref);
+}
+
 void inputs_read_ahead(const char *path)
 {
     g_autofree char *latest = latest_form(path);
@@ -206,6 +216,7 @@ void inputs_read_ahead(const char *path)
     g_assert(!ahead.thread);
     ahead.path = text_intern(latest);
     ahead.thread = g_thread_try_new("read ahead", load_quietly, (void *)ahead.path, NULL);
+    atexit(wait_for_read_ahead);
 }
 
 static struct profile *load_unless_ahead(const char *path, bool lines, GError **error)

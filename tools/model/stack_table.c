@@ -1,6 +1,5 @@
 #include "model/source.h"
 
-#include "base/text.h"
 #include "encode/naming.h"
 
 enum { STACK_NODE_LIMIT = 1 << 25 };
@@ -209,12 +208,6 @@ const struct frame *stack_resolve_allocator(struct stack_ref ref)
     return (const struct frame *)picker.frame;
 }
 
-/* Of what stack_by_name keeps. */
-static uint64_t hash_of_frame(const struct frame *frame)
-{
-    return *frame->symbol ? (uintptr_t)frame_short_function(frame) : ~text_key(text_file_name(frame->module));
-}
-
 static void hash_machine_stacks(struct stack_table *table)
 {
     const Memprof__Frames *tree = table->data->frames;
@@ -222,7 +215,7 @@ static void hash_machine_stacks(struct stack_table *table)
     g_autofree uint64_t *of_frame = g_new(uint64_t, frame_count);
 
     for (size_t i = 0; i < frame_count; i++)
-        of_frame[i] = hash_of_frame(table->frames[i]);
+        of_frame[i] = (uintptr_t)frame_by_name(table->frames[i]);
     table->hashes = g_new0(uint64_t, tree->n_parent);
     for (uint32_t row = 1; row < tree->n_parent; row++) {
         uint32_t location = tree->location[row];

@@ -355,7 +355,7 @@ const struct stack *stack_folded(const struct stack *stack)
 }
 
 /* A named function is matched whatever its module is called. */
-static const struct frame *frame_by_name(const struct frame *frame)
+const struct frame *frame_by_name(const struct frame *frame)
 {
     const char *empty = text_intern("");
 

@@ -81,7 +81,8 @@ bool stacks_are_unfolded(void);
 /* Without the interpreter's own frames, if the stack has frames that it supplied. */
 const struct stack *stack_folded(const struct stack *stack);
 
-/* The stack by function and module names alone, so that it survives a rebuild. */
+/* Each by function and module names alone, so that it survives a rebuild. */
+const struct frame *frame_by_name(const struct frame *frame);
 const struct stack *stack_by_name(const struct stack *stack);
 
 /* The stack without the addresses of the frames that have a line, so that the copies which a compiler makes
