@@ -8,8 +8,9 @@ from harness import SCRIPTS, python_frames
 
 class FrameCases:
     @pytest.mark.parametrize("seed", [1, 2])
-    def test_stacks_equal_the_interpreters_own_tracebacks(self, here, python, seed):
-        expected = json.loads(here.preloaded(python, SCRIPTS / "random_calls.py", seed).stdout)
+    @pytest.mark.parametrize("script, least", [("random_calls.py", 40), ("wandering_calls.py", 200)])
+    def test_stacks_equal_the_interpreters_own_tracebacks(self, here, python, script, least, seed):
+        expected = json.loads(here.preloaded(python, SCRIPTS / script, seed).stdout)
         recorded, summed = {}, {}
         for size, stack in expected.items():
             summed[str(stack)] = summed.get(str(stack), 0) + int(size)
@@ -17,7 +18,7 @@ class FrameCases:
             if site["space"] == "malloc" and site["bytes"] > 1_000_000 * site["allocs"]:
                 stack = str([list(frame) for frame in python_frames(site)])
                 recorded[stack] = recorded.get(stack, 0) + site["bytes"]
-        assert len(summed) == 40 and recorded == summed
+        assert len(summed) >= least and recorded == summed
 
     def test_c_frames_lie_between_the_python_frames_that_they_join(self, here, python):
         source = (
