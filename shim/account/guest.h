@@ -38,8 +38,8 @@ extern const char DRIVER_THREAD[];
 
 /* Which process the account is of. */
 extern struct account {
-    uint32_t fork_depth; /* 1 in a new image, and one more in each forked child */
-    uint32_t site_base;  /* a site's number less its row; see site_numbered */
+    uint32_t fork_depth;  /* 1 in a new image, and one more in each forked child */
+    uint32_t site_base;   /* a site's number less its row; see site_numbered */
     uint32_t single_base; /* the numbers that its ancestors' singles have taken */
     uint32_t pid;
     uintptr_t first_descriptor; /* pthread_self() of the thread that the kernel started */

@@ -6,8 +6,9 @@
 
 enum {
     LEAST_INTERVAL_NANOS = 2000000,
-    /* The run must go on this long for each site that is read, which keeps the cost near 0.5%. */
-    NANOS_PER_SITE = 16000,
+    /* The run must go on this long for each site that is read. That keeps timed inventories and
+     * spikes together near 0.5% of it, where the sites have left the cache. */
+    NANOS_PER_SITE = 40000,
     FREE_SITES = 10000,
     LEAST_PROMINENCE = 256 << 10,
 };

@@ -27,7 +27,8 @@ INLINE const struct ledger_site *site_kind_numbered(uint32_t number)
     return site ? site : number_is_single(number) ? &ledger_single_kind : NULL;
 }
 
-/* The number of a new one, or 0 if this key is to have a site. It and the next two take the account's lock. */
+/* The number of a new one, or 0 if this key is to have a site. It and the next two take the account's lock.
+ */
 uint32_t single_add(struct site_key key);
 
 /* Each counts on the single and returns NULL, or returns the site on which the caller must count instead. The

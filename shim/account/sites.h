@@ -39,8 +39,8 @@ size_t stack_driver_depth(const struct stack *stack);
  * lock. */
 uint32_t site_add(struct site_key key);
 
-/* For singles.c, which holds that lock. The first counts one more site or single against their limit, or notes
- * the gap. The second gives one that was counted a row, or 0. */
+/* For singles.c, which holds that lock. The first counts one more site or single against their limit, or
+ * notes the gap. The second gives one that was counted a row, or 0. */
 bool sites_take_room(void);
 uint32_t site_store(const struct ledger_site *site);
 

@@ -122,7 +122,8 @@ static void list_gains(struct watch *watch, unsigned placement)
         if (site->in_totals && site->placement == placement)
             add_gain(&sums, site->stack, minus_or_zero(site_live_bytes(site), before));
     }
-    for (uint32_t i = watch->singles_at_start; placement == PLACEMENT_HOST && i < store_count(TABLE_SINGLE); i++)
+    for (uint32_t i = watch->singles_at_start; placement == PLACEMENT_HOST && i < store_count(TABLE_SINGLE);
+         i++)
         if (single_is_live(single_row(i), count))
             add_gain(&sums, single_row(i)->stack, single_row(i)->size);
     memset(watch->gains, 0, sizeof watch->gains);

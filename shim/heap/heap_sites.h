@@ -31,7 +31,8 @@ INLINE uint32_t heap_site_recall(struct thread *thread, const void *frame, uint6
     return memo_recall(&thread->stack.memos, frame, heap_topic(calls, op));
 }
 
-/* The same by walking the stack, and adding the site if it is new. That may be a single. 0 if there is no room. */
+/* The same by walking the stack, and adding the site if it is new. That may be a single. 0 if there is no
+ * room. */
 uint32_t heap_site_find(struct thread *thread, const void *frame, uint64_t calls);
 
 /* For a new ledger. */

@@ -19,6 +19,9 @@
 enum {
     MILLI = 1000000,
     LEAST_CHANGE = 256 << 10,
+    LEAST_FALL = 2 << 20, /* a smaller one hides little of a peak */
+    LEAST_RISE = 4 << 20, /* a smaller one is not worth a millisecond */
+    LEAST_CLIMB = 32 << 20,
     SMALL_PROCESS = 8 << 20, /* its parts are read only when that is free */
     MUCH_FREE_HEAP = 32 << 20,
     LEVEL_NANOS = 50 * MILLI, /* a slow climb has short pauses, so a longer run needs a longer one */
@@ -80,7 +83,7 @@ static enum worth worth_of_parts(uint64_t rss, uint64_t highest, bool about_to_f
     /* Whoever samples wants the least cost. */
     if (options.host == HOST_EXACT && rss > highest + (has_levelled    ? highest / 12
                                                        : about_to_fall ? highest / 8
-                                                                       : 3 * highest))
+                                                                       : max_u64(3 * highest, LEAST_CLIMB)))
         return NEEDED;
     return about_to_fall && rss > highest + highest / 20 ? WORTHWHILE : NICE_TO_HAVE;
 }
@@ -190,7 +193,7 @@ static void poll(uint64_t now, bool about_to_fall)
                            rss))
         read_mappings(rss);
     if (rss > highest + LEAST_CHANGE && !is_moving_block() && !carry_parts(now, rss) &&
-        can_afford_parts(now, rss, highest, about_to_fall))
+        rss > highest + LEAST_RISE && can_afford_parts(now, rss, highest, about_to_fall))
         read_parts(now, 0);
 }
 
@@ -218,8 +221,7 @@ static void read_for_step(uint64_t now)
  */
 static bool is_time_for_first_parts(void)
 {
-    return !LOAD(pace.on_parts) && mappings_count() >= MAPPINGS_BY_FIRST_READING &&
-           !is_moving_block();
+    return !LOAD(pace.on_parts) && mappings_count() >= MAPPINGS_BY_FIRST_READING && !is_moving_block();
 }
 
 static void see_progress(uint64_t now, bool step_ends)
@@ -249,7 +251,7 @@ static bool poll_before_fall(uint64_t bytes)
 {
     uint64_t rss = LOAD(pace.rss);
 
-    if (bytes < max_u64(LEAST_CHANGE, rss / 32))
+    if (bytes < max_u64(LEAST_FALL, rss / 32))
         return false;
 
     uint64_t now = timeline_now();

@@ -55,9 +55,9 @@ static void add_object(struct object *object, void *unused)
         marking_add_pointer(&scan.marking, object->address);
 }
 
-/* Live threads have been read by now, so the thread-locals that are left are those of dead ones. The linker and
- * the allocator keep their blocks where no scan looks, and a parent's may have been held by threads that a forked
- * child does not have. */
+/* Live threads have been read by now, so the thread-locals that are left are those of dead ones. The linker
+ * and the allocator keep their blocks where no scan looks, and a parent's may have been held by threads that
+ * a forked child does not have. */
 static void mark_if_kept_by_others(struct found_block found, void *unused)
 {
     const struct ledger_site *site = site_kind_numbered(slot_block(found.slot, found.level).site);

@@ -209,7 +209,8 @@ static NOINLINE void follow(struct marking *marking, uintptr_t address, enum are
         return;
     set_mark(marking, found);
     if (marking->leader)
-        marking->root_slots[site_slot_of(block.site)] = site_slot_of(slot_block(marking->leader, LEVEL_SMALL).site);
+        marking->root_slots[site_slot_of(block.site)] =
+            site_slot_of(slot_block(marking->leader, LEVEL_SMALL).site);
     /* An earlier leader's followers are marked already. */
     if (block.slice != MARK_DIRECT)
         marking_add_block(marking, found);
@@ -262,7 +263,8 @@ __attribute__((no_sanitize("address", "thread"))) static void read_words(struct 
 
         PREFETCH(at + ahead);
         /* Whether a word is a pointer at all is hard to foresee, so that gets no branch of its own. */
-        if (unmarked ? (unmarked_is_near(unmarked, word) & (word - lowest < span)) && unmarked_may_hold(unmarked, word)
+        if (unmarked ? (unmarked_is_near(unmarked, word) & (word - lowest < span)) &&
+                           unmarked_may_hold(unmarked, word)
                      : word - lowest < span)
             add_lead(marking, (struct lead){word, area.kind});
         if (UNLIKELY(word - lowest_handle < handle_span))

@@ -8,7 +8,12 @@
 #include "base/compiler.h"
 
 /* A deeper stack loses its outer calls. */
-enum { CALL_DEPTH_LIMIT = 1024, CALL_CACHE_SIZE = 4096, CALL_TEXT_SIZE = 1024, INTERPRETER_NOTES_SIZE = 68 << 10 };
+enum {
+    CALL_DEPTH_LIMIT = 1024,
+    CALL_CACHE_SIZE = 4096,
+    CALL_TEXT_SIZE = 1024,
+    INTERPRETER_NOTES_SIZE = 68 << 10
+};
 
 /* A call, as the interpreter lists it. */
 struct call {

@@ -15,7 +15,13 @@ static struct branches {
 /* The frames that join calls to a stack, as far as they are looked for again. */
 static struct map joins;
 
-enum { ROW_BITS = 24, ROW_MASK = (1 << ROW_BITS) - 1, FIRST_CAPACITY = 1024, LARGE_CAPACITY = 1 << 22, NEAR_SLOTS = 8 };
+enum {
+    ROW_BITS = 24,
+    ROW_MASK = (1 << ROW_BITS) - 1,
+    FIRST_CAPACITY = 1024,
+    LARGE_CAPACITY = 1 << 22,
+    NEAR_SLOTS = 8
+};
 
 void stack_start_interning(void)
 {
@@ -61,7 +67,8 @@ static void put_branch(uint32_t row)
 
 static NOINLINE bool grow_branches(void)
 {
-    uint32_t capacity = max_u64(FIRST_CAPACITY, branches.capacity * (branches.capacity < LARGE_CAPACITY ? 4 : 2));
+    uint32_t capacity =
+        max_u64(FIRST_CAPACITY, branches.capacity * (branches.capacity < LARGE_CAPACITY ? 4 : 2));
     uint32_t *slots = arena_alloc(capacity * sizeof *slots);
 
     if (!slots)

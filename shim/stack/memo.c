@@ -72,12 +72,22 @@ static void put_word(struct memo *memo, size_t index, uintptr_t address, uintptr
     group->values[index % MEMO_WORDS_PER_GROUP] = value;
 }
 
+/* libc starts a process or a thread in one way, so up to two of its outer frames follow from the next. */
+static size_t implied_frames(const struct stack *stack)
+{
+    size_t count = 0;
+
+    while (count < 2 && count + 2 < stack->depth && stack->frames[count + 2].location & LOCATION_IN_LIBC)
+        count++;
+    return count;
+}
+
 /* Writes the stack after the last memo, without taking the room yet. Returns its node. */
 static uint64_t draft(struct memos *memos, const struct stack *stack, uint64_t topic, uint32_t answer)
 {
     const struct stack_frame *innermost = &stack->frames[stack->depth];
-    size_t groups =
-        round_up(stack->depth + stack->watched_count, MEMO_WORDS_PER_GROUP) / MEMO_WORDS_PER_GROUP;
+    size_t depth = stack->depth - implied_frames(stack);
+    size_t groups = round_up(depth + stack->watched_count, MEMO_WORDS_PER_GROUP) / MEMO_WORDS_PER_GROUP;
     size_t size = sizeof(struct memo) + groups * sizeof(struct memo_group);
     size_t count = 0;
 
@@ -85,9 +95,9 @@ static uint64_t draft(struct memos *memos, const struct stack *stack, uint64_t t
         memo_forget_all(memos);
 
     struct memo *memo = (struct memo *)(memos->pool + memos->used);
-    *memo = (struct memo){innermost->link, innermost->needed_bp,   topic,
-                          answer,          (uint16_t)stack->depth, (uint16_t)size};
-    for (const struct stack_frame *frame = innermost; frame > stack->frames; frame--)
+    *memo =
+        (struct memo){innermost->link, innermost->needed_bp, topic, answer, (uint16_t)depth, (uint16_t)size};
+    for (const struct stack_frame *frame = innermost; count < depth; frame--)
         put_word(memo, count++, frame->link - 8, frame->return_address);
     for (size_t i = 0; i < stack->watched_count; i++)
         put_word(memo, count++, (uintptr_t)stack->watched[i].address, stack->watched[i].value);

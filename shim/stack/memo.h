@@ -1,6 +1,7 @@
 /* Stacks that a thread keeps coming back to. A walk is a chain of dependent look-ups; checking
  * that a remembered stack's words are still in place is a few instructions a frame.
- * The check is as strict as the walk: every word that the walk would read must be the same.
+ * The check is as strict as the walk: every word that the walk would read, and that could differ, must be the
+ * same.
  *
  * The stack pointer and the innermost return address choose the memo to check. Where several
  * share those, a fork names the innermost return address in which they differ, and that
@@ -28,7 +29,7 @@ struct memo {
     uint64_t topic;
     uint32_t answer;
     uint16_t depth;
-    uint16_t size; /* in bytes, with the groups */
+    uint16_t size;         /* in bytes, with the groups */
     struct memo_link next; /* for memo_recall_in_order; node 0 if none */
     struct memo_group groups[];
 };

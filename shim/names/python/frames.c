@@ -155,7 +155,8 @@ static size_t list_frames(void *notes, struct call *calls, size_t room)
     size_t count = 0;
     size_t anchored = 0;
 
-    for (struct position at = innermost(); at.frame && depth && anchored < room; at.frame = caller_of(at.frame), depth--) {
+    for (struct position at = innermost(); at.frame && depth && anchored < room;
+         at.frame = caller_of(at.frame), depth--) {
         ASSERT(trail->steps[depth].frame == at.frame);
         if (count < room && runs_python_code(at.frame))
             calls[count++] = (struct call){key_of(at.frame), trail->hashes[depth], UINTPTR_MAX, at.frame};

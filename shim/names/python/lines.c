@@ -48,7 +48,8 @@ static void read_locations(struct line_cursor *cursor, const uint8_t *table, con
     enum { ONE_LINE = 10, NO_COLUMNS = 13, LONG_FORM };
     struct line_cursor at = *cursor;
 
-    for (const uint8_t *word = table + at.bytes_read; word < end && at.end <= offset; word += sizeof(uint64_t)) {
+    for (const uint8_t *word = table + at.bytes_read; word < end && at.end <= offset;
+         word += sizeof(uint64_t)) {
         for (uint64_t starts = entry_starts(word, end); starts && at.end <= offset; starts &= starts - 1) {
             const uint8_t *entry = word + __builtin_ctzll(starts) / 8;
             unsigned kind = *entry >> 3 & 15;
