@@ -12,7 +12,7 @@ static bool may_be_single(struct site_key key)
            key.thread <= UINT8_MAX && store_count(TABLE_SITE) >= SITES_BEFORE_SINGLES;
 }
 
-uint32_t single_add(struct site_key key)
+FLATTEN uint32_t single_add(struct site_key key)
 {
     if (!may_be_single(key))
         return 0;
@@ -28,7 +28,7 @@ uint32_t single_add(struct site_key key)
 }
 
 /* A reader heeds `site` only if it has counted that row, so it never sees both or neither. */
-static uint32_t replace(struct ledger_single *single, const struct ledger_site *site)
+static FLATTEN NOINLINE uint32_t replace(struct ledger_single *single, const struct ledger_site *site)
 {
     STORE(single->site, store_count(TABLE_SITE));
 

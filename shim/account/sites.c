@@ -87,13 +87,13 @@ static uint32_t add(struct site_key key)
     return site_store(&site);
 }
 
-FLATTEN uint32_t site_add(struct site_key key)
+FLATTEN NOINLINE uint32_t site_add(struct site_key key)
 {
     HOLD(LOCK(ACCOUNT));
     return add(key);
 }
 
-uint32_t site_find(struct site_key key)
+NOINLINE uint32_t site_find(struct site_key key)
 {
     uint64_t hash = hash_mix(
         hash_pair((uint64_t)key.stack << 32 | key.op, (uint64_t)key.name << 32 | key.space), key.thread);

@@ -64,7 +64,7 @@ static uint32_t number_of(uint32_t row)
 }
 
 /* The same stack must have the same row on each thread, which stack_intern_once does not promise. */
-static uint32_t share_site(struct thread *thread, uint32_t shared_thread)
+static NOINLINE uint32_t share_site(struct thread *thread, uint32_t shared_thread)
 {
     struct site_key key = site_key_for_host(thread, SPACE_HEAP, stack_intern);
 
@@ -84,7 +84,7 @@ static uint32_t own_site(struct thread *thread, bool is_new)
     return number_of(key.space == SPACE_HEAP ? site_add(key) : site_find(key));
 }
 
-static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash)
+static FLATTEN NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash)
 {
     uint32_t shared_thread = sharing_thread(thread, hash);
     uint32_t number = shared_thread ? share_site(thread, shared_thread) : own_site(thread, true);
