@@ -60,6 +60,7 @@ def test_the_first_screen_folds_imports_and_the_interpreter(here):
     text = here.tool("run", "--", PYTHON, LINES).stderr
     assert all(re.search(f"^{re.escape(row)} ", text, re.M) for row in ("(imports)", "(interpreter)", "load_table"))
     assert "(imports)" not in here.tool("view", "--by", "op").stdout
+    assert "(imports)" in here.tool("top", "--count", 1).stdout
 
 
 def test_text_has_the_interpreters_frames_only_on_request(here):

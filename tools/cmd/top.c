@@ -96,6 +96,7 @@ static int top(const struct command *command, char **arguments)
         struct summary *now = summary_new();
         struct inputs inputs = inputs_for(paths, now);
 
+        now->grouping = OPS_AT_A_GLANCE;
         inputs.with_descendants = true;
         inputs.progress = NULL;
         read_summary(inputs, now);
