@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import SCRIPTS, python_frames
+from harness import SCRIPTS, functions, python_frames
 
 
 class FrameCases:
@@ -40,6 +40,17 @@ class FrameCases:
         assert names.index("ffi_call") < names.index("weigh") < names.index("inner") - 3
         assert names.index("outer") - names.index("inner") < names.index("inner") - names.index("weigh")
         assert "language" not in site["stack"][-1]
+
+    def test_a_function_stands_inside_the_c_code_that_called_it_this_time(self, here, python):
+        source = (
+            "import ctypes, functools\n"
+            "def take(size): ctypes.CDLL(None).malloc(size)\n"
+            "for size, function in (7000001, take), (7000002, functools.partial(take)): function(size)"
+        )
+        here.preloaded(python, "-c", source)
+        stacks = {site["bytes"]: functions(site) for site in here.view("--by", "site", "--top", 20)["sites"]}
+        direct, wrapped = (stacks[size].index("<module>") - stacks[size].index("take") for size in (7000001, 7000002))
+        assert direct < wrapped
 
     def test_hard_places_change_nothing(self, here, python):
         assert here.preloaded(python, SCRIPTS / "hazards.py", status=7).stdout == "done\n"

@@ -1,5 +1,6 @@
 #include "names/python/trail.h"
 
+#include "ledger/store.h"
 #include "names/python/frame_fields.h"
 
 /* The offsets that the check of each frame needs, so that a caller can make them constants. */
@@ -56,6 +57,8 @@ INLINE size_t walk_to_trail(struct trail *trail, const void *frame, struct shape
         }
         trail->fresh[count++] = frame;
     }
+    if (UNLIKELY(frame))
+        store_note_gap(GAP_CUT_STACKS);
     trail->depth = 0;
     return count;
 }
