@@ -19,9 +19,9 @@
 enum {
     MILLI = 1000000,
     LEAST_CHANGE = 256 << 10,
-    LEAST_FALL = 2 << 20, /* a smaller one hides little of a peak */
-    LEAST_RISE = 4 << 20, /* a smaller one is not worth a millisecond */
-    LEAST_CLIMB = 32 << 20,
+    LEAST_FALL = 2 << 20,    /* a smaller one hides little of a peak */
+    LEAST_RISE = 4 << 20,    /* a smaller one is not worth a millisecond */
+    LEAST_CLIMB = 32 << 20,  /* the same in the middle of a climb, or when sampling */
     SMALL_PROCESS = 8 << 20, /* its parts are read only when that is free */
     MUCH_FREE_HEAP = 32 << 20,
     LEVEL_NANOS = 50 * MILLI, /* a slow climb has short pauses, so a longer run needs a longer one */
@@ -94,6 +94,8 @@ static bool can_afford_parts(uint64_t now, uint64_t rss, uint64_t highest, bool 
     bool has_levelled = now - pace.risen_at > max_u64(LEVEL_NANOS, min_u64(now / 8, LONGEST_LEVEL_NANOS));
     uint64_t caution = about_to_fall ? 1 : has_levelled ? 4 : 16;
 
+    if (rss <= highest + (options.host == HOST_EXACT ? LEAST_RISE : LEAST_CLIMB))
+        return false;
     return is_affordable(worth_of_parts(rss, highest, about_to_fall, has_levelled),
                          pace.on_parts + caution * NANOS_PER_AREA * mappings_count(), now, rss);
 }
@@ -193,7 +195,7 @@ static void poll(uint64_t now, bool about_to_fall)
                            rss))
         read_mappings(rss);
     if (rss > highest + LEAST_CHANGE && !is_moving_block() && !carry_parts(now, rss) &&
-        rss > highest + LEAST_RISE && can_afford_parts(now, rss, highest, about_to_fall))
+        can_afford_parts(now, rss, highest, about_to_fall))
         read_parts(now, 0);
 }
 
