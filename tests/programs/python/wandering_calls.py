@@ -1,6 +1,6 @@
 """Usage: wandering_calls.py SEED. Wanders up and down a deep stack, and prints each block's size with its traceback.
 
-No code is freed meanwhile, and the frames are alike. So a stack often differs from the one before only in an outer line.
+No code is freed meanwhile, and the frames are alike. So a stack often differs from the last only in an outer line.
 """
 
 import ctypes
