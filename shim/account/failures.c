@@ -1,6 +1,5 @@
 #include "account/failures.h"
 
-#include "account/singles.h"
 #include "account/timeline.h"
 
 /* A program may retry in a loop, and listing the holders walks every site. */

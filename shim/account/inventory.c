@@ -1,6 +1,7 @@
 #include "account/inventory.h"
 
-#include "account/singles.h"
+#include "account/site_rows.h"
+#include "account/totals.h"
 #include "base/vector.h"
 
 /* More are listed than are kept, so that others are at hand when the largest go. */

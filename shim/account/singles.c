@@ -27,30 +27,6 @@ FLATTEN uint32_t single_add(struct site_key key)
     return index ? single_index_of(index) : 0;
 }
 
-/* A reader heeds `site` only if it has counted that row, so it never sees both or neither. */
-static FLATTEN NOINLINE uint32_t replace(struct ledger_single *single, const struct ledger_site *site)
-{
-    STORE(single->site, store_count(TABLE_SITE));
-
-    uint32_t row = site_store(site);
-
-    STORE(single->site, row);
-    return row;
-}
-
-uint32_t single_promote(uint32_t index)
-{
-    struct ledger_single *single = single_row(index);
-
-    ASSERT(lock_is_held(LOCK(ACCOUNT)));
-    if (single->site)
-        return single->site;
-
-    struct ledger_site site = single_as_site(single);
-
-    return replace(single, &site);
-}
-
 static NOINLINE struct ledger_site *promoted(uint32_t index)
 {
     uint32_t row = single_promote(index);
@@ -113,7 +89,7 @@ struct ledger_site *single_count_freed(const struct thread *thread, const struct
     site.freed_bytes = site.bytes;
     tag_freed(thread, &site, block, true);
     if (site.extra || site.ages || site.steady_from)
-        replace(single, &site);
+        single_replace(single, &site);
     else
         store_freed(single, &site);
     ASSERT(single->site || says_the_same(single, &site) || store.header->process.gaps & 1U << GAP_NO_MEMORY);

@@ -36,9 +36,6 @@ uint32_t single_add(struct site_key key);
 struct ledger_site *single_count_allocated(uint32_t number, size_t size);
 struct ledger_site *single_count_freed(const struct thread *thread, const struct block *block);
 
-/* The row of its site, or 0 if there is no room. The caller holds the account's lock. */
-uint32_t single_promote(uint32_t index);
-
 /* A slot is a site's or a single's place in an array that has room for both. This is how many there are. */
 uint32_t site_slot_count(void);
 

@@ -7,16 +7,12 @@
 #include "base/options.h"
 #include "stack/intern.h"
 
-uintptr_t site_pages[(1 << SITE_BITS) / SITES_PER_PAGE] CACHE_ALIGNED;
-
 static struct map shared_sites;
-static uint32_t sites_and_singles;
 
 void sites_start(void)
 {
     shared_sites = (struct map){0};
-    sites_and_singles = 1;
-    memset(site_pages, 0, account.site_base / SITES_PER_PAGE * sizeof *site_pages);
+    site_rows_start();
 }
 
 size_t stack_driver_depth(const struct stack *stack)
@@ -30,36 +26,6 @@ size_t stack_driver_depth(const struct stack *stack)
             found = depth;
     }
     return found;
-}
-
-/* No page of numbers has both sites' and singles'. */
-static bool has_free_numbers(void)
-{
-    return account.site_base + store_count(TABLE_SITE) + SITES_PER_PAGE + store_count(TABLE_SINGLE) +
-               account.single_base <
-           1 << SITE_BITS;
-}
-
-bool sites_take_room(void)
-{
-    bool has_room = sites_and_singles < ledger_shapes[TABLE_SITE].limit && has_free_numbers();
-
-    if (!has_room)
-        store_note_gap(GAP_NO_MEMORY);
-    sites_and_singles += has_room;
-    return has_room;
-}
-
-uint32_t site_store(const struct ledger_site *site)
-{
-    uint32_t row = has_free_numbers() ? store_add(TABLE_SITE, site) : 0;
-    uint32_t number = account.site_base + row;
-
-    if (row)
-        STORE(site_pages[number / SITES_PER_PAGE], (uintptr_t)site_row(row) - number * sizeof *site);
-    else
-        store_note_gap(GAP_NO_MEMORY);
-    return row;
 }
 
 static uint32_t add(struct site_key key)

@@ -2,31 +2,13 @@
 #ifndef MEMPROF_ACCOUNT_SITES_H
 #define MEMPROF_ACCOUNT_SITES_H
 
-#include "account/block.h"
+#include "account/site_rows.h"
 #include "account/totals.h"
 
 struct site_key {
     uint32_t stack, space, op, name, thread;
     enum keeper keeper;
 };
-
-/* A heap block's record holds a site's number, which is its row plus account.site_base. Each entry
- * here is where site number 0 would be if all rows lay in line with that entry's, or 0 for an
- * ancestor's numbers. */
-enum { SITES_PER_PAGE = 1 << FIRST_CHUNK_SHIFT };
-extern uintptr_t site_pages[(1 << SITE_BITS) / SITES_PER_PAGE];
-
-/* NULL for a single's number, and for a block that was inherited from a parent process. */
-INLINE struct ledger_site *site_numbered(uint32_t number)
-{
-    uintptr_t origin = LOAD(site_pages[number / SITES_PER_PAGE]);
-    struct ledger_site *site = (struct ledger_site *)(origin + number * sizeof *site);
-
-    if (UNLIKELY(!origin))
-        return NULL;
-    ASSUME(site);
-    return site;
-}
 
 /* Forgets all sites, for a new ledger. Call once account.site_base is set. */
 void sites_start(void);
@@ -38,11 +20,6 @@ size_t stack_driver_depth(const struct stack *stack);
 /* A new site, or 0 if there is no room. This, and each function that changes a site, takes the account's
  * lock. */
 uint32_t site_add(struct site_key key);
-
-/* For singles.c, which holds that lock. The first counts one more site or single against their limit, or
- * notes the gap. The second gives one that was counted a row, or 0. */
-bool sites_take_room(void);
-uint32_t site_store(const struct ledger_site *site);
 
 /* The site with this key, made if need be; or 0. */
 uint32_t site_find(struct site_key key);

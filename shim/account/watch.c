@@ -1,6 +1,6 @@
 #include "account/watch.h"
 
-#include "account/singles.h"
+#include "account/site_rows.h"
 #include "base/map.h"
 #include "base/sys.h"
 #include "base/text.h"
