@@ -43,14 +43,12 @@ bool ranges_add(struct ranges *ranges, struct range range)
 
 bool ranges_split(struct ranges *ranges, const struct range *range, uint64_t address, uint64_t value)
 {
-    struct range *upper = (struct range *)range;
     struct range lower = {range->start, address, value};
 
-    ASSERT(range->start < address && address < range->end);
-    upper->start = address;
+    ranges_trim(range, address);
     if (ranges_add(ranges, lower))
         return true;
-    upper->start = lower.start;
+    ((struct range *)range)->start = lower.start;
     return false;
 }
 

@@ -41,8 +41,10 @@ static void sweep(const struct pages *resident, uintptr_t start, uintptr_t end)
         shadow_each_between(level, start, end, note_block, NULL);
 
     for (uintptr_t at = resident->start; at < end; at += resident->size, page++) {
-        if (page->site && site_slot_of(page->site) < search->slot_count)
-            search->pinned[site_slot_of(page->site)] += search->free_below;
+        uint32_t slot = page->site ? site_slot_of(page->site) : 0;
+
+        if (slot && slot < search->slot_count)
+            search->pinned[slot] += search->free_below;
         if (page->site)
             search->free_below = 0;
         else if (at >= search->used_up_to)

@@ -91,9 +91,10 @@ static void count_if_lost(struct found_block found, void *unused)
     (void)unused;
     if ((block.slice == MARK_DIRECT || block.slice == MARK_INDIRECT) &&
         can_be_lost(site_kind_numbered(block.site))) {
-        struct lost *lost = &scan.lost[site_slot_of(block.site)][block.slice == MARK_INDIRECT];
+        uint32_t slot = site_slot_of(block.site);
+        struct lost *lost = &scan.lost[slot][block.slice == MARK_INDIRECT];
 
-        scan.has_lost[site_slot_of(block.site)] = true;
+        scan.has_lost[slot] = true;
         lost->count++;
         lost->bytes += block.size;
     }
