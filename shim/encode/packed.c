@@ -40,39 +40,55 @@ INLINE uint8_t *put_value(uint8_t *out, uint64_t value)
     return out + 1 + more;
 }
 
-INLINE uint8_t *put_repeats(uint8_t *out, uint32_t repeats)
+INLINE uint8_t *put_repeats(uint8_t *out, size_t repeats)
 {
+    for (; UNLIKELY(repeats > MOST_REPEATS); repeats -= MOST_REPEATS)
+        *out++ = MOST_REPEATS - 1;
     *out = (uint8_t)(repeats - 1);
     return out + (repeats != 0);
 }
 
+/* Lists the rows whose value is not the one before. No branch could learn those either. */
+INLINE size_t list_changes(const uint64_t *values, size_t count, uint8_t *rows)
+{
+    size_t changes = 0;
+
+    if (memcmp(values, values + 1, count * sizeof *values) == 0)
+        return 0;
+#pragma GCC unroll 4
+    for (size_t row = 1; row <= count; row++) {
+        rows[changes] = (uint8_t)row;
+        changes += values[row] != values[row - 1];
+    }
+    return changes;
+}
+
 INLINE void write_shortened(struct packed_column *column, size_t count, bool has_indices)
 {
+    const uint64_t *values = column->values;
+    uint8_t rows[PACKED_BATCH];
+    size_t changes = list_changes(values, count, rows);
     uint8_t *out = column->end;
-    uint64_t latest = column->latest;
-    uint32_t repeats = column->repeats;
+    size_t unwritten = 1 - (size_t)column->repeats; /* the first such row; it may be of an earlier batch */
 
-    for (const uint64_t *value = column->waiting; value < column->waiting + count; value++) {
-        if (*value != latest) {
-            out = put_value(put_repeats(out, repeats), shortened_number(*value, latest, has_indices));
-            latest = *value;
-            repeats = 0;
-        } else if (++repeats == MOST_REPEATS) {
-            out = put_repeats(out, repeats);
-            repeats = 0;
-        }
+    for (const uint8_t *next = rows; next < rows + changes; next++) {
+        size_t row = *next;
+
+        out = put_repeats(out, row - unwritten);
+        out = put_value(out, shortened_number(values[row], values[row - 1], has_indices));
+        unwritten = row + 1;
     }
     column->end = out;
-    column->latest = latest;
-    column->repeats = repeats;
+    column->repeats = (uint32_t)(count + 1 - unwritten);
+    column->values[0] = values[count];
 }
 
 static void write_plain(struct packed_column *column, size_t count)
 {
     uint8_t *out = column->end;
 
-    for (size_t i = 0; i < count; i++)
-        out = put_value(out, column->waiting[i]);
+    for (size_t row = 1; row <= count; row++)
+        out = put_value(out, column->values[row]);
     column->end = out;
 }
 

@@ -8,16 +8,15 @@
 
 /* Rows wait in batches, since a loop over one column keeps its state in registers and its branches
  * predictable. */
-enum { PACKED_BATCH = 32 };
+enum { PACKED_BATCH = 64 };
 
 enum { LONGEST_VARINT = 10 };
 
 struct packed_column {
     uint8_t *start, *end;
-    uint64_t latest;
-    uint32_t repeats; /* of `latest`, which are not written yet */
+    uint32_t repeats; /* of values[0], which are not written yet */
     bool has_indices;
-    uint64_t waiting[PACKED_BATCH];
+    uint64_t values[1 + PACKED_BATCH]; /* the last of the batch before, then those that wait */
 };
 
 struct packed {
@@ -50,11 +49,13 @@ void packed_write_waiting(struct packed *table);
 
 INLINE void packed_add(struct packed *table, const uint64_t *values, size_t count)
 {
+    uint32_t row = ++table->waiting;
+
     ASSERT(count == table->column_count);
 #pragma GCC unroll 16
     for (size_t i = 0; i < count; i++)
-        table->columns[i].waiting[table->waiting] = values[i];
-    if (++table->waiting == PACKED_BATCH)
+        table->columns[i].values[row] = values[i];
+    if (row == PACKED_BATCH)
         packed_write_waiting(table);
 }
 
