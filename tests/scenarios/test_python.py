@@ -104,6 +104,19 @@ def test_growth_points_at_its_line(here):
     assert [(f["line"], f["bytes_per_step"] // 1000) for f in findings] == [(4, 100)]
 
 
+def test_a_line_that_fails_has_no_note_on_its_small_blocks(here):
+    (here.path / "app.py").write_text(
+        "import memprof\nkept = None\nfor _ in range(16):\n"
+        "    kept = kept, bytearray(100000)\n    kept = kept, None\n    memprof.step()\n"
+    )
+    run = ["--growth", "--", PYTHON, "app.py"]
+    result = here.check(*run, PYTHONPATH=ROOT / "python", PYTHONMALLOC="malloc", status=23)
+    assert {finding["line"] for finding in result["findings"]} == {4}
+    assert {note["line"] for note in result["notes"] if note["kind"] == "small_growth"} == {5}
+    notes = here.check("--growth", "--growth-floor", "1G")["notes"]
+    assert sum(note["kind"] == "small_growth" and note["line"] == 4 for note in notes) >= 2
+
+
 def test_rules_on_c_functions_keep_working(here):
     """With no Python frames, ops have the names of format 1."""
     (here.path / "app.py").write_text(LEAKS_OFTEN)

@@ -205,6 +205,28 @@ static void sift_findings(struct check *check)
     g_ptr_array_sort(check->findings, by_importance);
 }
 
+static const char *line_key(const struct finding *finding)
+{
+    return text_printf("%u %s", finding->pid, finding_source(finding));
+}
+
+/* One kept object is often several blocks. Once its line fails, to run for longer for the small ones' sake
+ * would tell nothing new. */
+static void drop_notes_on_growing_lines(struct check *check)
+{
+    g_autoptr(GHashTable) growing = g_hash_table_new(g_str_hash, g_str_equal);
+
+    EACH_POINTER(const struct finding, finding, check->findings)
+        if (finding->kind == FINDING_GROWTH && finding->line)
+            g_hash_table_add(growing, (void *)line_key(finding));
+    for (guint i = check->notes->len; i-- > 0;) {
+        const struct finding *note = check->notes->pdata[i];
+
+        if (note->kind == FINDING_SMALL_GROWTH && g_hash_table_contains(growing, line_key(note)))
+            g_ptr_array_remove_index(check->notes, i);
+    }
+}
+
 static void require_some_verdict(struct check *check)
 {
     const struct rules *rules = check->rules;
@@ -239,6 +261,7 @@ void check_finish(struct check *check)
         check_devices(check);
     }
     sift_findings(check);
+    drop_notes_on_growing_lines(check);
     EACH_POINTER(const char, note, check->summary->notes)
         check_remark(check, note);
     if (check->findings->len)
