@@ -42,11 +42,15 @@ def ratios_on_request(base, others, rounds):
     processes = [start(*one, subprocess.PIPE, subprocess.PIPE) for one in (base, *others)]
 
     def seconds(process):
+        process.send_signal(signal.SIGCONT)
         os.write(process.stdin.fileno(), b"\n")
-        return float(process.stdout.readline())
+        answer = float(process.stdout.readline())
+        process.send_signal(signal.SIGSTOP)  # or its idle OpenMP threads would spin on, in the next one's time
+        return answer
 
     times = [[seconds(process) for process in processes] for _ in range(1 + rounds)][1:]
     for process in processes:
+        process.send_signal(signal.SIGCONT)
         process.communicate()
     return [statistics.median(row[n] / row[0] for row in times) for n in range(1, len(processes))]
 
