@@ -20,22 +20,31 @@ INLINE uint16_t *hint_for(struct trail *trail, const void *frame)
     return &trail->depth_near[(uintptr_t)frame / 32 % COUNT_OF(trail->depth_near)];
 }
 
-/* From a step whose frame is live, the nearest one outwards that is elsewhere or has another caller, or else
- * the sentinel. It reads a frame only once a live one has pointed to it. */
-INLINE const struct trail_step *first_changed(const struct trail_step *step, struct shape shape)
+/* For a step whose frame is live. If this holds, so is the frame of the step before. */
+INLINE bool still_holds(const struct trail_step *step, struct shape shape)
 {
-    const void *frame = step->frame;
+    const void *caller = python_pointer_at(step->frame, shape.previous);
 
-    for (; frame && position_of(frame, shape) == step->position; step--) {
-        const void *caller = python_pointer_at(frame, shape.previous);
+    /* Or the compiler may go on with the caller, which it has had to wait for. */
+    __asm__("" : "+r"(caller));
+    return LIKELY(position_of(step->frame, shape) == step->position) && LIKELY(caller == step[-1].frame);
+}
 
-        frame = step[-1].frame;
-        /* Or the compiler may go on with the caller, which it has had to wait for. */
-        __asm__("" : "+r"(caller));
-        if (UNLIKELY(caller != frame))
-            break;
+/* From a step whose frame is live, the depth of the nearest one outwards that is elsewhere or has another
+ * caller, or else 0. It reads a frame only once a live one has pointed to it. */
+INLINE size_t first_changed(const struct trail *trail, size_t depth, struct shape shape)
+{
+    enum { GROUP = 8 };
+
+    for (; depth >= GROUP; depth -= GROUP) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < GROUP; i++)
+            if (!still_holds(trail->steps + depth - i, shape))
+                return depth - i;
     }
-    return step;
+    while (depth && still_holds(trail->steps + depth, shape))
+        depth--;
+    return depth;
 }
 
 /* Lists the fresh frames, and leaves the trail with only the others. Returns their number. */
@@ -47,7 +56,7 @@ INLINE size_t walk_to_trail(struct trail *trail, const void *frame, struct shape
         size_t depth = *hint_for(trail, frame);
 
         if (depth <= trail->depth && trail->steps[depth].frame == frame) {
-            size_t changed = (size_t)(first_changed(trail->steps + depth, shape) - trail->steps);
+            size_t changed = first_changed(trail, depth, shape);
 
             if (!changed && depth + count <= TRAIL_LIMIT) {
                 trail->depth = depth;
