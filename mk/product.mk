@@ -6,8 +6,9 @@ BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -Ishim -I$(GENERATED)
 LTO ?= -flto$(if $(findstring clang,$(CC)),,=auto)
 
 # -fno-builtin-*: the compiler must not turn our wrappers' bodies into calls of those wrappers.
+# -fno-tree-slp-vectorize: one wide load of two words that were just stored must wait for both.
 SHIM_FLAGS := -DMEMPROF_SHIM -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-plt -fasynchronous-unwind-tables \
-    -fno-delete-null-pointer-checks -fdata-sections -U_FORTIFY_SOURCE \
+    -fno-tree-slp-vectorize -fno-delete-null-pointer-checks -fdata-sections -U_FORTIFY_SOURCE \
     $(addprefix -fno-builtin-,malloc calloc realloc free aligned_alloc posix_memalign strdup strndup)
 # The exports are the functions marked EXPORT. They have no symbol version, or they would not stand in for
 # libOpenCL's versioned ones. Sorting puts the small variables together, on few pages that a short process must touch.

@@ -3,7 +3,7 @@
 #include "account/ops.h"
 #include "account/progress.h"
 #include "account/scopes.h"
-#include "account/sites.h"
+#include "account/singles.h"
 #include "account/spans.h"
 #include "account/steps.h"
 #include "account/tags.h"
@@ -64,6 +64,7 @@ static bool open_account(bool forked)
     progress_start();
     spans_start();
     sites_start();
+    singles_start();
     return owner->start_parts();
 }
 

@@ -108,7 +108,7 @@ static void extend_history(struct ledger_site *site, uint32_t covered, uint64_t 
 
 void history_catch_up(struct ledger_site *site)
 {
-    uint32_t covered = site_steps_covered(store.header, site);
+    uint32_t covered = steps_covered_at(store.header, site->step_seen);
 
     ASSERT(lock_is_held(LOCK(ACCOUNT)));
     inventory_list_site(site);

@@ -118,87 +118,79 @@ static bool passes(struct cut *cut, uint64_t bytes)
     return cut->room && cut->room--;
 }
 
-/* Beside a row, while an inventory is taken. */
-static const uint32_t IS_SINGLE = 1U << 31;
-
 /* A single needs no mark: it can only be freed, or become a new site. */
-static void unlist(uint32_t row, uint64_t bytes)
+static void unlist(uint32_t slot, uint64_t bytes)
 {
+    struct ledger_site *site = slot_is_singles(slot) ? NULL : site_row(site_row_in_slot(slot));
+
     listed.largest_unlisted = max_u64(listed.largest_unlisted, bytes);
-    if (!(row & IS_SINGLE) && !site_row(row)->driver)
-        STORE(site_row(row)->step_seen, site_row(row)->step_seen | SITE_UNLISTED);
+    if (site && !site->driver)
+        STORE(site->step_seen, site->step_seen | SITE_UNLISTED);
 }
 
-/* Adds it to the holdings if it may be large enough to stay. */
-static void offer(struct vector *holdings, uint32_t row, uint64_t allocs, uint64_t bytes)
+struct holder {
+    uint32_t slot, allocs;
+    uint64_t bytes;
+};
+
+/* Adds it to the holders if it may be large enough to stay. */
+static void offer(struct vector *holders, uint32_t slot, uint64_t allocs, uint64_t bytes)
 {
     if (bytes && size_class(bytes) >= listed.least_class &&
-        VECTOR_PUSH(holdings, struct ledger_holding, row, (uint32_t)min_u64(allocs, UINT32_MAX), bytes))
+        VECTOR_PUSH(holders, struct holder, slot, (uint32_t)min_u64(allocs, UINT32_MAX), bytes))
         listed.in_class[size_class(bytes)]++;
     else
-        unlist(row, bytes);
+        unlist(slot, bytes);
 }
 
-/* One whose block is yet to be counted would be passed over for good. */
-static void read_new_singles(struct vector *holdings)
+static void read_new_singles(struct vector *holders)
 {
     for (; listed.first_new_single < store_count(TABLE_SINGLE); listed.first_new_single++) {
-        const struct ledger_single *single = single_row(listed.first_new_single);
+        const struct ledger_single *single = single_in_turn(&store, listed.first_new_single);
 
         if (single_is_live(single, UINT32_MAX))
-            offer(holdings, listed.first_new_single | IS_SINGLE, 1, single->size);
-        else if (!single->flags)
-            single_promote(listed.first_new_single);
+            offer(holders, slot_of_single(listed.first_new_single), 1, single->size);
     }
 }
 
-/* Gives a vector of struct ledger_holding. Each site is read once. */
+/* Gives a vector of struct holder. Each site is read once. */
 static FLATTEN struct vector read_listed(void)
 {
-    struct vector holdings = {0};
+    struct vector holders = {0};
 
     memset(listed.in_class, 0, sizeof listed.in_class);
-    read_new_singles(&holdings);
+    read_new_singles(&holders);
     for (size_t place = 0, count = listed_count(); place < count; place++) {
         const struct ledger_site *site = site_row(site_at(place));
 
         if (place + SITES_AHEAD / 2 < count)
             site_prefetch(site_row(site_at(place + SITES_AHEAD / 2)), 0);
-        offer(&holdings, site_at(place), site_live_allocs(site), held_by(site));
+        offer(&holders, slot_of_site(site_at(place)), site_live_allocs(site), held_by(site));
     }
-    return holdings;
-}
-
-/* False if there is no room for a single's. */
-static bool give_site_row(struct ledger_holding *holding)
-{
-    uint32_t row = holding->row & IS_SINGLE ? single_promote(holding->row & ~IS_SINGLE) : holding->row;
-
-    holding->row = row ? row : holding->row;
-    return row != 0;
+    return holders;
 }
 
 static void add_sites(struct ledger_inventory *inventory)
 {
-    struct vector holdings = read_listed();
+    struct vector holders = read_listed();
     struct cut kept = cut_for(INVENTORY_SITE_LIMIT);
     struct cut stays = cut_for(LISTED_LIMIT);
 
     listed.sites.count = 0;
     listed.least_class = stays.class;
-    EACH(struct ledger_holding, holding, &holdings) {
-        bool is_listed = passes(&stays, holding->bytes) && give_site_row(holding);
+    EACH(const struct holder, holder, &holders) {
+        uint32_t row = passes(&stays, holder->bytes) ? site_row_in_slot(holder->slot) : 0;
 
-        if (is_listed && passes(&kept, holding->bytes))
-            add_holding(&inventory->sites, *holding);
+        if (row && passes(&kept, holder->bytes))
+            add_holding(&inventory->sites, (struct ledger_holding){row, holder->allocs, holder->bytes});
         else
-            inventory->largest_left_out = max_u64(inventory->largest_left_out, holding->bytes);
-        if (!is_listed || !VECTOR_PUSH(&listed.sites, uint32_t, holding->row))
-            unlist(holding->row, holding->bytes);
+            inventory->largest_left_out = max_u64(inventory->largest_left_out, holder->bytes);
+        if (!row || !VECTOR_PUSH(&listed.sites, uint32_t, row))
+            unlist(row ? slot_of_site(row) : holder->slot, holder->bytes);
     }
     listed.first_new = store_count(TABLE_SITE);
     inventory->largest_left_out = max_u64(inventory->largest_left_out, listed.largest_unlisted);
-    vector_clear(&holdings);
+    vector_clear(&holders);
 }
 
 static void add_spaces(struct ledger_inventory *inventory)

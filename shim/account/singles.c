@@ -2,29 +2,92 @@
 
 #include "account/history.h"
 #include "account/tags.h"
+#include "base/vector.h"
 
 /* A program with few stacks repeats most of them. A debug build tries singles on every program. */
 enum { SITES_BEFORE_SINGLES = ASSERTING ? 1 : 4096 };
 
-static bool may_be_single(struct site_key key)
+/* For each stretch of so many frames, the first single whose stack is not before it. */
+enum { FRAMES_PER_STRETCH = 32 };
+static struct vector firsts;
+static uint32_t latest_stack;
+
+void singles_start(void)
 {
-    return key.space == SPACE_HEAP && !key.op && !key.name && key.keeper == KEPT_BY_PROGRAM &&
-           key.thread <= UINT8_MAX && store_count(TABLE_SITE) >= SITES_BEFORE_SINGLES;
+    firsts = (struct vector){0};
+    latest_stack = 0;
 }
 
-FLATTEN uint32_t single_add(struct site_key key)
+static bool may_be_single(const struct site_key *key)
 {
-    if (!may_be_single(key))
+    return key->space == SPACE_HEAP && !key->op && !key->name && key->keeper == KEPT_BY_PROGRAM &&
+           key->thread <= UINT8_MAX && store_count(TABLE_SITE) >= SITES_BEFORE_SINGLES;
+}
+
+/* A share in a second peak takes a ledger_extra. */
+static bool needs_site(const struct ledger_single *single)
+{
+    return single->site || software_has_own_peak(&store.header->totals);
+}
+
+/* False if the next single cannot have this stack: another thread may have added a later one meanwhile. */
+static bool make_findable(uint32_t stack)
+{
+    if (latest_stack >= stack)
+        return false;
+    while (firsts.count <= stack / FRAMES_PER_STRETCH)
+        if (!VECTOR_PUSH(&firsts, uint32_t, store_count(TABLE_SINGLE)))
+            return false;
+    latest_stack = stack;
+    return true;
+}
+
+uint32_t single_add(const struct site_key *key, size_t size)
+{
+    const struct ledger_totals *totals = &store.header->totals;
+
+    ASSERT(key->has_new_stack);
+    if (size > UINT16_MAX || !may_be_single(key))
         return 0;
     HOLD(LOCK(ACCOUNT));
-    if (!store_has_room(TABLE_SINGLE) || !sites_take_room())
+    if (software_has_own_peak(totals) || !store_has_room(TABLE_SINGLE) || !make_findable(key->stack))
         return 0;
 
-    uint32_t index =
-        store_add(TABLE_SINGLE, &(struct ledger_single){.stack = key.stack, .thread = (uint8_t)key.thread});
+    uint32_t index = sites_take_room() ? store_reserve(TABLE_SINGLE) : 0;
 
+    if (!index)
+        return 0;
+    PREFETCH((uintptr_t)single_row(index) + 256);
+    *single_row(index) = (struct ledger_single){.peak_seen = LOAD(totals->peak[PLACEMENT_HOST]),
+                                                .stack = key->stack,
+                                                .step_seen = totals->step_serial,
+                                                .size = (uint16_t)size,
+                                                .thread = (uint8_t)key->thread};
+    store_publish(TABLE_SINGLE, index);
     /* The way from an index to a number is the same as back. */
-    return index ? single_index_of(index) : 0;
+    return single_index_of(index);
+}
+
+/* 0 if there is none. */
+static uint32_t single_with(uint32_t stack)
+{
+    if (stack / FRAMES_PER_STRETCH >= firsts.count)
+        return 0;
+    for (uint32_t index = *VECTOR_AT(&firsts, uint32_t, stack / FRAMES_PER_STRETCH);
+         index < store_count(TABLE_SINGLE); index++)
+        if (single_row(index)->stack >= stack)
+            return single_row(index)->stack == stack ? index : 0;
+    return 0;
+}
+
+NOINLINE uint32_t single_promote_for(const struct site_key *key)
+{
+    if (key->has_new_stack || !may_be_single(key))
+        return 0;
+    HOLD(LOCK(ACCOUNT));
+    uint32_t index = single_with(key->stack);
+
+    return index && single_row(index)->thread == key->thread ? single_promote(index) : 0;
 }
 
 static NOINLINE struct ledger_site *promoted(uint32_t index)
@@ -34,32 +97,26 @@ static NOINLINE struct ledger_site *promoted(uint32_t index)
     return row ? site_row(row) : NULL;
 }
 
-/* A share in a second peak takes a ledger_extra. */
-static bool needs_site(const struct ledger_single *single)
-{
-    return single->site || software_has_own_peak(&store.header->totals);
-}
-
-struct ledger_site *single_count_allocated(uint32_t number, size_t size)
+bool single_count_temp_freed(uint32_t number)
 {
     struct ledger_single *single = single_row(single_index_of(number));
 
     HOLD(LOCK(ACCOUNT));
-    ASSERT(!single->flags);
-    if (UNLIKELY(needs_site(single) || size > UINT16_MAX))
-        return promoted(single_index_of(number));
-    STORE(single->size, (uint16_t)size);
-    STORE(single->step_seen, store.header->totals.step_serial);
-    STORE(single->peak_seen, LOAD(store.header->totals.peak[PLACEMENT_HOST]));
-    PUBLISH(single->flags, SINGLE_ALLOCATED);
-    return NULL;
+    int64_t peak = LOAD(store.header->totals.peak[PLACEMENT_HOST]);
+    bool was_at_peak = single->peak_seen != peak;
+
+    if (needs_site(single) || single->step_seen != store.header->totals.step_serial)
+        return false;
+    STORE(single->peak_seen, peak);
+    PUBLISH(single->flags, SINGLE_FREED | (was_at_peak ? SINGLE_AT_PEAK : 0));
+    return true;
 }
 
 static void store_freed(struct ledger_single *single, const struct ledger_site *site)
 {
     STORE(single->step_seen, site->step_seen);
     STORE(single->peak_seen, site->share.peak_seen);
-    PUBLISH(single->flags, SINGLE_ALLOCATED | SINGLE_FREED | (site->share.at_peak ? SINGLE_AT_PEAK : 0) |
+    PUBLISH(single->flags, SINGLE_FREED | (site->share.at_peak ? SINGLE_AT_PEAK : 0) |
                                (site->steady_objects ? SINGLE_STEADY : 0) |
                                (site->kept_bytes ? SINGLE_KEPT : 0));
 }
@@ -82,7 +139,7 @@ struct ledger_site *single_count_freed(const struct thread *thread, const struct
 
     struct ledger_site site = single_as_site(single);
 
-    ASSERT(single->flags == SINGLE_ALLOCATED && single->size == block->size);
+    ASSERT(!single->flags && single->size == block->size);
     history_catch_up(&site);
     share_settle(&site.share, LOAD(store.header->totals.peak[PLACEMENT_HOST]), site.bytes);
     site.frees = site.allocs;
@@ -96,22 +153,12 @@ struct ledger_site *single_count_freed(const struct thread *thread, const struct
     return NULL;
 }
 
-uint32_t site_slot_count(void)
-{
-    return 2 * (uint32_t)max_u64(store_count(TABLE_SITE), store_count(TABLE_SINGLE));
-}
-
 uint32_t site_slot_of(uint32_t number)
 {
     if (!number_is_single(number))
-        return site_numbered(number) ? 2 * (number - account.site_base) : 0;
+        return site_numbered(number) ? slot_of_site(number - account.site_base) : 0;
 
     uint32_t row = LOAD(single_row(single_index_of(number))->site);
 
-    return row ? 2 * row : 2 * single_index_of(number) + 1;
-}
-
-uint32_t site_row_in_slot(uint32_t slot)
-{
-    return slot % 2 ? single_promote(slot / 2) : slot / 2;
+    return row ? slot_of_site(row) : slot_of_single(single_index_of(number));
 }

@@ -27,22 +27,26 @@ INLINE const struct ledger_site *site_kind_numbered(uint32_t number)
     return site ? site : number_is_single(number) ? &ledger_single_kind : NULL;
 }
 
-/* The number of a new one, or 0 if this key is to have a site. It and the next two take the account's lock.
- */
-uint32_t single_add(struct site_key key);
+/* For a new ledger. */
+void singles_start(void);
 
-/* Each counts on the single and returns NULL, or returns the site on which the caller must count instead. The
- * thread's totals are the caller's to change. */
-struct ledger_site *single_count_allocated(uint32_t number, size_t size);
+/* This and the next three take the account's lock. The thread's totals are the caller's to change. */
+
+/* The number of a new one, which counts a block of this size; or 0 if the key is to have a site. Its stack
+ * must be new, so they lie in the order of their stacks and are found by those. */
+uint32_t single_add(const struct site_key *key, size_t size);
+
+/* The row of the site that takes the place of this key's single; 0 if it has had none. */
+uint32_t single_promote_for(const struct site_key *key);
+
+/* Counts on the single and returns NULL, or returns the site on which the caller must count instead. */
 struct ledger_site *single_count_freed(const struct thread *thread, const struct block *block);
 
-/* A slot is a site's or a single's place in an array that has room for both. This is how many there are. */
-uint32_t site_slot_count(void);
+/* The usual case of that, for a block that is plainly temp. The timeline is the caller's to change too.
+ * False, with nothing changed, if it is not that case. */
+bool single_count_temp_freed(uint32_t number);
 
-/* 0 for an inherited block's number. */
+/* See site_slot_count. 0 for an inherited block's number. */
 uint32_t site_slot_of(uint32_t number);
-
-/* The site's row, or 0 if there is no room to promote it. The caller holds the account's lock. */
-uint32_t site_row_in_slot(uint32_t slot);
 
 #endif

@@ -65,3 +65,8 @@ uint32_t single_promote(uint32_t index)
 
     return single_replace(single, &site);
 }
+
+uint32_t site_row_in_slot(uint32_t slot)
+{
+    return slot_is_singles(slot) ? single_promote(slot / 2) : slot / 2;
+}

@@ -23,6 +23,27 @@ INLINE struct ledger_site *site_numbered(uint32_t number)
     return site;
 }
 
+/* A slot is a site's or a single's place in an array that has room for both. This is how many there are. */
+static inline uint32_t site_slot_count(void)
+{
+    return 2 * (uint32_t)max_u64(store_count(TABLE_SITE), store_count(TABLE_SINGLE));
+}
+
+static inline uint32_t slot_of_site(uint32_t row)
+{
+    return 2 * row;
+}
+
+static inline uint32_t slot_of_single(uint32_t index)
+{
+    return 2 * index + 1;
+}
+
+static inline bool slot_is_singles(uint32_t slot)
+{
+    return slot % 2;
+}
+
 /* For a new ledger. Call once account.site_base is set. */
 void site_rows_start(void);
 
@@ -39,5 +60,8 @@ uint32_t single_replace(struct ledger_single *single, const struct ledger_site *
 
 /* The row of the site that has taken a single's place, which is made if need be. */
 uint32_t single_promote(uint32_t index);
+
+/* The row of the site in a slot. A single is promoted. */
+uint32_t site_row_in_slot(uint32_t slot);
 
 #endif

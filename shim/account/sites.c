@@ -97,8 +97,7 @@ static enum keeper keeper_of(const struct stack *stack, size_t depth)
     return caller && !(stack->frames[caller].location & LOCATION_IN_LIBC) ? KEPT_BY_THREAD : KEPT_BY_RUNTIME;
 }
 
-struct site_key site_key_for_host(struct thread *thread, uint32_t space,
-                                  uint32_t (*intern)(struct stack *stack, size_t depth))
+struct site_key site_key_for_host(struct thread *thread, uint32_t space)
 {
     struct stack *stack = &thread->stack;
 
@@ -113,18 +112,21 @@ struct site_key site_key_for_host(struct thread *thread, uint32_t space,
             .stack = stack_intern_machine(stack, driver_depth), .space = space + 1, .thread = thread->row};
 
     size_t depth = depth_without(stack, LOCATION_IN_SHIM);
-    return (struct site_key){.stack = intern(stack, depth),
+    struct interned interned = stack_intern(stack, depth);
+
+    return (struct site_key){.stack = interned.row,
                              .space = space,
                              .op = thread->op,
                              .thread = thread->row,
-                             .keeper = keeper_of(stack, depth)};
+                             .keeper = keeper_of(stack, depth),
+                             .has_new_stack = interned.is_new};
 }
 
 struct site_key site_key_for_object(struct thread *thread, uint32_t space)
 {
     size_t depth = depth_without(&thread->stack, LOCATION_IN_SHIM | LOCATION_IN_DRIVER);
 
-    return (struct site_key){.stack = stack_intern(&thread->stack, depth),
+    return (struct site_key){.stack = stack_intern(&thread->stack, depth).row,
                              .space = space,
                              .op = thread->op,
                              .thread = thread->row};

@@ -8,6 +8,7 @@
 struct site_key {
     uint32_t stack, space, op, name, thread;
     enum keeper keeper;
+    bool has_new_stack; /* so there is no site with this key yet */
 };
 
 /* Forgets all sites, for a new ledger. Call once account.site_base is set. */
@@ -27,9 +28,8 @@ uint32_t site_find(struct site_key key);
 struct site_key site_key_of(const struct ledger_site *site);
 
 /* For host memory. The stack must have been captured, unless a driver call is running.
- * Chooses between `space` and the driver's space that follows it. `intern` is stack_intern or its like. */
-struct site_key site_key_for_host(struct thread *thread, uint32_t space,
-                                  uint32_t (*intern)(struct stack *stack, size_t depth));
+ * Chooses between `space` and the driver's space that follows it. */
+struct site_key site_key_for_host(struct thread *thread, uint32_t space);
 
 /* For an object that the program asked a loader for. The stack must have been captured. */
 struct site_key site_key_for_object(struct thread *thread, uint32_t space);

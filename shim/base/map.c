@@ -22,7 +22,7 @@ struct map_entry *map_next(const struct map *map, size_t slot)
     return NULL;
 }
 
-bool map_grow(struct map *map)
+NOINLINE bool map_grow(struct map *map)
 {
     struct map grown = {.capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY, .count = map->count};
 

@@ -52,7 +52,7 @@ uint32_t encoder_reference(const struct encoder *encoder, enum ledger_table tabl
 struct settled_site {
     struct ledger_site row; /* a copy, so that the figures agree with each other while a thread runs on */
     uint64_t live_allocs, live_bytes, persistent_bytes, output_bytes;
-    uint32_t index;
+    uint32_t index, steps_covered;
 };
 
 /* TensorFlow's view of the profile. It is begun once stacks and records are encoded. */

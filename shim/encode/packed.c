@@ -29,15 +29,18 @@ struct packed *packed_new(struct encoder *encoder, const ProtobufCMessageDescrip
 /* Lengths come in no order that a branch could learn. It may write three bytes past the end. */
 INLINE uint8_t *put_value(uint8_t *out, uint64_t value)
 {
-    if (UNLIKELY(value >> 28))
+    /* By the value's top bit: the marks that say that a byte follows, and in the last byte the length. */
+    static const uint32_t forms[21] = {
+        [0 ... 6] = 1 << 24, [7 ... 13] = 2 << 24 | 0x80, [14 ... 20] = 3 << 24 | 0x8080};
+
+    if (UNLIKELY(value >= 1 << COUNT_OF(forms)))
         return put_varint(out, value);
 
-    unsigned more = (unsigned)(31 - __builtin_clz((uint32_t)value | 1)) * 37 >> 8; /* a seventh */
-    uint32_t halves = (uint32_t)(value + (value >> 14) * (3 << 14));
-    uint32_t bytes = htole32((halves + (halves & 0x3f803f80)) | 0x808080U >> 8 * (3 - more));
+    uint32_t form = forms[63 ^ (size_t)__builtin_clzll(value | 1)];
+    uint32_t bytes = htole32((uint32_t)(value + (value & ~0x7fU) + 2 * (value & ~0x3fffU)) | form);
 
     memcpy(out, &bytes, sizeof bytes);
-    return out + 1 + more;
+    return out + (form >> 24);
 }
 
 INLINE uint8_t *put_repeats(uint8_t *out, size_t repeats)

@@ -19,9 +19,9 @@ static uint64_t count_allocations(const struct encoder *encoder)
         allocations += site->in_totals ? site->allocs : 0;
     }
     for (uint32_t i = 1; i < encoder->counts[TABLE_SINGLE]; i++) {
-        const struct ledger_single *single = READ(encoder, SINGLE, single, i);
+        const struct ledger_single *single = single_in_turn(encoder->ledger, i);
 
-        allocations += single->flags && !single_is_among(single, encoder->counts[TABLE_SITE]);
+        allocations += !single_is_among(single, encoder->counts[TABLE_SITE]);
     }
     return allocations;
 }
@@ -36,25 +36,29 @@ static uint64_t bytes_that_lived_through_half(const struct encoder *encoder, con
     return bytes;
 }
 
-static uint64_t freed_persistent_bytes(const struct encoder *encoder, const struct ledger_site *site)
+static uint64_t freed_persistent_bytes(const struct encoder *encoder, const struct settled_site *site)
 {
-    const struct ledger_header *header = encoder->ledger->header;
+    const struct ledger_site *row = &site->row;
 
-    if (site->scoped)
-        return site->kept_bytes;
-    if (steps_decide_tags(header))
-        return site_steps_covered(header, site) ? site->kept_bytes : 0;
-    return site->ages ? bytes_that_lived_through_half(encoder, READ(encoder, AGES, ages, site->ages)) : 0;
+    if (!row->kept_bytes && !row->ages)
+        return 0;
+    if (row->scoped)
+        return row->kept_bytes;
+    if (steps_decide_tags(encoder->ledger->header))
+        return site->steps_covered ? row->kept_bytes : 0;
+    return row->ages ? bytes_that_lived_through_half(encoder, READ(encoder, AGES, ages, row->ages)) : 0;
 }
 
+/* It reads the copy plainly. After an atomic load, the compiler would no longer know a single's zeros. */
 static void settle(const struct encoder *encoder, struct settled_site *site)
 {
     const struct ledger_site *row = &site->row;
 
     site->output_bytes = 0;
-    site->live_allocs = site_live_allocs(row);
-    site->live_bytes = site_live_bytes(row);
-    site->persistent_bytes = min_u64(site->live_bytes + freed_persistent_bytes(encoder, row), row->bytes);
+    site->live_allocs = minus_or_zero(row->allocs, row->frees + row->remote_frees);
+    site->live_bytes = minus_or_zero(row->bytes, row->freed_bytes + row->remote_freed_bytes);
+    site->steps_covered = steps_covered_at(encoder->ledger->header, row->step_seen);
+    site->persistent_bytes = min_u64(site->live_bytes + freed_persistent_bytes(encoder, site), row->bytes);
     if (row->by_framework)
         site->output_bytes = minus_or_zero(row->bytes - site->persistent_bytes,
                                            READ(encoder, EXTRA, extra, row->extra)->scratch_bytes);
@@ -97,7 +101,7 @@ static void add_details(struct tables *tables, const struct settled_site *site)
     const struct ledger_header *header = tables->encoder->ledger->header;
     const struct ledger_extra *extra = READ(tables->encoder, EXTRA, extra, site->row.extra);
     struct ledger_sums now = {site->row.allocs, site->row.bytes, extra->scratch_bytes};
-    uint32_t covered = site_steps_covered(header, &site->row);
+    uint32_t covered = site->steps_covered;
     struct ledger_sums steady = site_steady_sums(&site->row);
     struct ledger_sums first = !covered ? now : site->row.extra ? extra->first_step : steady;
     struct ledger_sums last = covered != ledger_step_count(header) ? now
@@ -123,9 +127,16 @@ struct held {
     struct ledger_bucket bucket;
 };
 
+static bool buckets_are_equal(struct ledger_bucket a, struct ledger_bucket b)
+{
+    return a.least_bytes == b.least_bytes && a.most_bytes == b.most_bytes && a.last_bytes == b.last_bytes &&
+           a.least_objects == b.least_objects && a.most_objects == b.most_objects &&
+           a.last_objects == b.last_objects;
+}
+
 static void vary_from(struct held *held, uint64_t step, struct ledger_bucket bucket)
 {
-    if (memcmp(&bucket, &held->bucket, sizeof bucket) != 0)
+    if (!buckets_are_equal(bucket, held->bucket))
         PACKED_ADD(held->growth, held->site, step, bucket.least_bytes, bucket.least_objects,
                    minus_or_zero(bucket.most_bytes, bucket.least_bytes),
                    minus_or_zero(bucket.most_objects, bucket.least_objects),
@@ -146,7 +157,7 @@ static void add_growth(struct tables *tables, const struct settled_site *site)
     const struct encoder *encoder = tables->encoder;
     const struct ledger_site *row = &site->row;
     uint64_t steps = encoder->profile.steps->count;
-    uint64_t covered = min_u64(site_steps_covered(encoder->ledger->header, row), steps);
+    uint64_t covered = min_u64(site->steps_covered, steps);
     struct held held = {.growth = tables->growth, .site = site->index};
 
     uint32_t series_row = READ(encoder, EXTRA, extra, row->extra)->series;
@@ -190,9 +201,8 @@ static FLATTEN NOINLINE void add_sites(struct tables *tables)
 static FLATTEN NOINLINE void add_singles(struct tables *tables)
 {
     for (uint32_t i = 1; i < tables->encoder->counts[TABLE_SINGLE]; i++) {
-        const struct ledger_single *single = READ(tables->encoder, SINGLE, single, i);
+        const struct ledger_single *single = single_in_turn(tables->encoder->ledger, i);
 
-        PREFETCH((uintptr_t)single + SITES_AHEAD * sizeof(struct ledger_site));
         if (!single_is_among(single, tables->encoder->counts[TABLE_SITE]))
             add_site(tables, &(struct settled_site){single_as_site(single)});
     }

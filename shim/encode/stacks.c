@@ -127,10 +127,11 @@ static void encode_frames(struct encoder *encoder)
     uint32_t location_count = encoder->counts[TABLE_LOCATION];
     struct packed *frames = packed_new(encoder, &memprof__frames__descriptor, 2, count);
 
-    for (uint32_t i = 0; i < count; i++) {
-        const struct ledger_frame *row = READ(encoder, FRAME, frame, i);
+    PACKED_ADD(frames, 0, 0);
+    for (uint32_t i = 1; i < count; i++) {
+        const struct ledger_frame *row = ledger_row_in_turn(encoder->ledger, TABLE_FRAME, i, sizeof *row);
         /* In the profile, calls are numbered on from the locations. */
-        uint32_t first = row->location & FRAME_JOINS_CALLS ? location_count : 0;
+        uint32_t first = location_count * (row->location / FRAME_JOINS_CALLS);
 
         PACKED_ADD(frames, first + row->location % FRAME_JOINS_CALLS, i - row->parent);
     }

@@ -3,7 +3,6 @@
 #include "account/singles.h"
 #include "account/tags.h"
 #include "heap/sampling.h"
-#include "stack/intern.h"
 
 /* Most stacks are seen too seldom to repay a memo's memory. */
 enum { ALLOCATIONS_BEFORE_MEMO = 32 };
@@ -17,7 +16,7 @@ enum { COPY_LIMIT = 1 << 14, ALLOCATIONS_BEFORE_COPY = 256 };
 enum { STREAK_THAT_DROPS_MEMOS = 4096 };
 
 /* Beside a site's number in a thread's map. */
-static const uint32_t IS_SHARED = 1U << 31, IS_SINGLE = 1U << 30;
+static const uint32_t IS_SHARED = 1U << 31;
 
 /* The first thread is left out, which spares most programs this table. */
 static struct {
@@ -31,14 +30,35 @@ void heap_sites_start(void)
     memset(&sharing, 0, sizeof sharing);
 }
 
+static void prefetch_extra(const struct ledger_site *site)
+{
+    const struct ledger_extra *extra = extra_row(ACQUIRE(site->extra));
+
+    PREFETCH(&extra->series);
+    PREFETCH(&extra->latest_step.scratch_bytes);
+}
+
 NOINLINE uint32_t heap_site_recall_in_order(struct thread *thread, const void *frame, uint64_t topic)
 {
-    uint32_t next;
-    uint32_t number = memo_recall_in_order(&thread->stack.memos, frame, topic, &next);
+    if (thread->likely_site)
+        prefetch_extra(site_numbered(thread->likely_site));
 
-    if (next)
-        site_prefetch(site_numbered(next), 0);
+    uint32_t number = memo_recall_in_order(&thread->stack.memos, frame, topic, &thread->likely_site);
+
+    if (thread->likely_site)
+        site_prefetch(site_numbered(thread->likely_site), 0);
     return number;
+}
+
+void heap_sites_prefetch_around(const struct ledger_site *site)
+{
+    enum { REACH = 3 };
+    const struct ledger_extra *extra = extra_row(ACQUIRE(site->extra));
+
+    for (int distance = -REACH; distance <= REACH; distance++) {
+        site_prefetch(site, (size_t)distance);
+        PREFETCH((uintptr_t)&extra->scratch_bytes + (size_t)distance * sizeof *extra);
+    }
 }
 
 /* The row of the thread that shared sites have, or 0 if this thread is to have its own. */
@@ -63,41 +83,41 @@ static uint32_t number_of(uint32_t row)
     return row ? account.site_base + row : 0;
 }
 
-/* The same stack must have the same row on each thread, which stack_intern_once does not promise. */
-static NOINLINE uint32_t share_site(struct thread *thread, uint32_t shared_thread)
+/* Each stack of the program's has a site of its own, so there is none to look for. */
+static uint32_t own_site(struct site_key key)
 {
-    struct site_key key = site_key_for_host(thread, SPACE_HEAP, stack_intern);
-
-    key.thread = shared_thread;
-    return number_of(site_find(key));
-}
-
-/* With IS_SINGLE, if it is one. A sample stands for many blocks. */
-static uint32_t own_site(struct thread *thread, bool is_new)
-{
-    struct site_key key = site_key_for_host(thread, SPACE_HEAP, stack_intern_once);
-    uint32_t single = is_new && !sampling.active ? single_add(key) : 0;
-
-    if (single)
-        return single | IS_SINGLE;
-    /* Each stack of the program's has a site of its own, so there is none to look for. */
     return number_of(key.space == SPACE_HEAP ? site_add(key) : site_find(key));
 }
 
-static FLATTEN NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash)
+/* With IS_SHARED, if it is. */
+static uint32_t own_or_shared_site(const struct thread *thread, uint64_t hash, struct site_key key)
 {
     uint32_t shared_thread = sharing_thread(thread, hash);
-    uint32_t number = shared_thread ? share_site(thread, shared_thread) : own_site(thread, true);
 
-    if (number && !sequence_map_add(&thread->sites, (struct sequence_entry){
-                                                        hash, number | (shared_thread ? IS_SHARED : 0), 1}))
+    if (!shared_thread)
+        return own_site(key);
+    key.thread = shared_thread;
+
+    uint32_t number = number_of(site_find(key));
+
+    return number ? number | IS_SHARED : 0;
+}
+
+/* For a stack that is not in the thread's map, as a single's is not until it comes again. */
+static NOINLINE uint32_t learn_site(struct thread *thread, uint64_t hash, const struct site_key *key)
+{
+    uint32_t number = number_of(single_promote_for(key));
+
+    if (!number && !(number = own_or_shared_site(thread, hash, *key)))
+        return 0;
+    if (!sequence_map_add(&thread->sites, (struct sequence_entry){hash, number, 1}))
         store_note_gap(GAP_NO_MEMORY);
-    return number & ~IS_SINGLE;
+    return number & ~IS_SHARED;
 }
 
 static COLD uint32_t learn_driver_site(struct thread *thread)
 {
-    uint32_t number = own_site(thread, false);
+    uint32_t number = own_site(site_key_for_host(thread, SPACE_HEAP));
 
     if (number && !map_put(&thread->driver_sites, (uintptr_t)guest.driver_call, number))
         store_note_gap(GAP_NO_MEMORY);
@@ -106,46 +126,19 @@ static COLD uint32_t learn_driver_site(struct thread *thread)
 
 static COLD uint32_t use_shared_site(struct thread *thread, struct sequence_entry *entry)
 {
-    uint32_t own = entry->uses > ALLOCATIONS_BEFORE_COPY ? own_site(thread, false) : 0;
+    uint32_t own =
+        entry->uses > ALLOCATIONS_BEFORE_COPY ? own_site(site_key_for_host(thread, SPACE_HEAP)) : 0;
 
     entry->number = own ? own : entry->number;
     return entry->number & ~IS_SHARED;
 }
 
-static NOINLINE uint32_t use_single_again(struct sequence_entry *entry)
+static uint32_t use_entry(struct thread *thread, struct sequence_entry *entry, uint64_t calls)
 {
-    HOLD(LOCK(ACCOUNT));
-    uint32_t number = number_of(single_promote(single_index_of(entry->number & ~IS_SINGLE)));
-
-    entry->number = number ? number : entry->number;
-    return number;
-}
-
-/* New stacks come in runs. A search would wait for a cold line of the index, and interning, which a new stack
- * needs anyway, mostly shows that there is nothing to find. */
-static NOINLINE struct sequence_entry *search(struct thread *thread, uint64_t hash)
-{
-    if (!thread->sites.next) {
-        sequence_map_prefetch(&thread->sites, hash);
-        if (!stack_driver_depth(&thread->stack) && stack_intern_as_new(&thread->stack))
-            return NULL;
-    }
-    return sequence_map_search(&thread->sites, hash);
-}
-
-NOINLINE uint32_t heap_site_find(struct thread *thread, const void *frame, uint64_t calls)
-{
-    if (guest.driver_call)
-        return learn_driver_site(thread);
-
-    uint64_t hash = stack_capture_with(&thread->stack, frame, calls) + thread->op;
-    struct sequence_entry *entry = sequence_map_guess(&thread->sites, hash);
-
-    if (!entry && !(entry = search(thread, hash)))
-        return learn_site(thread, hash);
+    thread->new_in_a_row = 0;
     entry->uses += entry->uses < UINT32_MAX;
-    if (UNLIKELY(entry->number & (IS_SHARED | IS_SINGLE)))
-        return entry->number & IS_SHARED ? use_shared_site(thread, entry) : use_single_again(entry);
+    if (UNLIKELY(entry->number & IS_SHARED))
+        return use_shared_site(thread, entry);
     if (UNLIKELY(thread->sites.streak == STREAK_THAT_DROPS_MEMOS))
         memo_forget_all(&thread->stack.memos);
     /* With a memo, the next block would take the plain path, which leaves the birth alone. */
@@ -153,4 +146,48 @@ NOINLINE uint32_t heap_site_find(struct thread *thread, const void *frame, uint6
         !tags_need_every_count(thread))
         memo_remember(&thread->stack, heap_topic(calls, thread->op), entry->number);
     return entry->number;
+}
+
+/* New stacks come in runs. After one, a search would wait for a cold line of the index, and interning, which
+ * a new stack needs anyway, mostly shows that there is nothing to find. */
+static bool searches_first(const struct thread *thread)
+{
+    return !thread->new_in_a_row;
+}
+
+static FLATTEN NOINLINE uint32_t intern_and_find(struct thread *thread, uint64_t hash, uint64_t calls,
+                                                 size_t size)
+{
+    bool is_searched = searches_first(thread);
+
+    if (!is_searched && !heap_stacks_are_new(thread))
+        sequence_map_prefetch(&thread->sites, hash);
+
+    struct site_key key = site_key_for_host(thread, SPACE_HEAP);
+
+    if (key.has_new_stack) {
+        /* A sample stands for many blocks. */
+        uint32_t single = sampling.active ? 0 : single_add(&key, size);
+
+        thread->new_in_a_row++;
+        return single ? single : learn_site(thread, hash, &key);
+    }
+
+    struct sequence_entry *entry = is_searched ? NULL : sequence_map_search(&thread->sites, hash);
+
+    thread->new_in_a_row = 0;
+    return entry ? use_entry(thread, entry, calls) : learn_site(thread, hash, &key);
+}
+
+uint32_t heap_site_find(struct thread *thread, const void *frame, uint64_t calls, size_t size)
+{
+    if (guest.driver_call)
+        return learn_driver_site(thread);
+
+    uint64_t hash = stack_capture_with(&thread->stack, frame, calls) + thread->op;
+    struct sequence_entry *entry = sequence_map_guess(&thread->sites, hash);
+
+    if (!entry && searches_first(thread))
+        entry = sequence_map_search(&thread->sites, hash);
+    return entry ? use_entry(thread, entry, calls) : intern_and_find(thread, hash, calls, size);
 }

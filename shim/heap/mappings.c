@@ -5,7 +5,6 @@
 #include "account/sites.h"
 #include "base/arena.h"
 #include "heap/pieces.h"
-#include "stack/intern.h"
 
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -75,7 +74,7 @@ static uint32_t site_for(struct thread *thread, enum mapping_kind kind)
                                         [MAPPING_BREAK] = "sbrk",
                                         [MAPPING_SHARED_FILE] = "memory file",
                                         [MAPPING_SEGMENT] = "System V"};
-    struct site_key key = site_key_for_host(thread, SPACE_MMAP, stack_intern);
+    struct site_key key = site_key_for_host(thread, SPACE_MMAP);
 
     if (key.space == SPACE_MMAP) {
         key.space = kind >= MAPPING_SHARED ? SPACE_SHARED : SPACE_MMAP;

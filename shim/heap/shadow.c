@@ -2,6 +2,8 @@
 
 #include "base/sys.h"
 
+#include <sys/mman.h>
+
 struct shadow shadow = {0};
 
 /* Maps `size` bytes into `*place`, unless another thread is quicker. */
@@ -68,25 +70,35 @@ static NOINLINE bool put_execution(enum shadow_level level, uintptr_t address, u
     return executions != NULL;
 }
 
-void shadow_prefetch(uintptr_t address, size_t size)
+INLINE uint64_t *slot_for(enum shadow_level level, uintptr_t address)
+{
+    uint64_t *slot = shadow_slot_of(level, address);
+
+    return LIKELY(slot) ? slot : make_slot(level, address);
+}
+
+bool shadow_prepare(uintptr_t address, size_t size)
 {
     enum shadow_level level = shadow_level_of(size);
-    const struct shadow_region *region = shadow_region_of(address);
-    const uint32_t *executions = region ? ACQUIRE(region->executions[level]) : NULL;
+    const uint64_t *slot = slot_for(level, address);
 
-    if (region)
-        PREFETCH(shadow_slot(region, level, address));
+    if (!slot)
+        return false;
+
+    const uint32_t *executions = ACQUIRE(shadow_region_of(address)->executions[level]);
+
+    PREFETCH(slot);
     if (executions)
         PREFETCH(executions + granule_index(level, address));
+    return true;
 }
 
 bool shadow_put(uintptr_t address, struct block block, struct block *stale)
 {
     enum shadow_level level = shadow_level_of(block.size);
-    const struct shadow_region *region = shadow_region_of(address);
-    uint64_t *slot = LIKELY(region) ? shadow_slot(region, level, address) : NULL;
+    uint64_t *slot = slot_for(level, address);
 
-    if (UNLIKELY(!slot) && !(slot = make_slot(level, address)))
+    if (UNLIKELY(!slot))
         return false;
     if (UNLIKELY(block.execution) && !put_execution(level, address, block.execution))
         return false;
@@ -125,8 +137,7 @@ bool shadow_take(uintptr_t address, struct block *block)
 /* The last block of a level that starts in `address`'s region, at most `reach` bytes before it. */
 INLINE struct found_block last_before(uintptr_t address, enum shadow_level level, uintptr_t reach)
 {
-    const struct shadow_region *region = shadow_region_of(address);
-    uint64_t *slot = region ? shadow_slot(region, level, address) : NULL;
+    uint64_t *slot = shadow_slot_of(level, address);
     uintptr_t granule = (uintptr_t)1 << granule_shift(level);
     uintptr_t at = address & ~(granule - 1);
     uintptr_t first = at - min_u64(reach, at % (1U << REGION_SHIFT));
@@ -183,6 +194,13 @@ bool shadow_next_table(struct shadow_table *table)
     return false;
 }
 
+void shadow_forget_all(void)
+{
+    for (enum shadow_level level = 0; level < LEVELS; level++)
+        for (struct shadow_table table = {.level = level}; shadow_next_table(&table);)
+            SYS(madvise, table.slots, table.words * sizeof *table.slots, MADV_DONTNEED);
+}
+
 void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t end_word,
                     block_visitor *visit, void *context)
 {
@@ -191,6 +209,7 @@ void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t 
     for (size_t word = first_word; word < end_word; word += 1 + is_wide(level)) {
         uint64_t *slot = table->slots + word;
 
+        PREFETCH((uintptr_t)slot + 2048);
         if (*slot)
             visit((struct found_block){table->base + (word >> is_wide(level) << granule_shift(level)) +
                                            slot_offset(slot, level),

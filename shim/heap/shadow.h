@@ -60,6 +60,14 @@ INLINE uint64_t *shadow_slot(const struct shadow_region *region, enum shadow_lev
     return slots;
 }
 
+/* The same for a caller that does not have the region. */
+INLINE uint64_t *shadow_slot_of(enum shadow_level level, uintptr_t address)
+{
+    const struct shadow_region *region = shadow_region_of(address);
+
+    return LIKELY(region) ? shadow_slot(region, level, address) : NULL;
+}
+
 INLINE uintptr_t slot_offset(const uint64_t *slot, enum shadow_level level)
 {
     return is_wide(level) ? slot[1] % 4096 : (slot[0] >> 8) % 4 * 8;
@@ -129,8 +137,9 @@ INLINE uint64_t *shadow_find_at(const struct shadow_region *region, enum shadow_
  * hooks, that block is put in `stale`. */
 bool shadow_put(uintptr_t address, struct block block, struct block *stale);
 
-/* Starts to fetch what shadow_put will write for such a block. */
-void shadow_prefetch(uintptr_t address, size_t size);
+/* Maps the slot for such a block, and starts to fetch what shadow_put will write. False if there is no
+ * memory. */
+bool shadow_prepare(uintptr_t address, size_t size);
 
 /* Removes the record of the block that starts at `address`. False if there is none. */
 bool shadow_take(uintptr_t address, struct block *block);
@@ -158,6 +167,9 @@ struct shadow_table {
 
 /* Moves to the next table of its level, or to the first if it has only a level. False at the end. */
 bool shadow_next_table(struct shadow_table *table);
+
+/* Forgets every block, and gives the tables' pages back. They stay mapped, for threads that run on. */
+void shadow_forget_all(void);
 
 typedef void block_visitor(struct found_block block, void *context);
 

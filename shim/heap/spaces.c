@@ -5,7 +5,6 @@
 #include "heap/heap_sites.h"
 #include "heap/mappings.h"
 #include "heap/readings.h"
-#include "stack/intern.h"
 
 #include <errno.h>
 
@@ -46,7 +45,7 @@ static void record_refusal(void *context)
     const struct refusal *refusal = context;
 
     stack_capture(&guest.thread->stack, refusal->frame);
-    failure_record(site_key_for_host(guest.thread, refusal->space, stack_intern), refusal->call);
+    failure_record(site_key_for_host(guest.thread, refusal->space), refusal->call);
 }
 
 COLD void heap_failed(uint32_t space, const char *call, size_t size)

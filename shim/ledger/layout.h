@@ -15,7 +15,7 @@
 
 enum {
     PROFILE_FORMAT = 2,
-    LEDGER_VERSION = 5, /* changes with any struct in this file */
+    LEDGER_VERSION = 6, /* changes with any struct in this file */
     PLACEMENTS = 2,
     TEXT_LIMIT = 4096, /* bytes in one string, with its NUL */
     ARGV_LIMIT = 64,
@@ -233,15 +233,9 @@ struct ledger_site {
 } CACHE_ALIGNED;
 
 /* Each says that a count of the site's is 1, and the bytes that go with it the single's size. */
-enum single_flag {
-    SINGLE_ALLOCATED = 1,
-    SINGLE_FREED = 2,
-    SINGLE_AT_PEAK = 4,
-    SINGLE_STEADY = 8,
-    SINGLE_KEPT = 16
-};
+enum single_flag { SINGLE_FREED = 1, SINGLE_AT_PEAK = 2, SINGLE_STEADY = 4, SINGLE_KEPT = 8 };
 
-/* A site of the program's heap, outside any op, that has had at most one block. See single_as_site. */
+/* A site of the program's heap, outside any op, that has had one block. See single_as_site. */
 struct ledger_single {
     int64_t peak_seen;
     uint32_t stack, step_seen;

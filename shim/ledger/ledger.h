@@ -19,19 +19,30 @@ struct ledger_table_shape {
 
 extern const struct ledger_table_shape ledger_shapes[TABLE_COUNT];
 
-static inline uint32_t ledger_chunk_rows(unsigned chunk)
+static inline uint32_t ledger_chunk_rows(size_t chunk)
 {
     return 1U << (chunk + FIRST_CHUNK_SHIFT);
 }
 
-static inline uint32_t ledger_chunk_start(unsigned chunk)
+static inline uint32_t ledger_chunk_start(size_t chunk)
 {
     return ledger_chunk_rows(chunk) - ledger_chunk_rows(0);
 }
 
-static inline unsigned ledger_chunk_of(uint32_t index)
+/* With the first chunk's length added to an index, its top bit names the chunk and the rest is its place. */
+static inline size_t ledger_top_bit(uint32_t index)
 {
-    return (unsigned)(31 - __builtin_clz(index + ledger_chunk_rows(0))) - FIRST_CHUNK_SHIFT;
+    return 63 ^ (size_t)__builtin_clzll((uint64_t)index + ledger_chunk_rows(0));
+}
+
+static inline size_t ledger_chunk_of(uint32_t index)
+{
+    return ledger_top_bit(index) - FIRST_CHUNK_SHIFT;
+}
+
+static inline size_t ledger_place_in_chunk(uint32_t index)
+{
+    return ((uint64_t)index + ledger_chunk_rows(0)) ^ (uint64_t)1 << ledger_top_bit(index);
 }
 
 /* The rows of the others are large, and row 0 is never read, so a short run does not pay for their first
@@ -45,8 +56,23 @@ static inline bool ledger_starts_with_rows(enum ledger_table table)
 static inline void *ledger_row(const struct ledger *ledger, enum ledger_table table, uint32_t index,
                                size_t size)
 {
-    unsigned chunk = ledger_chunk_of(index);
-    return ledger->chunks[table][chunk] + (index - ledger_chunk_start(chunk)) * size;
+    return ledger->chunks[table][ledger_chunk_of(index)] + ledger_place_in_chunk(index) * size;
+}
+
+/* The same in a pass over counted rows. It fetches ahead, as the processor stops doing at the end of each
+ * page. */
+INLINE void *ledger_row_in_turn(const struct ledger *ledger, enum ledger_table table, uint32_t index,
+                                size_t size)
+{
+    char *row = ledger_row(ledger, table, index, size);
+
+    PREFETCH((uintptr_t)row + 2048);
+    return row;
+}
+
+INLINE const struct ledger_single *single_in_turn(const struct ledger *ledger, uint32_t index)
+{
+    return ledger_row_in_turn(ledger, TABLE_SINGLE, index, sizeof(struct ledger_single));
 }
 
 /* The reverse, for a row that is in the table. */
@@ -123,7 +149,7 @@ static inline bool single_is_among(const struct ledger_single *single, uint32_t 
 /* For such a reader: whether it has a live block that no site counts. */
 static inline bool single_is_live(const struct ledger_single *single, uint32_t site_count)
 {
-    return ACQUIRE(single->flags) == SINGLE_ALLOCATED && !single_is_among(single, site_count);
+    return !ACQUIRE(single->flags) && !single_is_among(single, site_count);
 }
 
 /* The site that it stands for. */
@@ -131,13 +157,13 @@ static inline struct ledger_site single_as_site(const struct ledger_single *sing
 {
     unsigned flags = ACQUIRE(single->flags);
     uint64_t size = LOAD(single->size);
-    bool allocated = flags & SINGLE_ALLOCATED, freed = flags & SINGLE_FREED, steady = flags & SINGLE_STEADY;
+    bool freed = flags & SINGLE_FREED, steady = flags & SINGLE_STEADY;
 
     return (struct ledger_site){
         SINGLE_KIND,
-        .allocs = allocated,
-        .bytes = allocated * size,
-        .peak_bytes = allocated * size,
+        .allocs = 1,
+        .bytes = size,
+        .peak_bytes = size,
         .frees = freed,
         .freed_bytes = freed * size,
         .share = {flags & SINGLE_AT_PEAK ? size : 0, LOAD(single->peak_seen)},
@@ -185,11 +211,11 @@ static inline uint32_t ledger_step_count(const struct ledger_header *header)
     return LOAD(header->totals.step_serial) - LOAD(header->history_start);
 }
 
-/* How many of those steps a site's history covers. 0 means that its history, and its
+/* How many of those steps the history of a site with this step_seen covers. 0 means that its history, and its
  * kept_bytes outside a scope, are from before that rule. */
-static inline uint32_t site_steps_covered(const struct ledger_header *header, const struct ledger_site *site)
+static inline uint32_t steps_covered_at(const struct ledger_header *header, uint32_t step_seen)
 {
-    return (uint32_t)minus_or_zero(LOAD(site->step_seen) & ~SITE_UNLISTED, LOAD(header->history_start));
+    return (uint32_t)minus_or_zero(step_seen & ~SITE_UNLISTED, LOAD(header->history_start));
 }
 
 /* A site with no ledger_extra had these sums at the end of each step that it covers. */

@@ -124,7 +124,7 @@ static bool make_room(uint64_t size)
     return added;
 }
 
-static COLD bool add_chunk(enum ledger_table table, unsigned chunk)
+static COLD bool add_chunk(enum ledger_table table, size_t chunk)
 {
     uint64_t size = round_up((uint64_t)ledger_chunk_rows(chunk) * ledger_shapes[table].row_size, 64);
 
@@ -146,7 +146,7 @@ static NOINLINE uint32_t reserve_rows(enum ledger_table table, uint32_t rows)
     uint32_t index = store.header->counts[table];
 
     while (index + rows <= ledger_shapes[table].limit) {
-        unsigned chunk = ledger_chunk_of(index);
+        size_t chunk = ledger_chunk_of(index);
 
         if (!store.chunks[table][chunk] && !add_chunk(table, chunk))
             break;
@@ -226,17 +226,23 @@ static bool caller_guards(enum ledger_table table)
     }
 }
 
-uint32_t store_add(enum ledger_table table, const void *row)
+uint32_t store_reserve(enum ledger_table table)
 {
     uint32_t next = store.header->counts[table];
-    bool is_ready = store_has_room(table) && store.chunks[table][ledger_chunk_of(next)];
-    uint32_t index = LIKELY(is_ready) ? next : reserve_rows(table, 1);
-    size_t size = ledger_shapes[table].row_size;
+    bool is_ready = next < ledger_shapes[table].limit && store.chunks[table][ledger_chunk_of(next)];
 
     ASSERT(caller_guards(table));
+    return LIKELY(is_ready) ? next : reserve_rows(table, 1);
+}
+
+uint32_t store_add(enum ledger_table table, const void *row)
+{
+    uint32_t index = store_reserve(table);
+    size_t size = ledger_shapes[table].row_size;
+
     if (index) {
         memcpy(ledger_row(&store, table, index, size), row, size);
-        PUBLISH(store.header->counts[table], index + 1);
+        store_publish(table, index);
     }
     return index;
 }

@@ -45,6 +45,15 @@ void store_seal(void);
  * notes GAP_NO_MEMORY. The caller holds the lock that guards the table. */
 uint32_t store_add(enum ledger_table table, const void *row);
 
+/* The same in two steps, between which the caller fills the row. A copy of one that was just written field by
+ * field would stall. */
+uint32_t store_reserve(enum ledger_table table);
+
+static inline void store_publish(enum ledger_table table, uint32_t index)
+{
+    PUBLISH(store.header->counts[table], index + 1);
+}
+
 bool store_has_room(enum ledger_table table);
 
 /* Interns a string, cut to TEXT_LIMIT. NULL, "" and failure give 0. */

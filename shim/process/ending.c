@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "heap/mappings.h"
 #include "heap/readings.h"
+#include "heap/shadow.h"
 #include "intercept/modules.h"
 #include "intercept/unwatched.h"
 #include "ledger/store.h"
@@ -19,6 +20,7 @@
 #include "objects/unreleased.h"
 #include "process/files.h"
 #include "scan/leaks.h"
+#include "stack/intern.h"
 
 #include <sys/single_threaded.h>
 
@@ -117,6 +119,18 @@ static void announce(const char *path)
                  text_of_size((uint64_t)header->totals.peak[PLACEMENT_ACCELERATOR]).text, name);
 }
 
+/* Or encoding a large one would set the process's peak. */
+static void make_room_for_profile(void)
+{
+    enum { MANY_FRAMES = 1 << 18 };
+
+    if (store_count(TABLE_FRAME) < MANY_FRAMES)
+        return;
+    sequence_map_clear(&guest.thread->sites);
+    stack_drop_index();
+    shadow_forget_all();
+}
+
 /* Returns whether it has scanned. */
 static bool finish_account(bool scans, const struct stack *stack, bool was_busy)
 {
@@ -133,10 +147,9 @@ static bool finish_account(bool scans, const struct stack *stack, bool was_busy)
     }
     if (!was_busy)
         unreleased_retire_storage();
-    /* It is often our largest table, and the profile needs the room. */
-    if (scans && !was_busy && guest.thread)
-        sequence_map_clear(&guest.thread->sites);
     release_locks();
+    if (scans && !was_busy && guest.thread)
+        make_room_for_profile();
     return scans;
 }
 

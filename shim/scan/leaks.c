@@ -36,7 +36,7 @@ static uint64_t count_losable_blocks(uint64_t enough)
         count += site->space == SPACE_HEAP && can_be_lost(site) ? site_live_allocs(site) : 0;
     }
     for (uint32_t i = 1; i < store_count(TABLE_SINGLE) && count < enough; i++)
-        count += single_is_live(single_row(i), UINT32_MAX);
+        count += single_is_live(single_in_turn(&store, i), UINT32_MAX);
     return count;
 }
 
@@ -136,7 +136,7 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
 
     if (marking->wanted) {
         marking->in_driver_memory = false;
-        marking_each_block(marking, mark_if_kept_by_others, NULL);
+        marking_each_unreached(marking, mark_if_kept_by_others, NULL);
         kernel_roots_add(marking);
         marking_run(marking);
     }
@@ -146,8 +146,8 @@ static void mark_all(const struct stack *own_stack, const struct stopped_world *
         scan.has_lost = scratch_room(&marking->scratch, scan.slot_count * sizeof *scan.has_lost);
         marking->root_slots = scratch_room(&marking->scratch, scan.slot_count * sizeof *marking->root_slots);
         marking->mark = MARK_INDIRECT;
-        marking_each_block(marking, lead_if_lost, NULL);
-        marking_each_block(marking, count_if_lost, NULL);
+        marking_each_unreached(marking, lead_if_lost, NULL);
+        marking_each_unreached(marking, count_if_lost, NULL);
     }
     scan.finished = true;
 }

@@ -21,24 +21,61 @@ static const uintptr_t ADDRESS_MASK = ((uintptr_t)1 << ADDRESS_BITS) - 1;
 enum { LEAST_LOOK_UPS_TO_SPARE = 1 << 15 };
 
 /* Most of a table's pages were never touched, and reading them would fault each one in. */
-static void each_at_level(struct marking *marking, enum shadow_level level, block_visitor *visit,
-                          void *context)
+static void list_pages(struct marking *marking, enum shadow_level level)
 {
     for (struct shadow_table table = {.level = level}; shadow_next_table(&table);) {
         uintptr_t start = (uintptr_t)table.slots;
         uintptr_t end = (uintptr_t)(table.slots + table.words);
 
         for (uintptr_t at = start; (at = memory_map_skip_untouched(&marking->map, at, end)) < end;
-             at += STRIDE)
-            shadow_each_in(&table, (at - start) / sizeof *table.slots,
-                           (at + STRIDE - start) / sizeof *table.slots, visit, context);
+             at += STRIDE) {
+            if (marking->page_count == marking->page_capacity)
+                marking->pages = scratch_enlarge(&marking->scratch, marking->pages, &marking->page_capacity,
+                                                 sizeof *marking->pages);
+            marking->pages[marking->page_count++] =
+                (struct shadow_page){table, (at - start) / sizeof *table.slots};
+        }
     }
 }
 
-void marking_each_block(struct marking *marking, block_visitor *visit, void *context)
+struct pass {
+    block_visitor *visit;
+    void *context;
+    bool met_any;
+};
+
+static void visit_if_unreached(struct found_block block, void *context)
 {
-    for (enum shadow_level level = 0; level < LEVELS; level++)
-        each_at_level(marking, level, visit, context);
+    struct pass *pass = context;
+
+    if (slot_block(block.slot, block.level).slice == MARK_REACHABLE)
+        return;
+    pass->met_any = true;
+    pass->visit(block, pass->context);
+}
+
+/* A visit may start another pass. */
+static FLATTEN void visit_pages(struct marking *marking, block_visitor *visit, void *context)
+{
+    for (struct shadow_page *page = marking->pages; page < marking->pages + marking->page_count; page++) {
+        struct pass pass = {visit, context, false};
+
+        if (!page->is_done)
+            shadow_each_in(&page->table, page->first_word, page->first_word + STRIDE / sizeof(uint64_t),
+                           visit_if_unreached, &pass);
+        page->is_done = !pass.met_any;
+    }
+}
+
+void marking_each_unreached(struct marking *marking, block_visitor *visit, void *context)
+{
+    if (!marking->has_all_pages) {
+        marking->has_all_pages = true;
+        marking->page_count = 0;
+        for (enum shadow_level level = 0; level < LEVELS; level++)
+            list_pages(marking, level);
+    }
+    visit_pages(marking, visit, context);
 }
 
 static void count_large(struct found_block block, void *context)
@@ -59,11 +96,12 @@ void marking_start(struct marking *marking)
 {
     uintptr_t end = 0;
 
-    each_at_level(marking, LEVEL_LARGE, count_large, marking);
+    list_pages(marking, LEVEL_LARGE);
+    visit_pages(marking, count_large, marking);
     marking->large_capacity = marking->large_count;
     marking->large = SCRATCH_ARRAY(&marking->scratch, struct found_block, marking->large_capacity);
     marking->large_count = 0;
-    each_at_level(marking, LEVEL_LARGE, list_large, marking);
+    visit_pages(marking, list_large, marking);
 
     shadow_bounds(&marking->lowest, &end);
     for (size_t i = 0; i < marking->large_count; i++)
@@ -161,7 +199,7 @@ static void note_fruitless_look_up(struct marking *marking)
     if (marking->unmarked || --marking->look_ups_to_spare)
         return;
     marking->unmarked = SCRATCH_ARRAY(&marking->scratch, struct unmarked, 1);
-    marking_each_block(marking, count_if_unmarked, marking->unmarked);
+    marking_each_unreached(marking, count_if_unmarked, marking->unmarked);
 }
 
 static void set_mark(struct marking *marking, struct found_block found)
@@ -230,10 +268,7 @@ static void follow_oldest_lead(struct marking *marking)
 
 INLINE void add_lead(struct marking *marking, struct lead lead)
 {
-    const struct shadow_region *region = shadow_region_of(lead.address);
-
-    if (region)
-        PREFETCH(shadow_slot(region, LEVEL_SMALL, lead.address));
+    PREFETCH(shadow_slot_of(LEVEL_SMALL, lead.address));
     PREFETCH(lead.address);
     if (marking->leads_added - marking->leads_followed == COUNT_OF(marking->leads))
         follow_oldest_lead(marking);

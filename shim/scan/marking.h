@@ -34,9 +34,19 @@ struct lead {
     enum area_kind kind;
 };
 
+/* A page of the shadow that has been touched. */
+struct shadow_page {
+    struct shadow_table table;
+    size_t first_word;
+    bool is_done; /* it has no block left but reachable ones */
+};
+
 struct marking {
     struct scratch scratch;
     struct memory_map map;
+    struct shadow_page *pages; /* at first, only those of large blocks */
+    size_t page_count, page_capacity;
+    bool has_all_pages;
     struct found_block *large; /* in address order */
     size_t large_count, large_capacity;
     uintptr_t lowest, span; /* all blocks are in this range */
@@ -67,8 +77,8 @@ void marking_want_handle(struct marking *marking, uintptr_t handle);
 /* Queues an area to be read. It need not all be mapped. */
 void marking_add_area(struct marking *marking, struct area area, bool driver);
 
-/* Visits every live block. */
-void marking_each_block(struct marking *marking, block_visitor *visit, void *context);
+/* Visits every live block that does not have MARK_REACHABLE. */
+void marking_each_unreached(struct marking *marking, block_visitor *visit, void *context);
 
 /* Marks the block that holds `address`, and queues its contents. */
 void marking_add_pointer(struct marking *marking, uintptr_t address);

@@ -1,7 +1,6 @@
 #include "stack/intern.h"
 
 #include "base/arena.h"
-#include "base/map.h"
 #include "ledger/store.h"
 
 /* A new stack's frames are appended in a run, so most rows directly follow their parent. Only the others are
@@ -12,21 +11,17 @@ static struct branches {
     uint32_t capacity, count;
 } branches;
 
-/* The frames that join calls to a stack, as far as they are looked for again. */
-static struct map joins;
-
 enum {
     ROW_BITS = 24,
     ROW_MASK = (1 << ROW_BITS) - 1,
-    FIRST_CAPACITY = 1024,
-    LARGE_CAPACITY = 1 << 22,
+    FIRST_CAPACITY = 2048,
+    LARGE_CAPACITY = 1 << 21,
     NEAR_SLOTS = 8
 };
 
 void stack_start_interning(void)
 {
     branches = (struct branches){0};
-    joins = (struct map){0};
     calls_start();
 }
 
@@ -40,16 +35,20 @@ INLINE uint32_t mark_of(uint64_t hash)
     return (uint32_t)(hash >> 32) & ~(uint32_t)ROW_MASK;
 }
 
-/* The slot that has the frame, or the empty one where it belongs. Most parents are recent, so the first slots
- * to try follow from the parent's row, and are in the cache. Those of a parent with many children overflow.
- */
+/* Where to look first. Most parents are recent, or else the call that a frame joins is, so those slots are in
+ * the cache. */
+INLINE uint32_t near_slot(struct ledger_frame frame)
+{
+    return frame.location & FRAME_JOINS_CALLS ? frame.location * NEAR_SLOTS : frame.parent;
+}
+
+/* The slot that has the frame, or the empty one where it belongs. */
 static uint32_t *slot_for(struct ledger_frame frame)
 {
     uint64_t hash = hash_of(frame);
+    uint32_t at = near_slot(frame) + (uint32_t)hash % NEAR_SLOTS;
 
-    for (uint32_t tries = 0;; tries++) {
-        uint32_t at =
-            tries + (tries < NEAR_SLOTS ? frame.parent + (uint32_t)hash % NEAR_SLOTS : (uint32_t)hash);
+    for (uint32_t tries = 1;; at = tries++ == 2 * NEAR_SLOTS ? (uint32_t)hash : at + 1) {
         uint32_t *slot = &branches.slots[at & (branches.capacity - 1)];
         uint32_t row = *slot ^ mark_of(hash);
 
@@ -58,27 +57,40 @@ static uint32_t *slot_for(struct ledger_frame frame)
     }
 }
 
-static void put_branch(uint32_t row)
+static void put_branch(uint32_t *slot, struct ledger_frame frame, uint32_t row)
 {
-    ASSERT(row <= ROW_MASK && branches.count < branches.capacity);
-    *slot_for(*frame_row(row)) = mark_of(hash_of(*frame_row(row))) | row;
+    ASSERT(!*slot && row <= ROW_MASK && branches.count < branches.capacity);
+    *slot = mark_of(hash_of(frame)) | row;
     branches.count++;
 }
 
-static NOINLINE bool grow_branches(void)
+static FLATTEN NOINLINE bool grow_branches(void)
 {
-    uint32_t capacity =
-        max_u64(FIRST_CAPACITY, branches.capacity * (branches.capacity < LARGE_CAPACITY ? 4 : 2));
+    uint32_t capacity = FIRST_CAPACITY;
+
+    while (capacity / 2 <= branches.count)
+        capacity *= capacity < LARGE_CAPACITY ? 4 : 2;
+
     uint32_t *slots = arena_alloc(capacity * sizeof *slots);
 
     if (!slots)
         return false;
     arena_free(branches.slots, branches.capacity * sizeof *slots);
     branches = (struct branches){slots, capacity, 0};
-    for (uint32_t row = 1; row < store_count(TABLE_FRAME); row++)
-        if (frame_row(row)->parent + 1 != row && !(frame_row(row)->location & FRAME_JOINS_CALLS))
-            put_branch(row);
+    for (uint32_t row = 1, count = store_count(TABLE_FRAME); row < count; row++) {
+        const struct ledger_frame *frame = ledger_row_in_turn(&store, TABLE_FRAME, row, sizeof *frame);
+
+        if (frame->parent + 1 != row)
+            put_branch(slot_for(*frame), *frame, row);
+    }
     return true;
+}
+
+void stack_drop_index(void)
+{
+    HOLD(LOCK(STACKS));
+    arena_free(branches.slots, branches.capacity * sizeof *branches.slots);
+    branches = (struct branches){.count = branches.count};
 }
 
 static uint32_t child_of(uint32_t parent, uint32_t location)
@@ -96,76 +108,57 @@ static uint32_t child_of(uint32_t parent, uint32_t location)
         return 0;
     }
 
-    uint32_t row = *slot_for(frame) & ROW_MASK;
+    uint32_t *slot = slot_for(frame);
+    uint32_t row = *slot & ROW_MASK;
 
-    if (!row && (row = store_add(TABLE_FRAME, &frame)))
-        put_branch(row);
+    if (!row && (row = store_add(TABLE_FRAME, &frame))) {
+        put_branch(slot, frame, row);
+        PREFETCH((uintptr_t)frame_row(row) + 256);
+        PREFETCH(&branches.slots[(row + 64) & (branches.capacity - 1)]);
+    }
     return row;
 }
 
-static FLATTEN NOINLINE uint32_t intern_frames(struct stack *stack, size_t depth)
+/* False if there is no room. */
+static bool intern_frames(struct stack *stack, size_t depth)
 {
-    size_t known = depth;
+    struct stack_frame *frame = stack->frames + stack->interned;
+    uint32_t row = frame->row;
 
-    while (known > 0 && !stack->frames[known].row)
-        known--;
-
-    uint32_t row = stack->frames[known].row;
-    for (struct stack_frame *frame = stack->frames + known + 1; frame <= stack->frames + depth; frame++) {
+    while (++frame <= stack->frames + depth) {
         if (frame->location != LOCATION_IN_SHIM &&
             !(row = child_of(row, frame->location & LOCATION_ROW_MASK)))
-            return 0;
+            return false;
         frame->row = row;
-        if (!(frame->location & LOCATION_IN_DRIVER) && frame - 1 == stack->frames + stack->outside_drivers)
-            stack->outside_drivers++;
     }
-    return row;
+    stack->interned = depth;
+    return true;
+}
+
+static FLATTEN NOINLINE struct interned intern(struct stack *stack, size_t depth, uint32_t call)
+{
+    HOLD(LOCK(STACKS));
+    uint32_t first_new = store_count(TABLE_FRAME);
+
+    if (depth > stack->interned && !intern_frames(stack, depth))
+        return (struct interned){0};
+
+    uint32_t row = stack->frames[depth].row;
+
+    row = call ? child_of(row, FRAME_JOINS_CALLS | call) : row;
+    return (struct interned){row, row >= first_new};
 }
 
 uint32_t stack_intern_machine(struct stack *stack, size_t depth)
 {
     ASSERT(depth <= stack->depth);
-    if (stack->frames[depth].row)
-        return stack->frames[depth].row;
-    HOLD(LOCK(STACKS));
-    return intern_frames(stack, depth);
+    return depth <= stack->interned ? stack->frames[depth].row : intern(stack, depth, 0).row;
 }
 
-bool stack_intern_as_new(struct stack *stack)
+struct interned stack_intern(struct stack *stack, size_t depth)
 {
-    if (stack->frames[stack->depth].row)
-        return false;
-    HOLD(LOCK(STACKS));
-    uint32_t first_new = store_count(TABLE_FRAME);
-
-    return intern_frames(stack, stack->depth) >= first_new;
-}
-
-static struct ledger_frame join_of(struct stack *stack, size_t depth)
-{
-    return (struct ledger_frame){intern_frames(stack, depth), FRAME_JOINS_CALLS | stack->calls.innermost};
-}
-
-uint32_t stack_intern(struct stack *stack, size_t depth)
-{
-    if (LIKELY(!stack->calls.innermost))
-        return stack_intern_machine(stack, depth);
-    HOLD(LOCK(STACKS));
-    struct ledger_frame join = join_of(stack, depth);
-    uint64_t key = (uint64_t)join.parent << 32 | join.location;
-    uint32_t row = (uint32_t)map_get(&joins, key);
-
-    if (!row && (row = store_add(TABLE_FRAME, &join)))
-        map_put(&joins, key, row);
-    return row;
-}
-
-FLATTEN uint32_t stack_intern_once(struct stack *stack, size_t depth)
-{
-    if (LIKELY(!stack->calls.innermost))
-        return stack_intern_machine(stack, depth);
-    HOLD(LOCK(STACKS));
-    struct ledger_frame join = join_of(stack, depth);
-
-    return store_add(TABLE_FRAME, &join);
+    ASSERT(depth <= stack->depth);
+    if (depth <= stack->interned && !stack->calls.innermost)
+        return (struct interned){stack->frames[depth].row, false};
+    return intern(stack, depth, stack->calls.innermost);
 }

@@ -7,17 +7,18 @@
 /* Forgets the interned frames, for a new ledger. */
 void stack_start_interning(void);
 
+/* Frees the index of the tree. It is made again if it is needed. */
+void stack_drop_index(void);
+
 /* The ledger row of the captured stack's outermost `depth` machine frames, or 0 if there is no room. */
 uint32_t stack_intern_machine(struct stack *stack, size_t depth);
 
-/* Interns all its machine frames, and says whether they are the first of their kind on any thread. */
-bool stack_intern_as_new(struct stack *stack);
+struct interned {
+    uint32_t row;
+    bool is_new; /* no thread had that row before, so it is higher than any that was given earlier */
+};
 
-/* The row of the outermost `depth` machine frames, with the interpreter's calls. */
-uint32_t stack_intern(struct stack *stack, size_t depth);
-
-/* The same for a caller that asks once for each stack, and compares no rows. An equal stack may have another.
- */
-uint32_t stack_intern_once(struct stack *stack, size_t depth);
+/* The same with the interpreter's calls. */
+struct interned stack_intern(struct stack *stack, size_t depth);
 
 #endif

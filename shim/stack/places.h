@@ -65,6 +65,13 @@ INLINE union place places_peek(const struct place_table *table, uintptr_t return
     }
 }
 
+INLINE void places_prefetch(uintptr_t return_address)
+{
+    const struct place_table *table = ACQUIRE(places);
+
+    PREFETCH(&table->entries[places_home(table, return_address)]);
+}
+
 static inline union place places_find(uintptr_t return_address)
 {
     union place place = places_peek(ACQUIRE(places), return_address);

@@ -11,7 +11,7 @@ extern void *__libc_stack_end;
 
 void stack_forget(struct stack *stack)
 {
-    stack->depth = stack->outside_drivers = 0;
+    stack->depth = stack->outside_drivers = stack->interned = 0;
     stack->watched_count = 0;
     memo_forget_all(&stack->memos);
     stack->frames[0] = (struct stack_frame){.sp = UINTPTR_MAX, .hash = 1};
@@ -57,27 +57,39 @@ COLD bool stack_extend_own(struct stack *stack, uintptr_t sp)
     return true;
 }
 
-/* 0 if its return address is still in place. */
-INLINE uintptr_t change_in(const struct return_word *word)
+INLINE bool is_in_place(const struct return_word *word)
 {
-    return word_at(word->address) ^ word->value;
+    return word_at(word->address) == word->value;
+}
+
+/* The first that is not in place, or lies below `lowest`; else `end`. */
+INLINE const struct return_word *first_changed(const struct return_word *next, const struct return_word *end,
+                                               uintptr_t lowest)
+{
+    enum { GROUP = 8 };
+
+    for (const struct return_word *last_group = end - GROUP;
+         next <= last_group && next[GROUP - 1].address >= lowest; next += GROUP) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < GROUP; i++)
+            if (UNLIKELY(!is_in_place(next + i)))
+                return next + i;
+    }
+    while (next < end && next->address >= lowest && is_in_place(next))
+        next++;
+    return next;
 }
 
 /* How many outer frames of the previous stack still hold the words that led the walk
  * through them. A walk that reaches one of these frames would find the same from there. */
 INLINE size_t unchanged_depth(const struct stack *stack, const struct cursor *at)
 {
-    const struct return_word *next = stack->returns;
-    const struct return_word *end = next + stack->depth;
-    uintptr_t lowest = at->link - 8;
+    const struct return_word *words = stack->returns;
+    size_t depth = (size_t)(first_changed(words, words + stack->depth, at->link - 8) - words);
 
-    while (end - next >= 4 && next[3].address >= lowest &&
-           !(change_in(next) | change_in(next + 1) | change_in(next + 2) | change_in(next + 3)))
-        next += 4;
-    while (next < end && next->address >= lowest && !change_in(next))
-        next++;
-
-    size_t depth = (size_t)(next - stack->returns);
+    /* A new stack's first changed word is the likeliest to be one that has not been seen for long. */
+    if (depth < stack->depth && words[depth].address >= at->link - 8)
+        places_prefetch(plain_return_address(word_at(words[depth].address)));
     for (const struct watched_word *word = stack->watched; word < stack->watched + stack->watched_count;
          word++)
         if (word->depth > depth || word_at((uintptr_t)word->address) != word->value)
@@ -91,16 +103,15 @@ static void watch(struct stack *stack, size_t depth, uintptr_t address)
         (struct watched_word){(const uintptr_t *)address, word_at(address), depth};
 }
 
-/* Records what the walk through a frame needs besides return addresses. */
-static NOINLINE void note_bp_use(struct stack *stack, struct stack_frame *frame,
-                                 const struct fresh_frame *fresh)
+/* Records what the walk through a frame needs besides return addresses. Returns its needed_bp. */
+INLINE uintptr_t note_bp_use(struct stack *stack, struct stack_frame *frame, const struct fresh_frame *fresh)
 {
     const struct stack_frame *caller = frame - 1;
     struct frame_rule rule = fresh->place.rule;
     size_t depth = (size_t)(frame - stack->frames);
 
     if (rule.kind == RULE_OUTERMOST)
-        return;
+        return 0;
     if (rule.kind != RULE_SP || !rule.bp_words)
         frame->needed_bp = ~fresh->bp;
 
@@ -112,31 +123,49 @@ static NOINLINE void note_bp_use(struct stack *stack, struct stack_frame *frame,
         watch(stack, depth, fresh->bp);
     else if (caller->needed_bp && rule.bp_words)
         watch(stack, depth, caller->link - (uintptr_t)8 * rule.bp_words);
+    return frame->needed_bp;
+}
+
+static NOINLINE void find_outermost_driver(struct stack *stack, size_t known)
+{
+    while (known < stack->depth && !(stack->frames[known + 1].location & LOCATION_IN_DRIVER))
+        known++;
+    stack->outside_drivers = known;
 }
 
 /* Puts `count` fresh frames on top of the `kept` outer ones. */
-INLINE uint64_t settle(struct stack *stack, size_t kept, size_t count)
+static NOINLINE uint64_t settle(struct stack *stack, size_t kept, size_t count)
 {
     struct stack_frame *frame = stack->frames + kept;
     struct return_word *word = stack->returns + kept;
     uint64_t hash = frame->hash;
+    uintptr_t needed_bp = frame->needed_bp;
+    uint32_t flags = 0;
 
     while (stack->watched_count && stack->watched[stack->watched_count - 1].depth > kept)
         stack->watched_count--;
     stack->depth = kept + count;
-    stack->outside_drivers = (uint32_t)min_u64(stack->outside_drivers, kept);
+    stack->interned = min_u64(stack->interned, kept);
 
     for (const struct fresh_frame *fresh = stack->fresh + count; fresh-- > stack->fresh;) {
-        bool uses_bp = fresh->place.rule.kind != RULE_SP || frame->needed_bp;
+        uint32_t location = fresh->place.location;
 
-        hash = hash_mix(hash, fresh->place.location);
-        *++frame = (struct stack_frame){.return_address = fresh->return_address, hash, fresh->place.location};
+        frame++;
         frame->sp = fresh->sp;
         frame->link = fresh->link;
+        frame->return_address = fresh->return_address;
+        frame->hash = hash = hash_mix(hash, location);
+        frame->location = location;
+        frame->needed_bp = 0;
         *word++ = (struct return_word){fresh->link - 8, fresh->return_address};
-        if (UNLIKELY(uses_bp))
-            note_bp_use(stack, frame, fresh);
+        flags |= location;
+        if (UNLIKELY(needed_bp || fresh->place.rule.kind != RULE_SP))
+            needed_bp = note_bp_use(stack, frame, fresh);
     }
+    if (UNLIKELY(stack->outside_drivers < kept || flags & LOCATION_IN_DRIVER))
+        find_outermost_driver(stack, min_u64(stack->outside_drivers, kept));
+    else
+        stack->outside_drivers = stack->depth;
     return hash;
 }
 
@@ -213,7 +242,6 @@ NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
     bool on_own_stack = stack_is_own(stack, at.sp);
     const struct stack_frame *kept =
         stack->frames + (on_own_stack && stack->reusable ? unchanged_depth(stack, &at) : 0);
-    const struct place_table *table = ACQUIRE(places);
     struct fresh_frame *fresh = stack->fresh;
 
     if (UNLIKELY(!on_own_stack))
@@ -229,13 +257,16 @@ NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
         }
 
         uintptr_t return_address = word_at(at.link - 8);
-        union place place = places_peek(table, plain_return_address(return_address));
         if (UNLIKELY(fresh == stack->fresh + STACK_DEPTH_LIMIT || !return_address))
             return settle_alone(stack, (size_t)(fresh - stack->fresh), return_address != 0);
-        if (UNLIKELY(place.rule.kind == RULE_UNKNOWN))
-            place = places_learn(plain_return_address(return_address));
-        *fresh = (struct fresh_frame){.sp = at.sp, .return_address = return_address, at.bp, place};
-        fresh++->link = at.link;
+
+        union place place = places_find(plain_return_address(return_address));
+
+        fresh->sp = at.sp;
+        fresh->link = at.link;
+        fresh->return_address = return_address;
+        fresh->bp = at.bp;
+        fresh++->place.word = place.word;
 
         if (cursor_step(&at, place.rule))
             continue;

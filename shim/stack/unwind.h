@@ -32,7 +32,7 @@ struct stack_frame {
     uintptr_t return_address; /* as it is stored; see plain_return_address */
     uint64_t hash;            /* of the locations from the outermost frame to this one */
     uint32_t location;
-    uint32_t row;        /* in the ledger's frames, once stack_intern has needed it */
+    uint32_t row;        /* in the ledger's frames, if it is within the stack's `interned` */
     uintptr_t needed_bp; /* ~bp if the walk from here outwards depends on it, else 0 */
 };
 
@@ -59,7 +59,8 @@ struct watched_word {
 struct stack {
     size_t depth;
     size_t watched_count;
-    uint32_t outside_drivers; /* the frames up to this depth are known to be no driver's */
+    size_t outside_drivers; /* the frames up to this depth are no driver's, and the next is */
+    size_t interned;        /* those up to this depth have their rows */
     bool reusable;
     uintptr_t low, high; /* the part of the thread's own stack that is known to be readable */
     uintptr_t foreign;   /* a stack pointer below this is on some other stack */
@@ -96,6 +97,9 @@ uint64_t stack_capture_machine(struct stack *stack, const void *frame);
 /* The same, with an interpreter's calls. */
 INLINE uint64_t stack_capture_with(struct stack *stack, const void *frame, uint64_t calls)
 {
+    if (UNLIKELY(calls))
+        PREFETCH(&stack->calls.by_hash[calls % CALL_CACHE_SIZE]);
+
     uint64_t hash = stack_capture_machine(stack, frame);
 
     ASSERT(stack_is_valid(stack));

@@ -45,7 +45,7 @@ static uint64_t hash_calls(void *notes)
 static NOINLINE uint32_t capture_caller(struct stack *stack)
 {
     stack_capture(stack, __builtin_frame_address(0));
-    return stack_intern(stack, stack->depth);
+    return stack_intern(stack, stack->depth).row;
 }
 
 /* Runs the lines in the digits of `lines`, from the last, and returns the row of the innermost's stack. */
