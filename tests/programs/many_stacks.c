@@ -4,6 +4,7 @@
  *   l N 0        loses block N
  *   s 0 0        ends a step
  *   q 0 0        prints the live blocks and bytes
+ *   w 0 LIMIT    starts to watch the peak, and `e` prints its rise and what took it there
  *   n 0 0        asks for more than there is
  *   c 0 0        forks; the child goes on
  *   k 0 0        is killed */
@@ -64,6 +65,14 @@ static void print_live(void)
     printf("%llu %llu\n", (unsigned long long)usage.objects, (unsigned long long)usage.bytes);
 }
 
+static void print_rise(void)
+{
+    char lines[256];
+    uint64_t rise = memprof_peak_end(MEMPROF_HOST, lines, sizeof lines);
+
+    printf("%llu %s", (unsigned long long)rise, lines);
+}
+
 static void go_on_as_child(void)
 {
     int status;
@@ -86,6 +95,10 @@ static SITE void obey(char letter, long number, long size)
         memprof_step();
     else if (letter == 'q')
         print_live();
+    else if (letter == 'w')
+        REQUIRE(memprof_peak_begin(MEMPROF_HOST, (uint64_t)size));
+    else if (letter == 'e')
+        print_rise();
     else if (letter == 'n')
         REQUIRE(!kept(malloc((size_t)1 << 60)));
     else if (letter == 'c')

@@ -24,8 +24,8 @@ class Script:
     def say(self, letter, number=0, size=0):
         self.lines.append(f"{letter} {number} {size}\n")
 
-    def allocate(self, size=None):
-        path = self.chance.randrange(1 << 14)
+    def allocate(self, size=None, path=None):
+        path = self.chance.randrange(1 << 14) if path is None else path
         size = size or self.chance.choice([1, 24, 300, 5000, 70_000]) + self.chance.randrange(50)
         self.say("a", path, size)
         self.live.append(len(self.blocks))
@@ -129,3 +129,25 @@ def test_the_largest_are_named_in_a_failure_and_at_a_moment(here):
     assert [holder["bytes"] for holder in view["failures"][0]["holders"][:3]] == largest
     assert view["failures"][0]["live_bytes"] == script.peak
     assert {holder["bytes"] for holder in view["spikes"][0]["holders"][:3]} <= set(range(60_000, 60_100))
+
+
+def test_a_watch_counts_only_what_came_after_its_start(here):
+    script = Script(6)
+    for path in range(6000):
+        script.allocate(1000, path)
+    script.say("w", 0, 40 * 1024 - 1)
+    for path in range(5990, 6030):
+        script.allocate(1024, path)
+    script.say("e")
+    assert script.run(here) == f"{40 * 1024} 40.0 KiB outside Python code\n"
+
+
+def test_one_block_pins_the_heap(here):
+    script = Script(7)
+    for path in range(6000):
+        script.allocate(12_000, path)
+    script.allocate(12_345, 6000)
+    for index in range(6000):
+        script.say("f", index)
+    script.run(here)
+    assert "1 block from turn pins it" in here.tool("view", COLUMNS=200).stdout
