@@ -121,7 +121,7 @@ static bool passes(struct cut *cut, uint64_t bytes)
 /* A single needs no mark: it can only be freed, or become a new site. */
 static void unlist(uint32_t slot, uint64_t bytes)
 {
-    struct ledger_site *site = slot_is_singles(slot) ? NULL : site_row(site_row_in_slot(slot));
+    struct ledger_site *site = site_slot_has_single(slot) ? NULL : site_row(site_row_in_slot(slot));
 
     listed.largest_unlisted = max_u64(listed.largest_unlisted, bytes);
     if (site && !site->driver)

@@ -1,6 +1,6 @@
-/* Heap sites that have had one block. A framework's import makes nearly a million, so each has a small row
- * until it needs a site's: for a second block, a longer history, or because another row refers to it. It is
- * then *promoted*. The figures are the same either way. */
+/* Heap sites that have had one block, under a stack that was new to the process. A framework's import makes
+ * nearly a million, so each has a small row until it needs a site's: for a second block, a longer history, or
+ * because another row refers to it. It is then *promoted*. The figures are the same either way. */
 #ifndef MEMPROF_ACCOUNT_SINGLES_H
 #define MEMPROF_ACCOUNT_SINGLES_H
 
@@ -30,13 +30,14 @@ INLINE const struct ledger_site *site_kind_numbered(uint32_t number)
 /* For a new ledger. */
 void singles_start(void);
 
-/* This and the next three take the account's lock. The thread's totals are the caller's to change. */
+/* The next four take the account's lock, and leave the thread's totals to the caller. */
 
 /* The number of a new one, which counts a block of this size; or 0 if the key is to have a site. Its stack
  * must be new, so they lie in the order of their stacks and are found by those. */
 uint32_t single_add(const struct site_key *key, size_t size);
 
-/* The row of the site that takes the place of this key's single; 0 if it has had none. */
+/* The row of the site that takes the place of this key's single; 0 if it has had none, or there is no room.
+ */
 uint32_t single_promote_for(const struct site_key *key);
 
 /* Counts on the single and returns NULL, or returns the site on which the caller must count instead. */

@@ -68,5 +68,5 @@ uint32_t single_promote(uint32_t index)
 
 uint32_t site_row_in_slot(uint32_t slot)
 {
-    return slot_is_singles(slot) ? single_promote(slot / 2) : slot / 2;
+    return site_slot_has_single(slot) ? single_promote(slot / 2) : slot / 2;
 }

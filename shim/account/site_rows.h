@@ -39,7 +39,7 @@ static inline uint32_t slot_of_single(uint32_t index)
     return 2 * index + 1;
 }
 
-static inline bool slot_is_singles(uint32_t slot)
+static inline bool site_slot_has_single(uint32_t slot)
 {
     return slot % 2;
 }

@@ -35,8 +35,8 @@ struct thread {
     bool moving;             /* in realloc or mremap: a block's contents are at no known address */
     bool ending, is_driver;
     bool mixed;            /* stands for threads of several names */
-    uint32_t new_in_a_row; /* how many of its latest heap blocks had a stack that was new */
-    uint32_t likely_site;  /* the number of the next one's site, which is being fetched; or 0 */
+    uint32_t new_in_a_row; /* how many of its latest walks for a heap block found a new stack */
+    uint32_t likely_site;  /* the number of its next block's site, which is being fetched; or 0 */
     uint32_t unrecorded_scopes;
     uint32_t last_top_scope;
     int tid; /* 0 once it is known to be dead */

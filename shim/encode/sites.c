@@ -8,6 +8,12 @@ struct tables {
     uint32_t count;
 };
 
+/* A damaged ledger may have a page of zeros. */
+static bool needs_row(const struct encoder *encoder, const struct ledger_single *single)
+{
+    return single->stack && !single_is_among(single, encoder->counts[TABLE_SITE]);
+}
+
 static uint64_t count_allocations(const struct encoder *encoder)
 {
     uint64_t allocations = 0;
@@ -21,7 +27,7 @@ static uint64_t count_allocations(const struct encoder *encoder)
     for (uint32_t i = 1; i < encoder->counts[TABLE_SINGLE]; i++) {
         const struct ledger_single *single = single_in_turn(encoder->ledger, i);
 
-        allocations += !single_is_among(single, encoder->counts[TABLE_SITE]);
+        allocations += needs_row(encoder, single);
     }
     return allocations;
 }
@@ -203,7 +209,7 @@ static FLATTEN NOINLINE void add_singles(struct tables *tables)
     for (uint32_t i = 1; i < tables->encoder->counts[TABLE_SINGLE]; i++) {
         const struct ledger_single *single = single_in_turn(tables->encoder->ledger, i);
 
-        if (!single_is_among(single, tables->encoder->counts[TABLE_SITE]))
+        if (needs_row(tables->encoder, single))
             add_site(tables, &(struct settled_site){single_as_site(single)});
     }
 }

@@ -12,7 +12,7 @@ INLINE bool is_caught_up(const struct ledger_totals *totals, const struct ledger
 }
 
 /* Makes it so. Takes the account's lock. */
-void catch_up(struct ledger_site *site);
+void heap_catch_up(struct ledger_site *site);
 
 /* Call before any site of the program's changes. */
 INLINE void settle_software_share(struct ledger_site *site)
@@ -24,12 +24,13 @@ INLINE void settle_software_share(struct ledger_site *site)
 }
 
 /* For weigh. */
-struct weight weigh_sample(uintptr_t address, struct block block, int change);
+struct weight heap_weigh_sample(uintptr_t address, struct block block, int change);
 
 /* What a block stands for. `change` counts it in or out of the sample. */
 INLINE struct weight weigh(uintptr_t address, struct block block, int change)
 {
-    return UNLIKELY(sampling.active) ? weigh_sample(address, block, change) : (struct weight){1, block.size};
+    return UNLIKELY(sampling.active) ? heap_weigh_sample(address, block, change)
+                                     : (struct weight){1, block.size};
 }
 
 #endif

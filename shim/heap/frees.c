@@ -115,7 +115,7 @@ INLINE void retire_here(struct thread *thread, uintptr_t address, struct block b
     else if (thread->until_check <= 0)
         progress_check(thread);
     if (!is_caught_up(&store.header->totals, site))
-        catch_up(site);
+        heap_catch_up(site);
     settle_software_share(site);
     count_freed(thread, &store.header->totals, site, site->driver, weight);
     if (site->driver)

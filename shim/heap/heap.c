@@ -45,18 +45,23 @@ INLINE void count_allocated(struct thread *thread, const struct ledger_totals *t
     thread_allocated(thread, driver, weight);
 }
 
+/* Another thread's inventory may have found the site empty just before it was counted on. */
+INLINE void keep_listed(struct ledger_site *site)
+{
+    if (UNLIKELY(LOAD(site->step_seen) & SITE_UNLISTED))
+        heap_catch_up(site);
+}
+
 INLINE void count_at_site(struct thread *thread, struct ledger_site *site, struct weight weight)
 {
     if (!is_caught_up(&store.header->totals, site))
-        catch_up(site);
+        heap_catch_up(site);
     settle_software_share(site);
     {
         HOLD_IF(UNLIKELY(site->thread != thread->row), LOCK(ACCOUNT));
         count_allocated(thread, &store.header->totals, site, site->driver, weight);
     }
-    /* Another thread's inventory may have found the site empty just now. */
-    if (UNLIKELY(LOAD(site->step_seen) & SITE_UNLISTED))
-        catch_up(site);
+    keep_listed(site);
     if (site->op)
         op_hold(site->op, PLACEMENT_HOST, (int64_t)weight.bytes);
 }
@@ -182,6 +187,8 @@ static FLATTEN NOINLINE void record_walked(struct thread *thread, uintptr_t addr
     if ((site && site->thread != thread->row) ||
         !record_plain(thread, slot, level, address, size, number, site))
         record_at_site(thread, address, size, number);
+    else if (site)
+        keep_listed(site);
 }
 
 /* While sampling, a check of the clock is always due. */

@@ -61,10 +61,16 @@ void heap_sites_prefetch_around(const struct ledger_site *site)
     }
 }
 
-/* The row of the thread that shared sites have, or 0 if this thread is to have its own. */
-static uint32_t sharing_thread(const struct thread *thread, uint64_t hash)
+static bool may_share(const struct thread *thread)
 {
-    if (!thread->next || thread->op)
+    return thread->next && !thread->op;
+}
+
+/* The row of the thread that shared sites have, or 0 if this thread is to have its own. From then on the
+ * stack counts as one that some thread has. */
+static NOINLINE uint32_t sharing_thread(const struct thread *thread, uint64_t hash)
+{
+    if (!may_share(thread))
         return 0;
     HOLD(LOCK(ACCOUNT));
     if (!map_get(&sharing.stacks, hash))
@@ -170,6 +176,8 @@ static FLATTEN NOINLINE uint32_t intern_and_find(struct thread *thread, uint64_t
         uint32_t single = sampling.active ? 0 : single_add(&key, size);
 
         thread->new_in_a_row++;
+        if (single && may_share(thread))
+            sharing_thread(thread, hash);
         return single ? single : learn_site(thread, hash, &key);
     }
 

@@ -59,8 +59,8 @@ static inline void *ledger_row(const struct ledger *ledger, enum ledger_table ta
     return ledger->chunks[table][ledger_chunk_of(index)] + ledger_place_in_chunk(index) * size;
 }
 
-/* The same in a pass over counted rows. It fetches ahead, as the processor stops doing at the end of each
- * page. */
+/* For the writer or a reader, in a pass from row 1 up to the table's count. It fetches ahead, as the
+ * processor stops doing at the end of each page. */
 INLINE void *ledger_row_in_turn(const struct ledger *ledger, enum ledger_table table, uint32_t index,
                                 size_t size)
 {
@@ -108,7 +108,7 @@ enum { SITES_AHEAD = 24 };
 const char *ledger_read_text(const struct ledger *ledger, uint32_t index);
 
 /* Points `ledger` into a copy of a ledger file, which must be aligned to 64 bytes.
- * Returns NULL, or what is wrong with the file. */
+ * Returns what is wrong with the file, or NULL; each row from 1 up to its table's count is then within it. */
 const char *ledger_open_copy(struct ledger *ledger, void *bytes, size_t size);
 
 /* Eight classes to each doubling, so half of an age is exactly eight classes lower. */

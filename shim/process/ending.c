@@ -119,7 +119,8 @@ static void announce(const char *path)
                  text_of_size((uint64_t)header->totals.peak[PLACEMENT_ACCELERATOR]).text, name);
 }
 
-/* Or encoding a large one would set the process's peak. */
+/* Or encoding a large one would set the process's peak. Other threads have long been held, or wait for a
+ * lock. */
 static void make_room_for_profile(void)
 {
     enum { MANY_FRAMES = 1 << 18 };
@@ -147,9 +148,9 @@ static bool finish_account(bool scans, const struct stack *stack, bool was_busy)
     }
     if (!was_busy)
         unreleased_retire_storage();
-    release_locks();
     if (scans && !was_busy && guest.thread)
         make_room_for_profile();
+    release_locks();
     return scans;
 }
 

@@ -54,7 +54,7 @@ static void visit_if_unreached(struct found_block block, void *context)
     pass->visit(block, pass->context);
 }
 
-/* A visit may start another pass. */
+/* Once all pages are listed, a visit may start another pass. */
 static FLATTEN void visit_pages(struct marking *marking, block_visitor *visit, void *context)
 {
     for (struct shadow_page *page = marking->pages; page < marking->pages + marking->page_count; page++) {

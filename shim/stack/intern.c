@@ -88,9 +88,11 @@ static FLATTEN NOINLINE bool grow_branches(void)
 
 void stack_drop_index(void)
 {
-    HOLD(LOCK(STACKS));
+    if (!lock_try(LOCK(STACKS)))
+        return;
     arena_free(branches.slots, branches.capacity * sizeof *branches.slots);
     branches = (struct branches){.count = branches.count};
+    lock_release(LOCK(STACKS));
 }
 
 static uint32_t child_of(uint32_t parent, uint32_t location)

@@ -7,7 +7,7 @@
 /* Forgets the interned frames, for a new ledger. */
 void stack_start_interning(void);
 
-/* Frees the index of the tree. It is made again if it is needed. */
+/* Frees the index of the tree, unless another thread is using it. It is made again if it is needed. */
 void stack_drop_index(void);
 
 /* The ledger row of the captured stack's outermost `depth` machine frames, or 0 if there is no room. */

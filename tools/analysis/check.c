@@ -207,7 +207,7 @@ static void sift_findings(struct check *check)
 
 static const char *line_key(const struct finding *finding)
 {
-    return text_printf("%u %s", finding->pid, finding_source(finding));
+    return text_printf("%u %s %s", finding->pid, finding_source(finding), finding->line->file);
 }
 
 /* One kept object is often several blocks. Once its line fails, to run for longer for the small ones' sake
@@ -222,7 +222,8 @@ static void drop_notes_on_growing_lines(struct check *check)
     for (guint i = check->notes->len; i-- > 0;) {
         const struct finding *note = check->notes->pdata[i];
 
-        if (note->kind == FINDING_SMALL_GROWTH && g_hash_table_contains(growing, line_key(note)))
+        if (note->kind == FINDING_SMALL_GROWTH && note->line &&
+            g_hash_table_contains(growing, line_key(note)))
             g_ptr_array_remove_index(check->notes, i);
     }
 }
