@@ -1,6 +1,7 @@
 """Timing commands against each other on a noisy machine."""
 
 import os
+import random
 import select
 import signal
 import statistics
@@ -48,7 +49,12 @@ def ratios_on_request(base, others, rounds):
         process.send_signal(signal.SIGSTOP)  # or its idle OpenMP threads would spin on, in the next one's time
         return answer
 
-    times = [[seconds(process) for process in processes] for _ in range(1 + rounds)][1:]
+    def one_round():
+        """A fixed order would favour some places in it."""
+        answers = {process: seconds(process) for process in random.sample(processes, len(processes))}
+        return [answers[process] for process in processes]
+
+    times = [one_round() for _ in range(1 + rounds)][1:]
     for process in processes:
         process.send_signal(signal.SIGCONT)
         process.communicate()
