@@ -40,10 +40,10 @@ struct thread {
     uint32_t unrecorded_scopes;
     uint32_t last_top_scope;
     int tid; /* 0 once it is known to be dead */
-    uintptr_t descriptor;
 
     struct thread_totals heaps[2]; /* the program's, then the driver's */
 
+    uintptr_t descriptor;
     uint32_t resumed_from[8]; /* the ops that borrowed scopes interrupted */
     uint32_t resumed_count;
     int64_t most_pending; /* of the program's heap */
