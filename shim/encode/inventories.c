@@ -1,16 +1,26 @@
 /* Who held memory at some moments, and what was resident. */
 #include "encode/encoder.h"
 
+static size_t room_for(const struct encoder *encoder, uint32_t list, size_t most)
+{
+    size_t room = 0;
+
+    for (; list && room < most; room += HOLDINGS_PER_ROW)
+        list = READ(encoder, HOLDINGS, holdings, list)->next;
+    return min_u64(room, most);
+}
+
 /* A list may be in mid-change, or damaged. */
 static Memprof__Holdings *encode_holdings(struct encoder *encoder, uint32_t list, enum ledger_table table)
 {
-    size_t room = table == TABLE_SITE ? INVENTORY_SITE_LIMIT : encoder->counts[table];
+    size_t room =
+        room_for(encoder, list, table == TABLE_SITE ? INVENTORY_SITE_LIMIT : encoder->counts[table]);
     Memprof__Holdings *out = NEW_MESSAGE(encoder, holdings);
     size_t count = 0;
 
-    MAKE_COLUMN(encoder, out, row, list ? room : 0);
-    MAKE_COLUMN(encoder, out, bytes, list ? room : 0);
-    MAKE_COLUMN(encoder, out, allocs, list ? room : 0);
+    MAKE_COLUMN(encoder, out, row, room);
+    MAKE_COLUMN(encoder, out, bytes, room);
+    MAKE_COLUMN(encoder, out, allocs, room);
     for (size_t links = 0; list && links < room; links++) {
         const struct ledger_holdings *link = READ(encoder, HOLDINGS, holdings, list);
 
