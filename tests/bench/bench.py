@@ -118,7 +118,7 @@ def framework_steps():
     for name, python in ("torch", python_of("torch-new")), ("tensorflow", python_of("tensorflow")):
         words = [python, WORKLOADS / "steps.py", SCRIPTS, name]
         others = [(words, watched), (words, native), *[([*words, "profiled"], native)] * (name == "torch")]
-        # Where its pages happen to lie makes one process a few percent faster than the next, for all its life.
+        # Of two equal processes, one can be a few percent faster in every round.
         sets = [ratios_on_request((words, native), others, PAIRS) for _ in range(PAIRS // 2 + 1)]
         ours, control, *rivals = map(statistics.mean, zip(*sets))
         report(f"20 steps of {name}", ours, 1.1, beside=f"control {control:.3f}x")
