@@ -123,8 +123,7 @@ static void freed_temp(const struct ledger_site *site, const struct block *block
 {
     if (UNLIKELY(site->by_framework) && site->extra && execution_is_running(site->op, block->execution - 1))
         (void)ADD_MAYBE_SHARED(extra_row(site->extra)->scratch_bytes, block->size);
-    if (block->slice != LOAD(store.header->totals.slice_code))
-        timeline_freed_temp(block->slice, site->placement, block->size);
+    tag_freed_temp(&store.header->totals, block, site->placement);
 }
 
 void tag_freed_older(const struct thread *thread, struct ledger_site *site, const struct block *block,

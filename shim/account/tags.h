@@ -58,6 +58,13 @@ INLINE bool tag_is_plainly_temp(uint32_t birth)
     return (uint32_t)LOAD(births.now) - birth <= LOAD(births.temp_span);
 }
 
+/* Tells the timeline of a temp block that is freed now. It needs none that was born in the current slice. */
+INLINE void tag_freed_temp(const struct ledger_totals *totals, const struct block *block, unsigned placement)
+{
+    if (block->slice != LOAD(totals->slice_code))
+        timeline_freed_temp(block->slice, placement, block->size);
+}
+
 /* Tags a block of a site that is in the totals, and whose history has caught up. `locked` says
  * whether the caller holds the account's lock. */
 void tag_freed(const struct thread *thread, struct ledger_site *site, const struct block *block, bool locked);

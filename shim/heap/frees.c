@@ -151,8 +151,7 @@ static FLATTEN NOINLINE void retire_without_site(struct thread *thread, uintptr_
         heap_retire(thread, address, &block);
         return;
     }
-    if (block.slice != LOAD(store.header->totals.slice_code))
-        timeline_freed_temp(block.slice, PLACEMENT_HOST, block.size);
+    tag_freed_temp(&store.header->totals, &block, PLACEMENT_HOST);
     thread_freed(thread, false, block.size);
 }
 
@@ -193,8 +192,7 @@ INLINE bool retire_plain(struct thread *thread, enum shadow_level level, uintptr
         retire_older(thread, site, block.birth, block.slice, block.size);
         return true;
     }
-    if (block.slice != LOAD(totals->slice_code))
-        timeline_freed_temp(block.slice, PLACEMENT_HOST, block.size);
+    tag_freed_temp(totals, &block, PLACEMENT_HOST);
     count_freed(thread, totals, site, false, weight);
     return true;
 }
