@@ -53,19 +53,20 @@ uint32_t single_add(const struct site_key *key, size_t size)
     if (software_has_own_peak(totals) || !store_has_room(TABLE_SINGLE) || !make_findable(key->stack))
         return 0;
 
-    uint32_t index = sites_take_room() ? store_reserve(TABLE_SINGLE) : 0;
+    struct ledger_single *single = sites_take_room() ? store_reserve(TABLE_SINGLE) : NULL;
 
-    if (!index)
+    if (!single)
         return 0;
-    PREFETCH((uintptr_t)single_row(index) + 256);
-    *single_row(index) = (struct ledger_single){.peak_seen = LOAD(totals->peak[PLACEMENT_HOST]),
-                                                .stack = key->stack,
-                                                .step_seen = totals->step_serial,
-                                                .size = (uint16_t)size,
-                                                .thread = (uint8_t)key->thread};
-    store_publish(TABLE_SINGLE, index);
+    /* With a field left out, gcc would first clear the row with a slow instruction. */
+    *single = (struct ledger_single){.peak_seen = LOAD(totals->peak[PLACEMENT_HOST]),
+                                     .stack = key->stack,
+                                     .step_seen = totals->step_serial,
+                                     .site = 0,
+                                     .size = (uint16_t)size,
+                                     .thread = (uint8_t)key->thread,
+                                     .flags = 0};
     /* The way from an index to a number is the same as back. */
-    return single_index_of(index);
+    return single_index_of(store_publish(TABLE_SINGLE));
 }
 
 /* 0 if there is none. */

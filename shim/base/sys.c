@@ -223,14 +223,17 @@ void *sys_map(size_t size)
 
 void *sys_map_filled(size_t size)
 {
-    enum { LARGE = 4 << 20 };
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | (size < LARGE ? MAP_POPULATE : 0);
-    void *pages = sys_map_file(-1, 0, size, PROT_READ | PROT_WRITE, flags);
+    return marked_as_ours(
+        sys_map_file(-1, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE), size);
+}
 
-    /* A look-up in a large hash table would miss the TLB as well as the cache. */
-    if (pages && size >= LARGE)
-        SYS(madvise, pages, size, MADV_HUGEPAGE);
-    return marked_as_ours(pages, size);
+void sys_drop_pages(const void *start, size_t size)
+{
+    uintptr_t first = round_up((uintptr_t)start, LARGEST_PAGE);
+    uintptr_t end = ((uintptr_t)start + size) / LARGEST_PAGE * LARGEST_PAGE;
+
+    if (first < end)
+        SYS(madvise, first, end - first, MADV_DONTNEED);
 }
 
 void sys_unmap(void *pages, size_t size)

@@ -59,6 +59,9 @@ void *sys_map(size_t size);
 /* The same for memory that will all be used: making its pages at once costs half as much. */
 void *sys_map_filled(size_t size);
 
+/* Gives back the pages that lie wholly in a range of ours. They stay mapped, and read as zeros. */
+void sys_drop_pages(const void *start, size_t size);
+
 /* Pages of a file, or NULL. */
 void *sys_map_file(int fd, uint64_t offset, size_t size, int protection, int flags);
 void sys_unmap(void *pages, size_t size);

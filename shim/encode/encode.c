@@ -5,7 +5,6 @@
 #include "encode/shortened.h"
 
 #include <errno.h>
-#include <sys/mman.h>
 
 static void encode_lists(struct encoder *encoder, Memprof__Process *out, const struct ledger_process *process)
 {
@@ -68,11 +67,10 @@ static void move_to_output(ProtobufCBuffer *buffer, size_t size, const uint8_t *
 {
     enum { COLUMN = 256 << 10 };
     struct output *output = (struct output *)buffer;
-    uintptr_t first = round_up((uintptr_t)bytes, LARGEST_PAGE);
 
     output->end = mempcpy(output->end, bytes, size);
     if (size >= COLUMN)
-        SYS(madvise, first, ((uintptr_t)bytes + size - first) / LARGEST_PAGE * LARGEST_PAGE, MADV_DONTNEED);
+        sys_drop_pages(bytes, size);
 }
 
 static int encode_and_sink(struct encoder *encoder, profile_sink *sink, void *context)

@@ -2,8 +2,6 @@
 
 #include "base/sys.h"
 
-#include <sys/mman.h>
-
 struct shadow shadow = {0};
 
 /* Maps `size` bytes into `*place`, unless another thread is quicker. */
@@ -198,7 +196,7 @@ void shadow_forget_all(void)
 {
     for (enum shadow_level level = 0; level < LEVELS; level++)
         for (struct shadow_table table = {.level = level}; shadow_next_table(&table);)
-            SYS(madvise, table.slots, table.words * sizeof *table.slots, MADV_DONTNEED);
+            sys_drop_pages(table.slots, table.words * sizeof *table.slots);
 }
 
 void shadow_each_in(const struct shadow_table *table, size_t first_word, size_t end_word,

@@ -33,6 +33,12 @@ static struct {
     struct map texts;
 } backing;
 
+/* Of each table's last chunk, so that adding a row takes no search for it. */
+static struct tail {
+    uintptr_t origin; /* where row 0 would be, if all lay in line with these */
+    uint32_t end;     /* the first row that is past it, or past the limit */
+} tails[TABLE_COUNT];
+
 /* `size` is a multiple of EXTENT_BYTES. */
 static int write_zeros(int fd, uint64_t offset, uint64_t size)
 {
@@ -137,6 +143,10 @@ static COLD bool add_chunk(enum ledger_table table, size_t chunk)
     store.header->chunk_offsets[table][chunk] =
         extent->in_file ? extent->offset + backing.last_extent_used : 0;
     backing.last_extent_used += size;
+    tails[table] =
+        (struct tail){(uintptr_t)store.chunks[table][chunk] -
+                          (size_t)ledger_chunk_start(chunk) * ledger_shapes[table].row_size,
+                      (uint32_t)min_u64(ledger_chunk_start(chunk + 1), ledger_shapes[table].limit)};
     return true;
 }
 
@@ -169,6 +179,7 @@ bool store_open(int fd, const char *path)
         sys_unmap(backing.extents[i].memory, backing.extents[i].size);
     arena_failure_listener = NULL;
     store = (struct ledger){0};
+    memset(tails, 0, sizeof tails);
     backing.extent_count = 0;
     backing.file_size = 0;
     backing.texts = (struct map){0};
@@ -226,25 +237,30 @@ static bool caller_guards(enum ledger_table table)
     }
 }
 
-uint32_t store_reserve(enum ledger_table table)
+void *store_reserve(enum ledger_table table)
 {
     uint32_t next = store.header->counts[table];
-    bool is_ready = next < ledger_shapes[table].limit && store.chunks[table][ledger_chunk_of(next)];
 
     ASSERT(caller_guards(table));
-    return LIKELY(is_ready) ? next : reserve_rows(table, 1);
+    if (UNLIKELY(next >= tails[table].end) && !reserve_rows(table, 1))
+        return NULL;
+
+    void *row = (void *)(tails[table].origin + (size_t)next * ledger_shapes[table].row_size);
+
+    ASSERT(row == ledger_row(&store, table, next, ledger_shapes[table].row_size));
+    ASSUME(row);
+    PREFETCH((uintptr_t)row + 256);
+    return row;
 }
 
 uint32_t store_add(enum ledger_table table, const void *row)
 {
-    uint32_t index = store_reserve(table);
-    size_t size = ledger_shapes[table].row_size;
+    void *room = store_reserve(table);
 
-    if (index) {
-        memcpy(ledger_row(&store, table, index, size), row, size);
-        store_publish(table, index);
-    }
-    return index;
+    if (!room)
+        return 0;
+    memcpy(room, row, ledger_shapes[table].row_size);
+    return store_publish(table);
 }
 
 bool store_has_room(enum ledger_table table)

@@ -46,12 +46,15 @@ void store_seal(void);
 uint32_t store_add(enum ledger_table table, const void *row);
 
 /* The same in two steps, between which the caller fills the row. A copy of one that was just written field by
- * field would stall. */
-uint32_t store_reserve(enum ledger_table table);
+ * field would stall. The first gives NULL if the table cannot grow, and the second the row's index. */
+void *store_reserve(enum ledger_table table);
 
-static inline void store_publish(enum ledger_table table, uint32_t index)
+static inline uint32_t store_publish(enum ledger_table table)
 {
+    uint32_t index = store.header->counts[table];
+
     PUBLISH(store.header->counts[table], index + 1);
+    return index;
 }
 
 bool store_has_room(enum ledger_table table);

@@ -274,14 +274,14 @@ static bool run_common_entry(struct machine *m, const uint8_t *entry)
 }
 
 /* The entry of the last function that starts before `return_address`. */
-static const uint8_t *search_table(const uint8_t *header, uintptr_t return_address)
+static const uint8_t *search_table(struct machine *m, const uint8_t *header, uintptr_t return_address)
 {
-    struct machine m = {.at = header + 4};
+    m->at = header + 4;
+    read_pointer(m, header[1]);
 
-    read_pointer(&m, header[1]);
-    size_t high = read_pointer(&m, header[2]);
+    size_t high = read_pointer(m, header[2]);
     size_t low = 0;
-    const int32_t(*table)[2] = (const void *)m.at;
+    const int32_t(*table)[2] = (const void *)m->at;
 
     while (low < high) {
         size_t middle = (low + high) / 2;
@@ -341,6 +341,32 @@ static struct frame_rule simplify(const struct row *row)
 }
 #endif
 
+/* A generated function may make thousands of calls, one after the other. Its entry is not run anew for each.
+ */
+static struct {
+    const uint8_t *entry;
+    uintptr_t return_address;
+    struct machine machine;
+} long_run;
+
+void cfi_forget(void)
+{
+    long_run.entry = NULL;
+}
+
+static bool run_entry(struct machine *m, const uint8_t *entry, uintptr_t return_address)
+{
+    enum { LONG_RUN_BYTES = 256 };
+
+    if (long_run.entry == entry && long_run.return_address <= return_address)
+        *m = long_run.machine;
+    if (!run_until(m, return_address))
+        return false;
+    if (m->at - entry > LONG_RUN_BYTES)
+        long_run = (__typeof__(long_run)){entry, return_address, *m};
+    return true;
+}
+
 struct cfi_answer cfi_find(const uint8_t *eh_frame_header, uintptr_t return_address)
 {
     struct cfi_answer none = {.rule.kind = RULE_GUESS};
@@ -352,7 +378,7 @@ struct cfi_answer cfi_find(const uint8_t *eh_frame_header, uintptr_t return_addr
     if (eh_frame_header[3] != TABLE_OF_32_BIT_OFFSETS)
         return (struct cfi_answer){.rule.kind = RULE_COMPLEX};
 
-    const uint8_t *entry = search_table(eh_frame_header, return_address);
+    const uint8_t *entry = search_table(&m, eh_frame_header, return_address);
     if (!entry)
         return none;
     memcpy(&to_common_entry, entry + 4, sizeof to_common_entry);
@@ -365,7 +391,7 @@ struct cfi_answer cfi_find(const uint8_t *eh_frame_header, uintptr_t return_addr
         return none;
     if (m.has_augmentation)
         read_augmentation(&m, "");
-    if (!understood || !run_until(&m, return_address))
+    if (!understood || !run_entry(&m, entry, return_address))
         return (struct cfi_answer){{.kind = RULE_COMPLEX}, start};
     return (struct cfi_answer){simplify(&m.row), start};
 }

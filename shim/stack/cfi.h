@@ -5,15 +5,15 @@
 #include "base/compiler.h"
 
 /* The CFA is the caller's stack pointer. On x86-64 the return address is the word below it. On aarch64 bp is
- * x29, and only the first two kinds are walked. */
+ * x29, and only RULE_SP and RULE_BP are walked. */
 enum rule_kind {
+    RULE_UNKNOWN,   /* not learned yet */
     RULE_SP,        /* CFA = sp + cfa_words */
     RULE_BP,        /* CFA = bp + cfa_words */
     RULE_REALIGNED, /* CFA is stored at bp - cfa_words, and the caller's bp at bp */
     RULE_GUESS,     /* no unwind table: try the frame pointer */
     RULE_OUTERMOST,
     RULE_COMPLEX, /* only libunwind can take this frame */
-    RULE_UNKNOWN, /* not learned yet */
 };
 
 #ifdef __x86_64__
@@ -49,7 +49,10 @@ struct cfi_answer {
 };
 
 /* `eh_frame_header` is the PT_GNU_EH_FRAME segment of the module that holds
- * `return_address`, or NULL. */
+ * `return_address`, or NULL. The caller of this and the next holds the lock of stacks. */
 struct cfi_answer cfi_find(const uint8_t *eh_frame_header, uintptr_t return_address);
+
+/* Call when a module has been unloaded, and in a forked child. */
+void cfi_forget(void);
 
 #endif

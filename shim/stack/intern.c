@@ -16,7 +16,8 @@ enum {
     ROW_MASK = (1 << ROW_BITS) - 1,
     FIRST_CAPACITY = 2048,
     LARGE_CAPACITY = 1 << 21,
-    NEAR_SLOTS = 8
+    NEAR_SLOTS = 16,
+    PROBES = 4
 };
 
 void stack_start_interning(void)
@@ -30,9 +31,10 @@ INLINE uint64_t hash_of(struct ledger_frame frame)
     return hash_mix(0, (uint64_t)frame.parent << 32 | frame.location);
 }
 
+/* Only the low half of the hash depends on the parent. */
 INLINE uint32_t mark_of(uint64_t hash)
 {
-    return (uint32_t)(hash >> 32) & ~(uint32_t)ROW_MASK;
+    return (uint32_t)hash & ~(uint32_t)ROW_MASK;
 }
 
 /* Where to look first. Most parents are recent, or else the call that a frame joins is, so those slots are in
@@ -42,18 +44,22 @@ INLINE uint32_t near_slot(struct ledger_frame frame)
     return frame.location & FRAME_JOINS_CALLS ? frame.location * NEAR_SLOTS : frame.parent;
 }
 
-/* The slot that has the frame, or the empty one where it belongs. */
+/* The slot that has the frame, or the empty one where it belongs. Each leap may be longer than the last, so
+ * the many children of one parent stay on few lines. An odd one meets every slot in the end. */
 static uint32_t *slot_for(struct ledger_frame frame)
 {
     uint64_t hash = hash_of(frame);
-    uint32_t at = near_slot(frame) + (uint32_t)hash % NEAR_SLOTS;
 
-    for (uint32_t tries = 1;; at = tries++ == 2 * NEAR_SLOTS ? (uint32_t)hash : at + 1) {
-        uint32_t *slot = &branches.slots[at & (branches.capacity - 1)];
-        uint32_t row = *slot ^ mark_of(hash);
+    for (uint32_t reach = NEAR_SLOTS, at = near_slot(frame);;
+         reach = min_u64(16 * reach, branches.capacity)) {
+        at += ((uint32_t)hash & (reach - 1)) | 1;
+        for (uint32_t end = at + PROBES; at != end; at++) {
+            uint32_t *slot = &branches.slots[at & (branches.capacity - 1)];
+            uint32_t row = *slot ^ mark_of(hash);
 
-        if (!*slot || (row <= ROW_MASK && memcmp(frame_row(row), &frame, sizeof frame) == 0))
-            return slot;
+            if (!*slot || (row <= ROW_MASK && memcmp(frame_row(row), &frame, sizeof frame) == 0))
+                return slot;
+        }
     }
 }
 
@@ -115,7 +121,6 @@ static uint32_t child_of(uint32_t parent, uint32_t location)
 
     if (!row && (row = store_add(TABLE_FRAME, &frame))) {
         put_branch(slot, frame, row);
-        PREFETCH((uintptr_t)frame_row(row) + 256);
         PREFETCH(&branches.slots[(row + 64) & (branches.capacity - 1)]);
     }
     return row;

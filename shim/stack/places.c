@@ -48,6 +48,7 @@ bool places_start(module_test *flags_of)
     HOLD(LOCK(STACKS));
     memset(&known, 0, sizeof known);
     known.flags_of = flags_of;
+    cfi_forget();
     places = new_table(FIRST_SLOTS);
     return places && store_add(TABLE_LOCATION, &(struct ledger_location){0}) == LOCATION_GENERATED;
 }
@@ -64,9 +65,11 @@ static void put(struct place_table *table, uintptr_t address, uint64_t word)
     ASSERT(table->count <= table->mask);
 }
 
-/* The old table stays mapped: other threads may be reading it. */
+/* Other threads may be reading the old table, so it stays mapped. The zeros of its dropped pages say only
+ * that an address has to be learned. */
 static bool grow_table(void)
 {
+    struct place_table *old = places;
     struct place_table *grown = new_table((places->mask + 1) * (places->mask + 1 < LARGE_SLOTS ? 4 : 2));
 
     if (!grown)
@@ -75,6 +78,7 @@ static bool grow_table(void)
         if (places->entries[slot].address)
             put(grown, places->entries[slot].address, places->entries[slot].word);
     PUBLISH(places, grown);
+    sys_drop_pages(old->entries, (old->mask + 1) * sizeof *old->entries);
     return true;
 }
 
@@ -243,6 +247,7 @@ bool places_forget_unloaded(void)
 
         if (!is_still_loaded(module)) {
             forget_addresses(&module->loaded);
+            cfi_forget();
             vector_remove(&known.modules, i, sizeof *module);
         }
     }

@@ -78,6 +78,36 @@ static SITE void twice(int depth)
     KEEP(depth);
 }
 
+static SITE void with_arguments(int depth, ...)
+{
+    descend(depth);
+    KEEP(depth);
+}
+
+#define CALL_IF(number, ...) \
+    if (choice == (number))  \
+    with_arguments(depth, 1, 2, 3, 4, 5, (number), __VA_ARGS__)
+#define FOUR_CALLS(first)                \
+    CALL_IF((first), 1);                 \
+    CALL_IF((first) + 1, 1, 2, 3);       \
+    CALL_IF((first) + 2, 1, 2, 3, 4, 5); \
+    CALL_IF((first) + 3, 1, 2, 3, 4, 5, 6, 7)
+#define SIXTEEN_CALLS(first) \
+    FOUR_CALLS(first);       \
+    FOUR_CALLS((first) + 4); \
+    FOUR_CALLS((first) + 8); \
+    FOUR_CALLS((first) + 12)
+
+/* Each argument that is pushed has a row in its unwind table, which so is long. */
+static SITE void many_calls(int depth)
+{
+    volatile uint64_t choice = next_random(&path_state) % 32;
+
+    SIXTEEN_CALLS(0);
+    SIXTEEN_CALLS(16);
+    KEEP(depth);
+}
+
 static int compare(const void *a, const void *b)
 {
     descend(pending_depth);
@@ -106,8 +136,8 @@ static SITE void through_signal(int depth)
 
 static SITE void descend(int depth)
 {
-    static step_function *const steps[] = {plain,    plain,     large, variable,    variable,
-                                           variable, realigned, twice, through_libc};
+    static step_function *const steps[] = {plain,    plain,     large, variable,     variable,
+                                           variable, realigned, twice, through_libc, many_calls};
     uint64_t choice = next_random(&path_state);
 
     if (depth && choice % 97 == 0)
