@@ -8,7 +8,9 @@ from harness import SCRIPTS, functions, python_frames
 
 class FrameCases:
     @pytest.mark.parametrize("seed", [1, 2])
-    @pytest.mark.parametrize("script, least", [("random_calls.py", 40), ("wandering_calls.py", 200)])
+    @pytest.mark.parametrize(
+        "script, least", [("random_calls.py", 40), ("wandering_calls.py", 200), ("importing_calls.py", 200)]
+    )
     def test_stacks_equal_the_interpreters_own_tracebacks(self, here, python, script, least, seed):
         expected = json.loads(here.preloaded(python, SCRIPTS / script, seed).stdout)
         recorded, summed = {}, {}
@@ -19,6 +21,21 @@ class FrameCases:
                 stack = str([list(frame) for frame in python_frames(site)])
                 recorded[stack] = recorded.get(stack, 0) + site["bytes"]
         assert len(summed) >= least and recorded == summed
+
+    def test_a_stack_is_whole_again_after_an_import_that_was_too_deep(self, here, python):
+        (here.path / "deep.py").write_text(
+            "import ctypes, sys\n"
+            "libc = ctypes.CDLL(None)\n"
+            "sys.setrecursionlimit(5000)\n"
+            "def descend(depth):\n"
+            "    if depth: descend(depth - 1)\n"
+            "    libc.malloc(7000001 if depth == 2500 else 1)\n"
+            "descend(2500)\n"
+        )
+        (here.path / "main.py").write_text("import deep\n")
+        here.preloaded(python, "main.py")
+        (site,) = [s for s in here.view("--by", "site", "--top", 20)["sites"] if s["bytes"] == 7000001]
+        assert python_frames(site)[-1][1].endswith("main.py")
 
     def test_c_frames_lie_between_the_python_frames_that_they_join(self, here, python):
         source = (

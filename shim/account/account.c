@@ -159,7 +159,7 @@ const struct stack *guest_own_stack(void)
 
     if (!thread)
         return NULL;
-    stack_capture_machine(&thread->stack, __builtin_frame_address(0));
+    stack_capture_machine(&thread->stack, __builtin_frame_address(0), 0);
     guest_leave();
     return &thread->stack;
 }

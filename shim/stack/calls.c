@@ -9,7 +9,7 @@ const struct interpreter *interpreter CACHE_ALIGNED;
 /* A new stack mostly differs from an earlier one only in so many of its innermost calls. */
 enum { NEAR_CALLS = 8 };
 
-static struct map rows;
+static struct map rows;   /* as in the tree of frames, only those that do not directly follow their parent */
 static uint32_t language; /* its string, once a call has been interned */
 
 void calls_start(void)
@@ -33,20 +33,33 @@ static const struct described_call *describe(struct calls *calls, const struct c
     return known;
 }
 
+static uint32_t find_or_add(const struct ledger_call *row)
+{
+    uint32_t next = row->parent + 1;
+
+    if (next == store_count(TABLE_CALL))
+        return store_add(TABLE_CALL, row);
+    if (memcmp(call_row(next), row, sizeof *row) == 0)
+        return next;
+
+    uint64_t key = hash_mix(
+        hash_pair((uint64_t)row->parent << 32 | row->depth, (uint64_t)row->function << 32 | row->file),
+        row->line);
+    uint32_t index = (uint32_t)map_get(&rows, key);
+
+    if (!index && (index = store_add(TABLE_CALL, row)))
+        map_put(&rows, key, index);
+    return index;
+}
+
 static NOINLINE uint32_t intern(struct calls *calls, const struct call *call, uint32_t parent, uint32_t depth)
 {
     const struct described_call *known = describe(calls, call);
-    struct ledger_call row = {parent, 0, known->function, known->file, known->line, depth};
-    uint64_t key = hash_mix(
-        hash_pair((uint64_t)parent << 32 | depth, (uint64_t)row.function << 32 | row.file), row.line);
 
     HOLD(LOCK(STACKS));
-    uint32_t index = (uint32_t)map_get(&rows, key);
-
-    row.language = language = language ? language : store_text(interpreter->language);
-    if (!index && (index = store_add(TABLE_CALL, &row)))
-        map_put(&rows, key, index);
-    return index;
+    language = language ? language : store_text(interpreter->language);
+    return find_or_add(
+        &(struct ledger_call){parent, language, known->function, known->file, known->line, depth});
 }
 
 static uint32_t row_of(struct calls *calls, const struct call *call, uint32_t parent, uint32_t depth)
@@ -102,14 +115,34 @@ static size_t list_unknown(struct stack *stack, struct known_calls *outer)
     return count;
 }
 
+/* The frame that runs a call may run inner ones too, from other places in it. */
+static void note_once(struct stack *stack, const struct known_calls *known)
+{
+    uint16_t depth = (uint16_t)minus_or_zero(known->machine_depth, 1);
+
+    stack->calls.to_once = (struct known_calls){known->hash, stack->frames[depth].hash, depth};
+}
+
+size_t calls_lasting_depth(const struct stack *stack)
+{
+    const struct known_calls *known = &stack->calls.to_once;
+
+    return known->hash && still_holds(stack, known, interpreter->hash_to_once(stack->calls.notes))
+               ? known->machine_depth
+               : 0;
+}
+
 static NOINLINE struct known_calls list_and_intern(struct stack *stack, uint64_t hash)
 {
     struct calls *calls = &stack->calls;
     struct known_calls known = {.machine_hash = stack->frames[0].hash};
     size_t count = list_unknown(stack, &known);
+    uint64_t to_once = interpreter->hash_to_once(calls->notes);
 
     for (size_t i = count; i-- > 0;) {
         known = with_call(stack, known, &calls->listed[i]);
+        if (known.hash == to_once)
+            note_once(stack, &known);
         /* A stack that is cut starts at another call than its outer part would. */
         if (i < NEAR_CALLS && count < CALL_DEPTH_LIMIT)
             calls->by_hash[known.hash % CALL_CACHE_SIZE] = known;

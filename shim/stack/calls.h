@@ -12,7 +12,7 @@ enum {
     CALL_DEPTH_LIMIT = 1024,
     CALL_CACHE_SIZE = 4096,
     CALL_TEXT_SIZE = 1024,
-    INTERPRETER_NOTES_SIZE = 68 << 10
+    INTERPRETER_NOTES_SIZE = 72 << 10
 };
 
 /* A call, as the interpreter lists it. */
@@ -34,6 +34,9 @@ struct interpreter {
     const char *language;
     /* A hash of the keys of all its calls, or 0 if it has none. */
     uint64_t (*hash)(void *notes);
+    /* That of the calls up to the innermost whose code is run only once, or 0. While this stays the same, so
+     * do the machine frames outside that call. It follows a `hash`. */
+    uint64_t (*hash_to_once)(const void *notes);
     /* Lists at most `room` calls, from the innermost, and returns their number. It follows a `hash`. */
     size_t (*list)(void *notes, struct call *calls, size_t room);
     void (*describe)(void *notes, const void *frame, struct call_description *description);
@@ -65,6 +68,7 @@ struct known_calls {
 struct calls {
     uint32_t innermost; /* the row of the calls that were captured last; 0 if there were none */
     struct known_calls latest;
+    struct known_calls to_once; /* for hash_to_once, less the machine frame that runs the innermost */
     struct known_call by_key[CALL_CACHE_SIZE];
     struct known_calls by_hash[CALL_CACHE_SIZE];
     struct described_call described[CALL_CACHE_SIZE];
@@ -74,6 +78,10 @@ struct calls {
 };
 
 struct stack;
+
+/* How many outer machine frames of the previous stack cannot have changed. It follows a calls_hash() that was
+ * not 0. */
+size_t calls_lasting_depth(const struct stack *stack);
 
 /* Sets stack->calls.innermost, for the machine stack that was just captured. `hash` is calls_hash(), and not
  * 0. */

@@ -82,11 +82,12 @@ INLINE const struct return_word *first_changed(const struct return_word *next, c
 
 /* How many outer frames of the previous stack still hold the words that led the walk
  * through them. A walk that reaches one of these frames would find the same from there. */
-INLINE size_t unchanged_depth(const struct stack *stack, const struct cursor *at)
+INLINE size_t unchanged_depth(const struct stack *stack, const struct cursor *at, size_t lasting)
 {
     const struct return_word *words = stack->returns;
-    size_t depth = (size_t)(first_changed(words, words + stack->depth, at->link - 8) - words);
+    size_t depth = (size_t)(first_changed(words + lasting, words + stack->depth, at->link - 8) - words);
 
+    ASSERT(lasting <= stack->depth && first_changed(words, words + lasting, 0) == words + lasting);
     /* A new stack's first changed word is the likeliest to be one that has not been seen for long. */
     if (depth < stack->depth && words[depth].address >= at->link - 8)
         places_prefetch(plain_return_address(word_at(words[depth].address)));
@@ -232,7 +233,7 @@ static COLD uint64_t capture_without_start(struct stack *stack, const void *fram
     return capture_slowly(stack, return_address, 1);
 }
 
-NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
+NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame, size_t lasting)
 {
     struct cursor at = {.limit = stack->high};
 
@@ -241,7 +242,7 @@ NOINLINE uint64_t stack_capture_machine(struct stack *stack, const void *frame)
 
     bool on_own_stack = stack_is_own(stack, at.sp);
     const struct stack_frame *kept =
-        stack->frames + (on_own_stack && stack->reusable ? unchanged_depth(stack, &at) : 0);
+        stack->frames + (on_own_stack && stack->reusable ? unchanged_depth(stack, &at, lasting) : 0);
     struct fresh_frame *fresh = stack->fresh;
 
     if (UNLIKELY(!on_own_stack))

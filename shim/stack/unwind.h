@@ -91,8 +91,9 @@ INLINE bool stack_is_own(struct stack *stack, uintptr_t sp)
 void stack_forget(struct stack *stack);
 
 /* Captures the machine frames that called the running function whose __builtin_frame_address(0) is
- * `frame`. Returns a 64-bit hash that stands for them. May take the lock of stacks. */
-uint64_t stack_capture_machine(struct stack *stack, const void *frame);
+ * `frame`. Returns a 64-bit hash that stands for them. The caller vouches that the previous stack's outer
+ * `lasting` frames are unchanged. May take the lock of stacks. */
+uint64_t stack_capture_machine(struct stack *stack, const void *frame, size_t lasting);
 
 /* The same, with an interpreter's calls. */
 INLINE uint64_t stack_capture_with(struct stack *stack, const void *frame, uint64_t calls)
@@ -100,7 +101,7 @@ INLINE uint64_t stack_capture_with(struct stack *stack, const void *frame, uint6
     if (UNLIKELY(calls))
         PREFETCH(&stack->calls.by_hash[calls % CALL_CACHE_SIZE]);
 
-    uint64_t hash = stack_capture_machine(stack, frame);
+    uint64_t hash = stack_capture_machine(stack, frame, UNLIKELY(calls) ? calls_lasting_depth(stack) : 0);
 
     ASSERT(stack_is_valid(stack));
     stack->calls.innermost = 0;

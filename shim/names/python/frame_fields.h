@@ -28,6 +28,16 @@ INLINE bool is_loops_own(const void *frame)
     return python_layout.minor >= 12 && PYTHON_FIELD(char, frame, python_layout.frame_mark) >= OWNED_BY_C;
 }
 
+/* A specialized call of a class runs through a frame whose code has one string for its name and its file. */
+INLINE bool runs_python_code(const void *frame)
+{
+    const void *code = code_of(frame);
+
+    return !is_loops_own(frame) &&
+           (python_layout.minor < 13 || python_pointer_at(code, python_layout.code_file) !=
+                                            python_pointer_at(code, python_layout.code_name));
+}
+
 /* Stands for a frame's code and instruction. */
 INLINE uint64_t key_of(const void *frame)
 {

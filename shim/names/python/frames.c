@@ -4,9 +4,12 @@
 #include "ledger/store.h"
 #include "names/python/api.h"
 #include "names/python/frame_fields.h"
+#include "names/python/functions.h"
 #include "names/python/lines.h"
 #include "names/python/objects.h"
 #include "names/python/trail.h"
+
+#include <sys/single_threaded.h>
 
 /* The first walks check each address before they read it, and any surprise ends all walks. */
 enum { CAREFUL_WALKS = 16 };
@@ -56,7 +59,7 @@ INLINE struct position read_thread_state(void)
     const void *loop = python_layout.minor == 10 ? python_pointer_at(state, LOOP_OF_3_10) : current;
 
     __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    if (python.is_finalizing())
+    if (!__libc_single_threaded && python.is_finalizing())
         return (struct position){0};
     return (struct position){current, loop};
 }
@@ -125,14 +128,9 @@ HOT static uint64_t hash_frames(void *notes)
     return trail_hash(&((struct notes *)notes)->trail, innermost().frame);
 }
 
-/* A specialized call of a class runs through a frame whose code has one string for its name and its file. */
-static bool runs_python_code(const void *frame)
+static uint64_t hash_frames_to_once(const void *notes)
 {
-    const void *code = code_of(frame);
-
-    return !is_loops_own(frame) &&
-           (python_layout.minor < 13 || python_pointer_at(code, python_layout.code_file) !=
-                                            python_pointer_at(code, python_layout.code_name));
+    return trail_hash_to_once(&((const struct notes *)notes)->trail);
 }
 
 /* If the frame is the outermost that one eval loop runs: an address in that loop's C frame. Else 0. */
@@ -190,63 +188,30 @@ static void describe_frame(void *notes, const void *frame, struct call_descripti
     description->line = python_line_at(&((struct notes *)notes)->lines, code, bytecode_offset(frame));
 }
 
-const struct interpreter python_interpreter = {"python", hash_frames, list_frames, describe_frame};
+const struct interpreter python_interpreter = {"python", hash_frames, hash_frames_to_once, list_frames,
+                                               describe_frame};
 
-static const void *skip_to_python_code(const void *frame)
+/* A code object and its strings have mostly left the cache. An answer is a hash of one, with a bit for yes.
+ */
+static bool is_sought(struct python_search *search, const void *frame)
 {
-    while (frame && !runs_python_code(frame))
+    const void *code = code_of(frame);
+    uint64_t key = hash_pair((uintptr_t)code, LOAD(*python_generation_of(code)));
+    uint64_t *known = &search->answers[key % COUNT_OF(search->answers)];
+    uint64_t answer = LOAD(*known);
+
+    if ((answer ^ key) > 1) {
+        answer = (key & ~1ULL) | python_frame_runs(frame, search->function, search->file);
+        STORE(*known, answer);
+    }
+    return answer & 1;
+}
+
+const void *python_find_frame(struct python_search *search, const void *after)
+{
+    const void *frame = after ? caller_of(after) : python_is_known() ? innermost().frame : NULL;
+
+    while (frame && (is_loops_own(frame) || !is_sought(search, frame)))
         frame = caller_of(frame);
     return frame;
-}
-
-const void *python_first_frame(void)
-{
-    return python_is_known() ? skip_to_python_code(innermost().frame) : NULL;
-}
-
-const void *python_next_frame(const void *frame)
-{
-    return skip_to_python_code(caller_of(frame));
-}
-
-bool python_frame_is(const void *frame, const char *function, const char *file)
-{
-    return python_text_is(python_pointer_at(code_of(frame), python_layout.code_name), function) &&
-           python_text_ends_in(python_pointer_at(code_of(frame), python_layout.code_file), file);
-}
-
-/* SIZE_MAX if it is not there. */
-static size_t index_in(const void *names, const char *name)
-{
-    size_t items = *python_type_field(python.PyTuple_Type, TYPE_BASIC_SIZE);
-
-    for (size_t i = 0; python_type_of(names) == python.PyTuple_Type && i < python_length(names); i++)
-        if (python_text_is(python_pointer_at(names, items + i * sizeof(void *)), name))
-            return i;
-    return SIZE_MAX;
-}
-
-/* The names come two words before the file. In 3.10 those are only the cells', which follow the plain
- * variables. */
-static size_t index_of_local(const void *code, const char *name)
-{
-    size_t index = index_in(python_pointer_at(code, python_layout.code_file - 2 * sizeof(void *)), name);
-
-    if (python_layout.minor > 10)
-        return index;
-
-    const void *plain = python_pointer_at(code, python_layout.code_file - 4 * sizeof(void *));
-
-    return index == SIZE_MAX ? index_in(plain, name) : python_length(plain) + index;
-}
-
-void *python_local(const void *frame, const char *name)
-{
-    size_t index = index_of_local(code_of(frame), name);
-    const void *value =
-        index == SIZE_MAX ? NULL : reference_at(frame, python_layout.frame_locals + index * sizeof(void *));
-
-    if (value && python_type_of(value) == python.PyCell_Type)
-        value = python_pointer_at(value, python_layout.object_size);
-    return (void *)value;
 }

@@ -15,14 +15,14 @@ bool python_is_known(void);
 /* Supplies them to stacks. */
 extern const struct interpreter python_interpreter;
 
-/* The innermost frame that runs Python code, and the next one outwards; NULL at the end. */
-const void *python_first_frame(void);
-const void *python_next_frame(const void *frame);
+/* Names a function, and knows which code objects were seen to be it. Any thread may use it. */
+struct python_search {
+    const char *function;
+    const char *file; /* the end of its path */
+    uint64_t answers[256];
+};
 
-/* Whether a frame runs the function of this name, from a file whose path ends in `file`. */
-bool python_frame_is(const void *frame, const char *function, const char *file);
-
-/* The value of one of a frame's variables, or NULL. It stays alive for as long as the variable has it. */
-void *python_local(const void *frame, const char *name);
+/* The innermost frame that runs that function, or the next one outside `after`; NULL if there is none. */
+const void *python_find_frame(struct python_search *search, const void *after);
 
 #endif

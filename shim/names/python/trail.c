@@ -2,6 +2,7 @@
 
 #include "ledger/store.h"
 #include "names/python/frame_fields.h"
+#include "names/python/functions.h"
 
 /* The offsets that the check of each frame needs, so that a caller can make them constants. */
 struct shape {
@@ -25,26 +26,29 @@ INLINE bool still_holds(const struct trail_step *step, struct shape shape)
 {
     const void *caller = python_pointer_at(step->frame, shape.previous);
 
-    /* Or the compiler may go on with the caller, which it has had to wait for. */
-    __asm__("" : "+r"(caller));
-    return LIKELY(position_of(step->frame, shape) == step->position) && LIKELY(caller == step[-1].frame);
+    /* A compiler that sees two pointers to be equal goes on with the one that it has had to wait for. */
+    return LIKELY(!(((uintptr_t)caller ^ (uintptr_t)step[-1].frame) |
+                    (position_of(step->frame, shape) ^ step->position)));
 }
 
 /* From a step whose frame is live, the depth of the nearest one outwards that is elsewhere or has another
- * caller, or else 0. It reads a frame only once a live one has pointed to it. */
+ * caller, or else 0. It reads a frame only once a live one has pointed to it. A frame that is still in code
+ * which runs only once has not returned, so those outside it have not moved. */
 INLINE size_t first_changed(const struct trail *trail, size_t depth, struct shape shape)
 {
-    enum { GROUP = 8 };
+    enum { GROUP = 4 };
+    size_t lasting = minus_or_zero(trail->once[depth], 1);
 
-    for (; depth >= GROUP; depth -= GROUP) {
-#pragma GCC unroll 8
+    for (; depth >= lasting + GROUP; depth -= GROUP) {
+#pragma GCC unroll 4
         for (size_t i = 0; i < GROUP; i++)
             if (!still_holds(trail->steps + depth - i, shape))
                 return depth - i;
     }
-    while (depth && still_holds(trail->steps + depth, shape))
-        depth--;
-    return depth;
+    for (; depth > lasting; depth--)
+        if (!still_holds(trail->steps + depth, shape))
+            return depth;
+    return 0;
 }
 
 /* Lists the fresh frames, and leaves the trail with only the others. Returns their number. */
@@ -53,8 +57,10 @@ INLINE size_t walk_to_trail(struct trail *trail, const void *frame, struct shape
     size_t count = 0;
 
     for (; frame && count < TRAIL_LIMIT; frame = python_pointer_at(frame, shape.previous)) {
-        size_t depth = *hint_for(trail, frame);
+        size_t depth = trail->depth;
 
+        if (UNLIKELY(trail->steps[depth].frame != frame))
+            depth = *hint_for(trail, frame);
         if (depth <= trail->depth && trail->steps[depth].frame == frame) {
             size_t changed = first_changed(trail, depth, shape);
 
@@ -72,6 +78,12 @@ INLINE size_t walk_to_trail(struct trail *trail, const void *frame, struct shape
     return count;
 }
 
+/* One that is cut must be checked to its end, or it would stay so. */
+INLINE bool is_whole(const struct trail *trail)
+{
+    return !caller_of(trail->steps[1].frame);
+}
+
 INLINE uint64_t follow(struct trail *trail, const void *innermost, struct shape shape)
 {
     size_t count = walk_to_trail(trail, innermost, shape);
@@ -80,9 +92,13 @@ INLINE uint64_t follow(struct trail *trail, const void *innermost, struct shape 
 
     while (count--) {
         const void *frame = trail->fresh[count];
+        bool runs_code = !is_loops_own(frame);
 
-        hash = hash_mix(hash, is_loops_own(frame) ? 1 : key_of(frame));
+        hash = hash_mix(hash, runs_code ? key_of(frame) : 1);
         trail->steps[++depth] = (struct trail_step){frame, position_of(frame, shape)};
+        trail->once[depth] = runs_code && python_frame_runs_once(frame) && is_whole(trail)
+                                 ? (uint16_t)depth
+                                 : trail->once[depth - 1];
         trail->hashes[depth] = hash;
         *hint_for(trail, frame) = (uint16_t)depth;
     }

@@ -20,11 +20,19 @@ struct trail {
     uint16_t depth_near[256]; /* by a frame's address; only a hint */
     struct trail_step steps[TRAIL_LIMIT + 1];
     uint64_t hashes[TRAIL_LIMIT + 1]; /* of the frames up to each */
+    uint16_t
+        once[TRAIL_LIMIT + 1]; /* the depth of the innermost among those whose code runs only once, or 0 */
     const void *fresh[TRAIL_LIMIT];
 };
 
 /* A hash of the keys of a live frame of the calling thread and its callers, as far as the limit; 0 for NULL.
  */
 uint64_t trail_hash(struct trail *trail, const void *innermost);
+
+/* After that, the same up to the innermost frame whose code runs only once; 0 if there is none. */
+static inline uint64_t trail_hash_to_once(const struct trail *trail)
+{
+    return trail->hashes[trail->once[trail->depth]];
+}
 
 #endif

@@ -82,13 +82,18 @@ static bool is_in_optimizer(void)
     return false;
 }
 
-/* An optimizer may wrap another, as a subclass that calls its parent's step does. */
 static void on_end(const void *call, void *context)
+{
+    (void)context;
+    framework_end(call);
+}
+
+/* An optimizer may wrap another, as a subclass that calls its parent's step does. */
+static void on_users_end(const void *call, void *context)
 {
     const char *name = name_of(call);
 
-    (void)context;
-    framework_end(call);
+    on_end(call, context);
     if (name && text_starts_with(name, OPTIMIZER_STEP) && !is_in_optimizer())
         framework_step(STEP_OPTIMIZER);
 }
@@ -116,7 +121,8 @@ static void look_for_torch(void *library, const char *symbol)
                                    on_end,
                                    1,
                                    {[SCOPE_FUNCTION] = true, [SCOPE_BACKWARD_FUNCTION] = true}});
-    add_callback((struct callback){(void *)torch_on_users_start_entry, on_end, 1, {[SCOPE_USER] = true}});
+    add_callback(
+        (struct callback){(void *)torch_on_users_start_entry, on_users_end, 1, {[SCOPE_USER] = true}});
     torch_follow_workers(library);
     PUBLISH(open_enclosing_scopes, torch_open_modules);
 }

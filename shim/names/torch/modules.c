@@ -8,6 +8,7 @@
 #include "ledger/store.h"
 #include "names/python/api.h"
 #include "names/python/frames.h"
+#include "names/python/functions.h"
 #include "names/python/objects.h"
 #include "names/torch/torch.h"
 
@@ -122,11 +123,10 @@ static bool recall(const void *caller, const void *module, char *path)
 /* Returns how many there are, the outermost last. Past the limit, the inner ones are left out. */
 static size_t list_calls(const void *calls[NESTING_LIMIT])
 {
+    static struct python_search call = {"_call_impl", "nn/modules/module.py"};
     size_t count = 0;
 
-    for (const void *frame = python_first_frame(); frame; frame = python_next_frame(frame)) {
-        if (!python_frame_is(frame, "_call_impl", "nn/modules/module.py"))
-            continue;
+    for (const void *frame = NULL; (frame = python_find_frame(&call, frame));) {
         if (count == NESTING_LIMIT)
             memmove(calls, calls + 1, --count * sizeof *calls);
         calls[count++] = frame;

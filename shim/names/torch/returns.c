@@ -3,7 +3,8 @@
 #include "ledger/layout.h"
 #include "names/framework.h"
 #include "names/python/api.h"
-#include "names/python/frames.h"
+#include "names/python/functions.h"
+#include "names/python/layout.h"
 #include "names/torch/torch.h"
 
 /* Of the call that is being followed; NULL if none is. */

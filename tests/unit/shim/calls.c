@@ -11,7 +11,10 @@ struct script_frame {
     uint32_t line;
 };
 
+enum { LINE_THAT_RUNS_ONCE = 9 };
+
 static const struct script_frame *running;
+static size_t lasting_depth; /* after the latest capture */
 
 static uint64_t hash_of(const struct script_frame *frame)
 {
@@ -42,9 +45,22 @@ static uint64_t hash_calls(void *notes)
     return hash_of(running);
 }
 
+static uint64_t hash_to_once(const void *notes)
+{
+    const struct script_frame *frame = running;
+
+    (void)notes;
+    while (frame && frame->line != LINE_THAT_RUNS_ONCE)
+        frame = frame->caller;
+    return hash_of(frame);
+}
+
+static const struct interpreter toy = {"toy", hash_calls, hash_to_once, list_calls, describe_call};
+
 static NOINLINE uint32_t capture_caller(struct stack *stack)
 {
     stack_capture(stack, __builtin_frame_address(0));
+    lasting_depth = calls_lasting_depth(stack);
     return stack_intern(stack, stack->depth).row;
 }
 
@@ -78,7 +94,6 @@ static uint32_t machine_depth(uint32_t row)
 
 TEST(calls_stand_at_the_machine_frames_that_run_them)
 {
-    static const struct interpreter toy = {"toy", hash_calls, list_calls, describe_call};
     static volatile uint32_t scripts[] = {321, 421, 321};
     static volatile size_t count = COUNT_OF(scripts);
     uint32_t rows[COUNT_OF(scripts)] = {0};
@@ -100,9 +115,22 @@ TEST(calls_stand_at_the_machine_frames_that_run_them)
     assert_ptr_equal(call, call_row(0));
 }
 
+TEST(only_the_frames_outside_a_call_that_runs_once_last)
+{
+    interpreter = &toy;
+
+    uint32_t depth = machine_depth(frame_row(interpret(3291))->parent);
+
+    /* Lines 9, 2 and 3 have a frame each. */
+    assert_int_equal(lasting_depth, depth - 3);
+    interpret(321);
+    assert_int_equal(lasting_depth, 0);
+}
+
 int test_calls(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(calls_stand_at_the_machine_frames_that_run_them)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(calls_stand_at_the_machine_frames_that_run_them),
+                                       cmocka_unit_test(only_the_frames_outside_a_call_that_runs_once_last)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
