@@ -36,7 +36,12 @@ NOINLINE uint32_t encoder_string(struct encoder *encoder, const char *text)
 
 uint32_t encoder_text(struct encoder *encoder, uint32_t ledger_text)
 {
-    return ledger_text ? encoder_string(encoder, ledger_read_text(encoder->ledger, ledger_text)) : 0;
+    uint32_t late = 0; /* a row that is rewritten in place may have a text that was not counted */
+    uint32_t *string = ledger_text < encoder->counts[TABLE_TEXT] ? &encoder->of_text[ledger_text] : &late;
+
+    if (ledger_text && !*string)
+        *string = encoder_string(encoder, ledger_read_text(encoder->ledger, ledger_text));
+    return *string;
 }
 
 uint32_t encoder_reference(const struct encoder *encoder, enum ledger_table table, uint32_t index)
@@ -49,6 +54,7 @@ void encoder_start(struct encoder *encoder)
     /* From the last table to the first, so that whatever a row refers to is counted too. */
     for (int table = TABLE_COUNT - 1; table >= 0; table--)
         encoder->counts[table] = (uint32_t)max_u64(1, ACQUIRE(encoder->ledger->header->counts[table]));
+    encoder->of_text = SCRATCH_ARRAY(&encoder->scratch, uint32_t, encoder->counts[TABLE_TEXT]);
     encoder->profile.format = PROFILE_FORMAT;
     append_string(encoder, "");
 }

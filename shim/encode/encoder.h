@@ -15,6 +15,7 @@ struct encoder {
     Memprof__Profile profile;
     struct scratch_index strings;
     size_t string_capacity;
+    uint32_t *of_text; /* for each of the ledger's, the profile's string once it has one */
 };
 
 #define READ(encoder, id, type, index)                                                     \

@@ -29,18 +29,16 @@ struct packed *packed_new(struct encoder *encoder, const ProtobufCMessageDescrip
 /* Lengths come in no order that a branch could learn. It may write three bytes past the end. */
 INLINE uint8_t *put_value(uint8_t *out, uint64_t value)
 {
-    /* By the value's top bit: the marks that say that a byte follows, and in the last byte the length. */
-    static const uint32_t forms[21] = {
-        [0 ... 6] = 1 << 24, [7 ... 13] = 2 << 24 | 0x80, [14 ... 20] = 3 << 24 | 0x8080};
+    static const uint32_t marks[] = {0, 0x80, 0x8080}; /* each says that a byte follows */
 
-    if (UNLIKELY(value >= 1 << COUNT_OF(forms)))
+    if (UNLIKELY(value >= 1 << 21))
         return put_varint(out, value);
 
-    uint32_t form = forms[63 ^ (size_t)__builtin_clzll(value | 1)];
-    uint32_t bytes = htole32((uint32_t)(value + (value & ~0x7fU) + 2 * (value & ~0x3fffU)) | form);
+    size_t more = (size_t)(value >= 1 << 7) + (value >= 1 << 14);
+    uint32_t bytes = htole32((uint32_t)(value + (value & ~0x7fU) + 2 * (value & ~0x3fffU)) | marks[more]);
 
     memcpy(out, &bytes, sizeof bytes);
-    return out + (form >> 24);
+    return out + 1 + more;
 }
 
 INLINE uint8_t *put_repeats(uint8_t *out, size_t repeats)

@@ -15,9 +15,9 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-enum { DEPTH = 14 };
+enum { DEPTH = 17 };
 
-static void *volatile blocks[1 << 16];
+static void *volatile blocks[1 << 17];
 static size_t count;
 
 static void turn(int depth, long path, size_t size);

@@ -94,6 +94,24 @@ def test_each_site_has_its_sums_tags_leaks_and_share_of_the_peak(here):
     assert recorded(here, keys=(*KEYS, "at_peak_bytes")) == script.figures((*KEYS, "at_peak_bytes"))
 
 
+@pytest.mark.parametrize("ending, status", [("q", 0), ("k", 137)])
+def test_a_profile_in_the_short_form_has_the_same_figures(here, schema, ending, status):
+    script = Script(8)
+    for path in range(1 << 14, 60_000):
+        script.allocate(path % 300 + 1, path)
+        if path % 3 == 0:
+            script.free()
+    script.train()
+    script.say(ending)
+    script.run(here, status=status)
+    for path, site in script.sites.items():
+        site["at_peak_bytes"] = site["live_bytes"] - script.since_peak[path]
+    here.tool("export", "--format", "pb", "-o", "whole.pb")
+    assert schema.RunMetadata.FromString((here.path / "whole.pb").read_bytes()).profile.shortened
+    keys = *KEYS[:-1], "at_peak_bytes"
+    assert recorded(here, keys=keys) == script.figures(keys)
+
+
 def test_other_threads_free_and_the_process_is_killed(here):
     script = Script(2)
     script.train(freeing="fffffffft")
