@@ -29,17 +29,17 @@ static NOINLINE void before_large_free(struct thread *thread, uint64_t bytes)
 }
 
 /* A reading of RSS goes by the blocks' records, so this one's is put back for as long as that takes. */
-static NOINLINE void look_with_record(struct thread *thread, uintptr_t address, struct block *block)
+static NOINLINE void look_with_record(struct thread *thread, uintptr_t address, struct block block)
 {
     bool was_moving = thread->moving;
     struct block stale;
 
-    if (!shadow_put(address, *block, &stale))
+    if (!shadow_put(address, block, &stale))
         return;
     PUBLISH(thread->moving, false);
-    before_large_free(thread, block->size);
+    before_large_free(thread, block.size);
     STORE(thread->moving, was_moving);
-    shadow_take(address, block);
+    shadow_take(address, &block);
 }
 
 /* Takes the record of a block that is about to be freed or moved. False if it has none. */
@@ -48,7 +48,7 @@ INLINE bool take_before_free(struct thread *thread, uintptr_t address, struct bl
     if (!shadow_take(address, block))
         return false;
     if (UNLIKELY(block->size >= CHECK_BYTES))
-        look_with_record(thread, address, block);
+        look_with_record(thread, address, *block);
     return true;
 }
 
@@ -87,17 +87,17 @@ INLINE void count_freed(struct thread *thread, const struct ledger_totals *total
 }
 
 /* Returns the site on which the free is still to be counted, or NULL. */
-static NOINLINE struct ledger_site *retire_single(struct thread *thread, const struct block *block)
+static NOINLINE struct ledger_site *retire_single(struct thread *thread, struct block block)
 {
-    if (!number_is_single(block->site))
+    if (!number_is_single(block.site))
         return NULL;
     if (thread->until_check <= 0)
         progress_check(thread);
 
-    struct ledger_site *site = single_count_freed(thread, block);
+    struct ledger_site *site = single_count_freed(thread, &block);
 
     if (!site)
-        thread_freed(thread, false, block->size);
+        thread_freed(thread, false, block.size);
     return site;
 }
 
@@ -106,7 +106,7 @@ INLINE void retire_here(struct thread *thread, uintptr_t address, struct block b
     struct weight weight = weigh(address, block, -1);
     struct ledger_site *site = site_numbered(block.site);
 
-    if (!site && !(site = retire_single(thread, &block)))
+    if (!site && !(site = retire_single(thread, block)))
         return;
     if (site->op)
         heap_sites_prefetch_around(site);

@@ -6,7 +6,6 @@
 #include "account/tags.h"
 #include "heap/counting.h"
 #include "heap/frees.h"
-#include "heap/heap_sites.h"
 
 bool heap_slack_is_used;
 
@@ -92,6 +91,7 @@ struct allocation {
     uintptr_t address;
     size_t size;
     const void *frame;
+    struct expectation expected;
 };
 
 INLINE void record_here(const struct allocation *new)
@@ -107,9 +107,8 @@ INLINE void record_here(const struct allocation *new)
     if (thread->until_check <= 0 || new->size >= CHECK_BYTES)
         progress_check(thread);
 
-    uint64_t calls = calls_hash(&thread->stack.calls);
-    uint32_t number = heap_site_recall(thread, new->frame, calls, thread->op);
-    if (number || (number = heap_site_find(thread, new->frame, calls, new->size)))
+    uint32_t number = heap_site_recall(thread, new->frame, new->expected, thread->op);
+    if (number || (number = heap_site_find(thread, new->frame, new->expected.calls, new->size)))
         record_at_site(thread, new->address, new->size, number);
 }
 
@@ -119,12 +118,13 @@ static COLD void record_aside(void *allocation)
 }
 
 /* Records any allocation. */
-static NOINLINE void record(struct thread *thread, uintptr_t address, size_t size, const void *frame)
+static NOINLINE void record(struct thread *thread, uintptr_t address, size_t size, const void *frame,
+                            struct expectation expected)
 {
     if (UNLIKELY(side_stack_is_needed(thread, frame)))
-        side_stack_run(thread, record_aside, &(struct allocation){thread, address, size, frame});
+        side_stack_run(thread, record_aside, &(struct allocation){thread, address, size, frame, expected});
     else
-        record_here(&(struct allocation){thread, address, size, frame});
+        record_here(&(struct allocation){thread, address, size, frame, expected});
 }
 
 /* Nearly every block is small or medium, and outside any scope. This is record_at_site with those answers
@@ -172,7 +172,7 @@ static FLATTEN NOINLINE void record_walked(struct thread *thread, uintptr_t addr
     uint64_t *slot = shadow_slot_of(level, address);
 
     if (UNLIKELY(!slot || tags_need_every_count(thread) || side_stack_is_needed(thread, frame))) {
-        record(thread, address, size, frame);
+        record(thread, address, size, frame, (struct expectation){calls});
         return;
     }
     PREFETCH(slot);
@@ -192,21 +192,21 @@ static FLATTEN NOINLINE void record_walked(struct thread *thread, uintptr_t addr
 }
 
 /* While sampling, a check of the clock is always due. */
-void heap_allocated(struct thread *thread, void *block, size_t size, const void *frame)
+void heap_allocated(struct thread *thread, void *block, size_t size, const void *frame,
+                    struct expectation expected)
 {
     uintptr_t address = (uintptr_t)block;
     bool recorded = false;
 
     if (UNLIKELY(--thread->until_check <= 0 || size >= 4096 || (thread->op && !guest.driver_call))) {
-        record(thread, address, size, frame);
+        record(thread, address, size, frame, expected);
         return;
     }
 
-    uint64_t calls = calls_hash(&thread->stack.calls);
-    uint32_t number = heap_site_recall(thread, frame, calls, 0);
+    uint32_t number = heap_site_recall(thread, frame, expected, 0);
 
     if (UNLIKELY(!number)) {
-        record_walked(thread, address, size, frame, calls);
+        record_walked(thread, address, size, frame, expected.calls);
         return;
     }
     if (LIKELY(shadow_level_of(size) == LEVEL_SMALL))

@@ -5,6 +5,7 @@
 #define MEMPROF_HEAP_HEAP_H
 
 #include "account/enter.h"
+#include "heap/heap_sites.h"
 #include "heap/sampling.h"
 #include "heap/shadow.h"
 
@@ -14,8 +15,10 @@ bool heap_start(void);
 /* Records that `call` got no memory, for SPACE_HEAP or SPACE_MMAP. The caller has not entered. */
 void heap_failed(uint32_t space, const char *call, size_t size);
 
-/* Records a new block. `frame` is __builtin_frame_address(0) of the running hook. */
-void heap_allocated(struct thread *thread, void *address, size_t size, const void *frame);
+/* Records a new block. `frame` is __builtin_frame_address(0) of the running hook, and `expected` is from
+ * heap_site_expect. */
+void heap_allocated(struct thread *thread, void *address, size_t size, const void *frame,
+                    struct expectation expected);
 
 /* Call before the block goes back to the allocator. An unknown address is ignored. */
 void heap_freed(struct thread *thread, void *address);

@@ -7,6 +7,9 @@
 /* Most stacks are seen too seldom to repay a memo's memory. */
 enum { ALLOCATIONS_BEFORE_MEMO = 32 };
 
+/* A framework's come in every step. Made in one step, their memos lie in the order of their use. */
+enum { ALLOCATIONS_BEFORE_MEMO_IN_STEPS = 2 };
+
 /* Each thread counts on sites of its own, with no lock. So that sites do not multiply by threads, past this
  * many copies of the same ones a thread uses a shared site, until it has done so often enough to need its
  * own. */
@@ -139,6 +142,11 @@ static COLD uint32_t use_shared_site(struct thread *thread, struct sequence_entr
     return entry->number & ~IS_SHARED;
 }
 
+static bool is_in_frameworks_step(const struct thread *thread, uint64_t calls)
+{
+    return calls && (thread->op || (thread->stack.memos.latest && LOAD(store.header->totals.step_serial)));
+}
+
 static uint32_t use_entry(struct thread *thread, struct sequence_entry *entry, uint64_t calls)
 {
     thread->new_in_a_row = 0;
@@ -148,9 +156,12 @@ static uint32_t use_entry(struct thread *thread, struct sequence_entry *entry, u
     if (UNLIKELY(thread->sites.streak == STREAK_THAT_DROPS_MEMOS))
         memo_forget_all(&thread->stack.memos);
     /* With a memo, the next block would take the plain path, which leaves the birth alone. */
-    if (!heap_sites_come_in_order(thread) && entry->uses > ALLOCATIONS_BEFORE_MEMO &&
-        !tags_need_every_count(thread))
+    if (tags_need_every_count(thread))
+        return entry->number;
+    if (entry->uses == ALLOCATIONS_BEFORE_MEMO_IN_STEPS && is_in_frameworks_step(thread, calls))
         memo_remember(&thread->stack, heap_topic(calls, thread->op), entry->number);
+    else if (entry->uses > ALLOCATIONS_BEFORE_MEMO && !heap_sites_come_in_order(thread))
+        memo_offer(&thread->stack, heap_topic(calls, thread->op), entry->number);
     return entry->number;
 }
 

@@ -24,21 +24,47 @@ INLINE uint64_t heap_topic(uint64_t calls, uint32_t op)
     return calls ^ (uint64_t)op << 47;
 }
 
+/* What is looked up for a block before the allocator runs, so that its work hides the wait for those loads.
+ */
+struct expectation {
+    uint64_t calls;
+    uint32_t memo; /* a node, or 0 */
+};
+
+/* A framework's tensors sweep the cache between one step and the next, for the blocks between its ops too. */
+INLINE bool heap_memos_come_in_order(const struct thread *thread, uint64_t calls)
+{
+    return calls && (thread->op || thread->likely_site);
+}
+
+/* For a block that the hook with this frame is about to allocate. */
+INLINE struct expectation heap_site_expect(struct thread *thread, const void *frame)
+{
+    if (UNLIKELY(guest.driver_call))
+        return (struct expectation){0};
+
+    uint64_t calls = calls_hash(&thread->stack.calls);
+
+    if (UNLIKELY(heap_stacks_are_new(thread) || heap_memos_come_in_order(thread, calls)))
+        return (struct expectation){calls};
+    return (struct expectation){calls,
+                                memo_expect(&thread->stack.memos, frame, heap_topic(calls, thread->op))};
+}
+
 /* For heap_site_recall. */
 uint32_t heap_site_recall_in_order(struct thread *thread, const void *frame, uint64_t topic);
 
-/* The site of a block that the hook with this frame is allocating, if the thread remembers it; else 0. */
-INLINE uint32_t heap_site_recall(struct thread *thread, const void *frame, uint64_t calls, uint32_t op)
+/* That block's site, if the thread remembers it; else 0. `op` is the thread's, unless a driver is running. */
+INLINE uint32_t heap_site_recall(struct thread *thread, const void *frame, struct expectation expected,
+                                 uint32_t op)
 {
-    if (UNLIKELY(guest.driver_call))
+    if (LIKELY(expected.memo))
+        return memo_recall(&thread->stack.memos, expected.memo, frame, heap_topic(expected.calls, op));
+    if (guest.driver_call)
         return (uint32_t)map_get(&thread->driver_sites, (uintptr_t)guest.driver_call);
-    if (UNLIKELY(heap_stacks_are_new(thread)))
-        return 0;
-    /* A framework's tensors sweep the cache between one step and the next, for the blocks between its ops
-     * too. */
-    if (calls && (op || thread->likely_site))
-        return heap_site_recall_in_order(thread, frame, heap_topic(calls, op));
-    return memo_recall(&thread->stack.memos, frame, heap_topic(calls, op));
+    if (heap_memos_come_in_order(thread, expected.calls) && !heap_stacks_are_new(thread))
+        return heap_site_recall_in_order(thread, frame, heap_topic(expected.calls, op));
+    return 0;
 }
 
 /* The same by walking the stack, and adding the site if it is new. 0 if there is no room. It may be a

@@ -1,6 +1,9 @@
 #include "stack/memo.h"
 
+#include "base/arena.h"
 #include "stack/unwind.h"
+
+#include <string.h>
 
 /* A deeper stack is cheaper to walk to where it meets the previous one. */
 enum { CHECKED_WORD_LIMIT = 160 };
@@ -8,6 +11,9 @@ enum { CHECKED_WORD_LIMIT = 160 };
 /* Recursion makes more stacks than can be remembered. So that they cost little, the trie stays
  * shallow, and only one offer in 2^OFFER_BITS is taken up: a stack that matters is soon offered again. */
 enum { FORK_LIMIT = 5, OFFER_BITS = 4 };
+
+/* A full pool starts again. Memos that come in order are fetched ahead, so they need not fit the cache. */
+enum { FIRST_POOL_BYTES = 16 << 10, POOL_LIMIT = 1 << 20, POOL_LIMIT_IN_ORDER = 16 << 20 };
 
 void memo_forget_all(struct memos *memos)
 {
@@ -37,6 +43,12 @@ uint32_t memo_recall_in_order(struct memos *memos, const void *frame, uint64_t t
     struct memo *latest = memos->latest ? (struct memo *)memo_of_node(memos, memos->latest) : NULL;
     uint32_t guess = latest ? latest->next.node : 0;
     bool is_guessed = guess && memo_is_right(memo_of_node(memos, guess), frame, topic);
+
+    if (!is_guessed && latest && memo_is_right(latest, frame, topic)) {
+        *likely_next = latest->next.answer;
+        return latest->answer;
+    }
+
     uint32_t node = is_guessed ? guess : choose_and_check(memos, frame, topic);
 
     *likely_next = 0;
@@ -82,7 +94,29 @@ static size_t implied_frames(const struct stack *stack)
     return count;
 }
 
-/* Writes the stack after the last memo, without taking the room yet. Returns its node. */
+/* False if there is no memory. */
+static bool make_room(struct memos *memos, size_t size)
+{
+    if (memos->used + size > (memos->latest ? POOL_LIMIT_IN_ORDER : POOL_LIMIT))
+        memo_forget_all(memos);
+    if (memos->used + size <= memos->capacity)
+        return true;
+
+    size_t capacity = max_u64(2 * memos->capacity, FIRST_POOL_BYTES);
+    char *pool = arena_alloc(capacity);
+
+    if (!pool)
+        return false;
+    if (memos->used)
+        memcpy(pool, memos->pool, memos->used);
+    arena_free(memos->pool, memos->capacity);
+    memos->pool = pool;
+    memos->capacity = capacity;
+    return true;
+}
+
+/* Writes the stack after the last memo, without taking the room yet. Returns its node, or 0 if there is no
+ * memory. */
 static uint64_t draft(struct memos *memos, const struct stack *stack, uint64_t topic, uint32_t answer)
 {
     const struct stack_frame *innermost = &stack->frames[stack->depth];
@@ -91,8 +125,8 @@ static uint64_t draft(struct memos *memos, const struct stack *stack, uint64_t t
     size_t size = sizeof(struct memo) + groups * sizeof(struct memo_group);
     size_t count = 0;
 
-    if (memos->used + size > MEMO_POOL_BYTES)
-        memo_forget_all(memos);
+    if (!make_room(memos, size))
+        return 0;
 
     struct memo *memo = (struct memo *)(memos->pool + memos->used);
     *memo =
@@ -150,12 +184,10 @@ static bool insert(struct memos *memos, uint64_t leaf)
     return map_put(&memos->nodes, edge, leaf);
 }
 
-void memo_remember(struct stack *stack, uint64_t topic, uint32_t answer)
+NOINLINE void memo_remember(struct stack *stack, uint64_t topic, uint32_t answer)
 {
     struct memos *memos = &stack->memos;
 
-    if ((uint32_t)hash_mix(0, ++memos->offers) >> (32 - OFFER_BITS))
-        return;
     if (!stack->reusable || stack->depth + stack->watched_count > CHECKED_WORD_LIMIT ||
         stack->frames[1].link - stack->frames[stack->depth].link >= 8 * UINT16_MAX)
         return;
@@ -165,6 +197,12 @@ void memo_remember(struct stack *stack, uint64_t topic, uint32_t answer)
         map_grow(&memos->nodes);
 
     uint64_t leaf = draft(memos, stack, topic, answer);
-    if (insert(memos, leaf))
+    if (leaf && insert(memos, leaf))
         memos->used += memo_of_node(memos, leaf)->size;
+}
+
+void memo_offer(struct stack *stack, uint64_t topic, uint32_t answer)
+{
+    if (!((uint32_t)hash_mix(0, ++stack->memos.offers) >> (32 - OFFER_BITS)))
+        memo_remember(stack, topic, answer);
 }

@@ -11,7 +11,7 @@
 
 #include "base/map.h"
 
-enum { MEMO_POOL_BYTES = 1 << 20, MEMO_WORDS_PER_GROUP = 4, MEMO_FORK_SHIFT = 32 };
+enum { MEMO_WORDS_PER_GROUP = 4, MEMO_FORK_SHIFT = 32 };
 
 struct memo_group {
     uintptr_t values[MEMO_WORDS_PER_GROUP];
@@ -39,33 +39,36 @@ struct memos {
     /* A node is where a memo ends its header in the pool. A fork has a word's offset above
      * that, and all memos under it agree with its own in the frames inside that word. */
     struct map nodes;
-    size_t used;
+    char *pool;
+    size_t used, capacity;
     uint64_t offers;
     uint32_t latest; /* the node that memo_recall_in_order last answered with, or 0 */
-    _Alignas(struct memo) char pool[MEMO_POOL_BYTES];
 };
 
 struct stack;
 
 /* Remembers `answer`, which is not 0, for this topic and the stack that was just captured.
- * It may decline, and always does if the stack cannot be checked cheaply. */
+ * It declines if the stack cannot be checked cheaply. */
 void memo_remember(struct stack *stack, uint64_t topic, uint32_t answer);
+
+/* The same, now and then. */
+void memo_offer(struct stack *stack, uint64_t topic, uint32_t answer);
 
 void memo_forget_all(struct memos *memos);
 
 INLINE uint64_t memo_first_edge(uintptr_t sp, uintptr_t return_address, uint64_t topic)
 {
-    return hash_mix(topic, return_address) ^ sp;
+    return hash_mix(topic, sp) ^ return_address;
 }
 
 INLINE uint64_t memo_next_edge(uint64_t fork, uintptr_t word)
 {
-    return hash_mix(0, word) ^ fork;
+    return hash_mix(0, fork) ^ word;
 }
 
 INLINE const struct memo *memo_of_node(const struct memos *memos, uint64_t node)
 {
-    return (const struct memo *)(memos->pool + (uint32_t)node) - 1;
+    return (const struct memo *)((uintptr_t)memos->pool + (uint32_t)node - sizeof(struct memo));
 }
 
 INLINE bool memo_words_are_in_place(const struct memo *memo, const uintptr_t *words)
@@ -101,19 +104,27 @@ INLINE bool memo_is_right(const struct memo *memo, const uintptr_t *frame, uint6
     return LIKELY(memo_words_are_in_place(memo, frame + 1));
 }
 
-/* The answer for this topic and stack, or 0 if none is remembered. */
-INLINE uint32_t memo_recall(const struct memos *memos, const void *frame, uint64_t topic)
+/* Chooses one, and starts to fetch it. */
+INLINE uint32_t memo_expect(const struct memos *memos, const void *frame, uint64_t topic)
 {
-    uint64_t node = memo_choose(memos, (const uintptr_t *)frame + 1, topic);
+    uint32_t node = (uint32_t)memo_choose(memos, (const uintptr_t *)frame + 1, topic);
 
-    if (UNLIKELY(!node || !memo_is_right(memo_of_node(memos, node), frame, topic)))
+    for (size_t line = 0; line < 3; line++)
+        PREFETCH((uintptr_t)memo_of_node(memos, node) + 64 * line);
+    return node;
+}
+
+/* The answer of the node that was expected for this topic and stack, or 0 if it is not right for them. */
+INLINE uint32_t memo_recall(const struct memos *memos, uint32_t node, const void *frame, uint64_t topic)
+{
+    if (UNLIKELY(!memo_is_right(memo_of_node(memos, node), frame, topic)))
         return 0;
     ASSUME(memo_of_node(memos, node)->answer);
     return memo_of_node(memos, node)->answer;
 }
 
-/* The same for stacks that come in a fixed order, so far apart that their memos leave the cache. It starts to
- * fetch the memo that came next the last time, and puts that one's answer, or 0, in `likely_next`. */
+/* Both steps, for stacks that come in a fixed order, so far apart that their memos leave the cache. It starts
+ * to fetch the memo that came next the last time, and puts that one's answer, or 0, in `likely_next`. */
 uint32_t memo_recall_in_order(struct memos *memos, const void *frame, uint64_t topic, uint32_t *likely_next);
 
 #endif

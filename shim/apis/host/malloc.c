@@ -10,28 +10,42 @@
 
 static THREAD_LOCAL size_t size_before_rounding;
 
-/* Ends a hook that has entered the account. It must be inlined, for the frame address. */
-INLINE void *finish(struct thread *thread, const char *call, void *block, size_t size)
+/* A hook that allocates. The functions that take one must be inlined, for the frame address. */
+struct hook {
+    struct thread *thread; /* NULL if it records nothing */
+    struct expectation expected;
+};
+
+INLINE struct hook enter(void)
 {
-    if (UNLIKELY(!thread))
+    struct hook hook = {guest_enter()};
+
+    if (LIKELY(hook.thread))
+        hook.expected = heap_site_expect(hook.thread, __builtin_frame_address(0));
+    return hook;
+}
+
+INLINE struct hook enter_for(size_t size)
+{
+    return sampling_skips(size) ? (struct hook){NULL} : enter();
+}
+
+INLINE void *finish(struct hook hook, const char *call, void *block, size_t size)
+{
+    if (UNLIKELY(!hook.thread))
         return block;
     if (LIKELY(block))
-        heap_allocated(thread, block, size, __builtin_frame_address(0));
+        heap_allocated(hook.thread, block, size, __builtin_frame_address(0), hook.expected);
     guest_leave();
     if (UNLIKELY(!block))
         heap_failed(SPACE_HEAP, call, size);
     return block;
 }
 
-INLINE struct thread *enter_for(size_t size)
-{
-    return sampling_skips(size) ? NULL : guest_enter();
-}
-
 static FLATTEN NOINLINE void *recorded_malloc(size_t size)
 {
-    struct thread *thread = guest_enter();
-    return LIKELY(thread) ? finish(thread, "malloc", next.malloc(size), size) : NEXT(malloc)(size);
+    struct hook hook = enter();
+    return LIKELY(hook.thread) ? finish(hook, "malloc", next.malloc(size), size) : NEXT(malloc)(size);
 }
 
 static FLATTEN NOINLINE void recorded_free(void *block)
@@ -55,8 +69,8 @@ static size_t product_or_most(size_t count, size_t size)
 
 static FLATTEN void *recorded_calloc(size_t count, size_t size)
 {
-    struct thread *thread = guest_enter();
-    return finish(thread, "calloc", NEXT(calloc)(count, size), product_or_most(count, size));
+    struct hook hook = enter();
+    return finish(hook, "calloc", NEXT(calloc)(count, size), product_or_most(count, size));
 }
 
 static void *recorded_realloc(void *old, size_t size)
@@ -68,12 +82,14 @@ static void *recorded_realloc(void *old, size_t size)
         return NEXT(realloc)(old, size);
 
     struct heap_move move = heap_begin_move(thread, old);
+    struct expectation expected =
+        skipped ? (struct expectation){0} : heap_site_expect(thread, __builtin_frame_address(0));
     void *block = next.realloc(old, size);
     bool failed = !block && size;
 
     heap_settle_move(thread, &move, !failed);
     if (block && !skipped)
-        heap_allocated(thread, block, size, __builtin_frame_address(0));
+        heap_allocated(thread, block, size, __builtin_frame_address(0), expected);
     heap_end_move(thread);
     guest_leave();
     if (failed)
@@ -191,46 +207,46 @@ static size_t requested_size(size_t alignment, size_t size)
 
 EXPORT int posix_memalign(void **block, size_t alignment, size_t size)
 {
-    struct thread *thread = enter_for(size);
+    struct hook hook = enter_for(size);
     int error = NEXT(posix_memalign)(block, alignment, size);
 
-    if (error == EINVAL && thread)
+    if (error == EINVAL && hook.thread)
         guest_leave();
     else
-        finish(thread, "posix_memalign", error ? NULL : *block, requested_size(alignment, size));
+        finish(hook, "posix_memalign", error ? NULL : *block, requested_size(alignment, size));
     return error;
 }
 
 EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
     size_t requested = requested_size(alignment, size);
-    struct thread *thread = enter_for(requested);
+    struct hook hook = enter_for(requested);
 
-    return finish(thread, "aligned_alloc", NEXT(aligned_alloc)(alignment, size), requested);
+    return finish(hook, "aligned_alloc", NEXT(aligned_alloc)(alignment, size), requested);
 }
 
 EXPORT void *memalign(size_t alignment, size_t size)
 {
-    struct thread *thread = enter_for(size);
-    return finish(thread, "memalign", NEXT(memalign)(alignment, size), size);
+    struct hook hook = enter_for(size);
+    return finish(hook, "memalign", NEXT(memalign)(alignment, size), size);
 }
 
 EXPORT void *valloc(size_t size)
 {
-    struct thread *thread = enter_for(size);
-    return finish(thread, "valloc", NEXT(valloc)(size), size);
+    struct hook hook = enter_for(size);
+    return finish(hook, "valloc", NEXT(valloc)(size), size);
 }
 
 EXPORT void *pvalloc(size_t size)
 {
-    struct thread *thread = enter_for(size);
-    return finish(thread, "pvalloc", NEXT(pvalloc)(size), size);
+    struct hook hook = enter_for(size);
+    return finish(hook, "pvalloc", NEXT(pvalloc)(size), size);
 }
 
 void *host_allocate(const char *call, size_t alignment, size_t size)
 {
-    struct thread *thread = enter_for(size);
-    return finish(thread, call, alignment ? NEXT(aligned_alloc)(alignment, size) : NEXT(malloc)(size), size);
+    struct hook hook = enter_for(size);
+    return finish(hook, call, alignment ? NEXT(aligned_alloc)(alignment, size) : NEXT(malloc)(size), size);
 }
 
 void *host_record(void *block, size_t size)

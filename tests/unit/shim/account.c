@@ -51,7 +51,8 @@ static void *use_the_account(void *number)
 
         if (i % 2)
             scope_begin(thread, "scope");
-        heap_allocated(thread, (void *)address, i % 5000, __builtin_frame_address(0));
+        heap_allocated(thread, (void *)address, i % 5000, __builtin_frame_address(0),
+                       heap_site_expect(thread, __builtin_frame_address(0)));
         heap_freed(thread, (void *)__atomic_exchange_n(&exchange[next_random(&state) % COUNT_OF(exchange)],
                                                        address, __ATOMIC_ACQ_REL));
         scope_end(thread);
