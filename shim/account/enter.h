@@ -24,6 +24,19 @@ INLINE struct thread *guest_enter(void)
     return guest.thread;
 }
 
+/* The same for a hook that makes no calls on its usual path. NULL also if guest_enter would make one. */
+INLINE struct thread *guest_try_enter(void)
+{
+    if (UNLIKELY(guest.busy))
+        return NULL;
+    guest.busy = true;
+    BARRIER();
+    if (LIKELY(guest.epoch == LOAD(epoch.number)))
+        return guest.thread;
+    guest.busy = false;
+    return NULL;
+}
+
 INLINE void guest_leave(void)
 {
     ASSERT(guest.busy);

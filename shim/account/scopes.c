@@ -37,13 +37,21 @@ static NOINLINE void locate_anew(struct located_op *located, uint32_t index)
     *located = (struct located_op){index, op_row(index), store_text_at(op_row(index)->name)};
 }
 
+INLINE struct located_op *place_of(struct thread *thread, uint32_t index)
+{
+    return &thread->located_ops[index % COUNT_OF(thread->located_ops)];
+}
+
+INLINE bool is_located(struct thread *thread, uint32_t index)
+{
+    return LIKELY(place_of(thread, index)->index == index && place_of(thread, index)->row);
+}
+
 INLINE const struct located_op *locate(struct thread *thread, uint32_t index)
 {
-    struct located_op *located = &thread->located_ops[index % COUNT_OF(thread->located_ops)];
-
-    if (UNLIKELY(located->index != index || !located->row))
-        locate_anew(located, index);
-    return located;
+    if (!is_located(thread, index))
+        locate_anew(place_of(thread, index), index);
+    return place_of(thread, index);
 }
 
 INLINE void open_op(struct thread *thread, uint32_t index, struct ledger_op *op, uint32_t execution)
@@ -73,13 +81,26 @@ INLINE bool is_same_name(const char *a, const char *b)
     return *a == *b;
 }
 
+bool scope_begin_again(struct thread *thread, const char *name)
+{
+    if (UNLIKELY(thread->unrecorded_scopes || !name || (thread->op && !is_located(thread, thread->op))))
+        return false;
+
+    uint32_t last = thread->op ? place_of(thread, thread->op)->row->last_child : thread->last_top_scope;
+
+    if (UNLIKELY(!last || !is_located(thread, last) || !is_same_name(place_of(thread, last)->name, name)))
+        return false;
+    call_op(thread, last);
+    return true;
+}
+
 void scope_begin(struct thread *thread, const char *name)
 {
     uint32_t *last = thread->op ? &locate(thread, thread->op)->row->last_child : &thread->last_top_scope;
 
     if (UNLIKELY(!name || !*name))
         name = "(unnamed)";
-    if (UNLIKELY(!thread->unrecorded_scopes && (!*last || !is_same_name(locate(thread, *last)->name, name))))
+    if (!thread->unrecorded_scopes)
         *last = find_child(thread, thread->op, (struct op_name){OP_SCOPE, name});
     if (UNLIKELY(thread->unrecorded_scopes || !*last)) {
         thread->unrecorded_scopes++;

@@ -8,6 +8,10 @@
 
 void scope_begin(struct thread *thread, const char *name);
 
+/* The same, with no calls, for the scope that was last opened here. False, with nothing changed, for any
+ * other. */
+bool scope_begin_again(struct thread *thread, const char *name);
+
 /* With no scope open, does nothing. */
 void scope_end(struct thread *thread);
 

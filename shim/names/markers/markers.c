@@ -9,7 +9,7 @@
 #include "names/markers/queries.h"
 #include "names/source.h"
 
-FLATTEN MARKER(void, op_begin, const char *name)
+static NOINLINE void begin_any(const char *name)
 {
     void (*open_enclosing)(void) = LOAD(open_enclosing_scopes);
 
@@ -22,6 +22,17 @@ FLATTEN MARKER(void, op_begin, const char *name)
         scope_begin(thread, name);
         guest_leave();
     }
+}
+
+FLATTEN MARKER(void, op_begin, const char *name)
+{
+    struct thread *thread = LIKELY(!LOAD(open_enclosing_scopes)) ? guest_try_enter() : NULL;
+    bool is_open = thread && scope_begin_again(thread, name);
+
+    if (thread)
+        guest_leave();
+    if (UNLIKELY(!is_open))
+        begin_any(name);
 }
 
 FLATTEN MARKER(void, op_end, void)
