@@ -47,9 +47,10 @@ static int32_t allocations_to_next_check(const struct thread *thread, uint64_t n
 
 NOINLINE void progress_check(struct thread *thread)
 {
-
     uint64_t now = timeline_now();
-    uint64_t so_far = ADD_MAYBE_SHARED(allocation_count, thread->allocations);
+    /* A driver's allocations are not counted, and its threads need not take the line from the program's. */
+    uint64_t so_far = thread->allocations ? ADD_MAYBE_SHARED(allocation_count, thread->allocations)
+                                          : LOAD(allocation_count);
 
     thread->until_check = allocations_to_next_check(thread, now, so_far);
     thread->allocations = 0;

@@ -5,10 +5,14 @@
 #include "account/sites.h"
 #include "heap/sampling.h"
 
-/* Whether a site's history has every step so far. */
+/* Whether a site's history has every step so far. A driver's threads would contend for the lock in each short
+ * step, so in a long run its sites note only some step ends, four or so to a bucket. */
 INLINE bool is_caught_up(const struct ledger_totals *totals, const struct ledger_site *site)
 {
-    return LOAD(site->step_seen) == LOAD(totals->step_serial);
+    uint32_t seen = LOAD(site->step_seen);
+    uint32_t serial = LOAD(totals->step_serial);
+
+    return LIKELY(seen == serial) || (site->driver && serial - seen <= serial / (4 * SERIES_BUCKETS));
 }
 
 /* Makes it so. Takes the account's lock. */

@@ -3,6 +3,7 @@
 #include "account/enter.h"
 #include "objects/holds.h"
 #include "objects/kernels.h"
+#include "objects/names.h"
 #include "objects/storage.h"
 
 void object_bound(uint64_t id, uint64_t memory_id, uint64_t offset, uint64_t bytes)
@@ -47,12 +48,17 @@ void object_shown_to_host(uint64_t id, bool shown)
     }
 }
 
-static void offer_op(struct object *memory, uint32_t op)
+static void offer_op(struct object *memory, const struct use *use)
 {
     uint32_t owner = site_row(memory->block.site)->op;
 
+    if (owner && !op_row(owner)->only_moves)
+        return;
+
+    uint32_t op = use->kernel ? kernel_op_find(0, limited_name(use->kernel), 0) : use->op;
+
     if (op >= store_count(TABLE_OP) || op_row(op)->kind != OP_KERNEL ||
-        (owner && (!op_row(owner)->only_moves || op_row(op)->name == op_row(owner)->name)))
+        (owner && op_row(op)->name == op_row(owner)->name))
         return;
 
     struct site_key key = object_site_key(memory);
@@ -69,8 +75,8 @@ static void note_use(struct object *object, const struct use *use)
     storage_used(memory->storage, use->access, use->named);
     if (use->queue)
         holds_note_use(object, use->queue);
-    if (use->op)
-        offer_op(memory, use->op);
+    if (use->op || use->kernel)
+        offer_op(memory, use);
 }
 
 void objects_used(const uint64_t *ids, size_t count, struct use use)

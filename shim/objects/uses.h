@@ -22,14 +22,13 @@ enum access {
     ACCESS_READ,   /* possibly read */
 };
 
-/* Notes a use of objects and the storage under them. Storage that has no op yet gets `op`, unless that is 0.
- */
 struct use {
     enum access access;
     uint32_t op; /* for storage that has none yet, or only that of a kernel which fills or copies; may be 0 */
     struct queue *queue;        /* if the objects must live until this command ends; else NULL */
     bool continues;             /* it is of the same command as the last use on that queue */
     struct ledger_moment named; /* when the command was recorded; zeroed if it was just now */
+    const char *kernel;         /* in place of `op`: its name, which is looked up only if storage needs it */
 };
 
 /* Notes a use of objects and the storage under them. */

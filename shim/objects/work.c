@@ -24,10 +24,12 @@ void work_start(void)
 
 static void count_calls(uint32_t op, uint64_t calls)
 {
-    if (!op || !calls || op_row(op)->kind != OP_KERNEL)
+    struct ledger_op *row = op_row(op);
+
+    if (!op || !calls || row->kind != OP_KERNEL)
         return;
-    op_row(op)->calls += calls;
-    if (op_row(op)->ends_step)
+    row->calls += calls;
+    if (row->ends_step)
         progress_boundary(STEP_OP);
 }
 

@@ -130,7 +130,7 @@ cl_event *launch_begin(struct launch *launch, cl_event *event)
 
 static uint32_t count_launch(struct opencl_queue *queue, const struct kernel *kernel)
 {
-    struct use use = {ACCESS_READ, kernel_op(kernel->name), &queue->queue};
+    struct use use = {ACCESS_READ, .queue = &queue->queue, .kernel = kernel->name ? kernel->name : ""};
 
     objects_used(kernel->arguments.items, kernel->arguments.count, use);
     use.continues = true;

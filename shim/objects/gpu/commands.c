@@ -30,7 +30,7 @@ uint32_t gpu_launched(const struct gpu_target *target, const struct gpu_launch *
     if (target->list || !target->stream)
         return 0;
     if (launch->count)
-        addresses_used(launch->addresses, launch->count, (struct use){ACCESS_READ, kernel_op(launch->name)});
+        addresses_used(launch->addresses, launch->count, (struct use){ACCESS_READ, .kernel = launch->name});
     if (!launch->sees_all)
         device_used_unseen(&target->stream->gpu->device);
     return work_launched(&target->stream->queue, 0, (struct kernel_name){launch->name}, 1);

@@ -46,5 +46,6 @@ int main(void)
     failed += test_objects();
     failed += test_mappings();
     failed += test_packed();
+    failed += test_heap();
     return failed + test_calls();
 }

@@ -16,6 +16,7 @@
 int test_base(void);
 int test_account(void);
 int test_calls(void);
+int test_heap(void);
 int test_objects(void);
 int test_mappings(void);
 int test_packed(void);
