@@ -26,6 +26,8 @@ enum {
     MUCH_FREE_HEAP = 32 << 20,
     LEVEL_NANOS = 50 * MILLI, /* a slow climb has short pauses, so a longer run needs a longer one */
     LONGEST_LEVEL_NANOS = 500 * MILLI,
+    SHORT_READING_NANOS = 3 * MILLI,
+    REST_PER_READING = 100, /* times what one took beyond that, before another that is not needed */
     NANOS_PER_AREA = 3000,
     NANOS_PER_MAPPING = 500,
     MAPPINGS_BY_FIRST_READING = 100,
@@ -42,6 +44,7 @@ static struct lock lock;
 static struct {
     uint64_t on_mappings, on_parts; /* processor time so far */
     uint64_t polls, risen_at;
+    uint64_t rested_at;                    /* from the latest reading of the parts */
     uint64_t rss, rss_since_mappings_read; /* the latest, and the least */
     uint32_t steps_when_mappings_read;
     uint64_t faults_when_mappings_read;
@@ -93,11 +96,12 @@ static bool can_afford_parts(uint64_t now, uint64_t rss, uint64_t highest, bool 
 {
     bool has_levelled = now - pace.risen_at > max_u64(LEVEL_NANOS, min_u64(now / 8, LONGEST_LEVEL_NANOS));
     uint64_t caution = about_to_fall ? 1 : has_levelled ? 4 : 16;
+    enum worth worth = worth_of_parts(rss, highest, about_to_fall, has_levelled);
 
-    if (rss <= highest + (options.host == HOST_EXACT ? LEAST_RISE : LEAST_CLIMB))
+    if (rss <= highest + (options.host == HOST_EXACT ? LEAST_RISE : LEAST_CLIMB) ||
+        (worth != NEEDED && now < pace.rested_at))
         return false;
-    return is_affordable(worth_of_parts(rss, highest, about_to_fall, has_levelled),
-                         pace.on_parts + caution * NANOS_PER_AREA * mappings_count(), now, rss);
+    return is_affordable(worth, pace.on_parts + caution * NANOS_PER_AREA * mappings_count(), now, rss);
 }
 
 /* No page becomes resident without one. */
@@ -158,7 +162,11 @@ static void read_parts(uint64_t now, long patience_millis)
         carried_parts_start_from(&parts);
         keep_parts(&parts);
     }
-    ADD_OWN(pace.on_parts, processor_nanos() - start);
+
+    uint64_t took = processor_nanos() - start;
+
+    ADD_OWN(pace.on_parts, took);
+    pace.rested_at = now + REST_PER_READING * minus_or_zero(took, SHORT_READING_NANOS);
 }
 
 /* False if they must be read. */
