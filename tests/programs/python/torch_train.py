@@ -50,9 +50,11 @@ oracle = "--oracle" in sys.argv
 with torch.profiler.profile(profile_memory=True) if oracle else contextlib.nullcontext() as profile:
     train()
 if oracle:
-    totals = {}
-    for event in profile.events():
-        if event.cpu_parent is None or "evaluate_function" in event.cpu_parent.name:
+    totals, outer_end = {}, 0
+    # Not by cpu_parent: PyTorch 2.3 rounds to microseconds, and a child that then ends after its parent has none.
+    for event in sorted(profile.events(), key=lambda event: (event.time_range.start, -event.time_range.end)):
+        if "evaluate_function" not in event.name and event.time_range.start >= outer_end:
+            outer_end = event.time_range.end
             totals[event.name] = totals.get(event.name, 0) + event.cpu_memory_usage
     for name, size in sorted(totals.items(), key=lambda row: -row[1]):
         if size > 0:
