@@ -15,7 +15,7 @@
 
 enum {
     PROFILE_FORMAT = 2,
-    LEDGER_VERSION = 6, /* changes with any struct in this file */
+    LEDGER_VERSION = 7, /* changes with any struct in this file */
     PLACEMENTS = 2,
     TEXT_LIMIT = 4096, /* bytes in one string, with its NUL */
     ARGV_LIMIT = 64,

@@ -29,7 +29,7 @@ const char *ledger_read_text(const struct ledger *ledger, uint32_t index)
     if (!*text)
         return "";
 
-    size_t room = (ledger_chunk_start(ledger_chunk_of(index) + 1) - index) * sizeof(struct ledger_text);
+    size_t room = (ledger_chunk_end(TABLE_TEXT, ledger_chunk_of(index)) - index) * sizeof(struct ledger_text);
     return memchr(text, '\0', min_u64(room, TEXT_LIMIT)) ? text : "";
 }
 
@@ -44,7 +44,7 @@ static const char *locate_chunks(struct ledger *ledger, enum ledger_table table,
         return NULL;
     for (unsigned chunk = 0; ledger_chunk_start(chunk) < *count; chunk++) {
         uint64_t offset = ledger->header->chunk_offsets[table][chunk];
-        uint64_t bytes = (uint64_t)ledger_chunk_rows(chunk) * ledger_shapes[table].row_size;
+        uint64_t bytes = ledger_chunk_bytes(table, chunk);
 
         if (!offset && ledger->header->process.gaps & 1U << GAP_LEDGER_DETACHED) {
             *count = ledger_chunk_start(chunk);

@@ -29,6 +29,18 @@ static inline uint32_t ledger_chunk_start(size_t chunk)
     return ledger_chunk_rows(chunk) - ledger_chunk_rows(0);
 }
 
+/* The first row past a table's chunk. Its last chunk ends at its limit. */
+static inline uint32_t ledger_chunk_end(enum ledger_table table, size_t chunk)
+{
+    return (uint32_t)min_u64(ledger_chunk_start(chunk + 1), ledger_shapes[table].limit);
+}
+
+static inline uint64_t ledger_chunk_bytes(enum ledger_table table, size_t chunk)
+{
+    return (uint64_t)(ledger_chunk_end(table, chunk) - ledger_chunk_start(chunk)) *
+           ledger_shapes[table].row_size;
+}
+
 /* With the first chunk's length added to an index, its top bit names the chunk and the rest is its place. */
 static inline size_t ledger_top_bit(uint32_t index)
 {

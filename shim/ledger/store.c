@@ -132,7 +132,7 @@ static bool make_room(uint64_t size)
 
 static COLD bool add_chunk(enum ledger_table table, size_t chunk)
 {
-    uint64_t size = round_up((uint64_t)ledger_chunk_rows(chunk) * ledger_shapes[table].row_size, 64);
+    uint64_t size = round_up(ledger_chunk_bytes(table, chunk), 64);
 
     HOLD(LOCK(FILE));
     if (!make_room(size))
@@ -143,10 +143,9 @@ static COLD bool add_chunk(enum ledger_table table, size_t chunk)
     store.header->chunk_offsets[table][chunk] =
         extent->in_file ? extent->offset + backing.last_extent_used : 0;
     backing.last_extent_used += size;
-    tails[table] =
-        (struct tail){(uintptr_t)store.chunks[table][chunk] -
-                          (size_t)ledger_chunk_start(chunk) * ledger_shapes[table].row_size,
-                      (uint32_t)min_u64(ledger_chunk_start(chunk + 1), ledger_shapes[table].limit)};
+    tails[table] = (struct tail){(uintptr_t)store.chunks[table][chunk] -
+                                     (size_t)ledger_chunk_start(chunk) * ledger_shapes[table].row_size,
+                                 ledger_chunk_end(table, chunk)};
     return true;
 }
 
