@@ -23,7 +23,8 @@ static NOINLINE void *take(struct scratch *scratch, size_t size, bool will_fill)
 
     size = round_up(size, 8);
     if (!block || block->size - block->used < size) {
-        size_t block_size = round_up(size + sizeof *block, block ? BLOCK_BYTES : FIRST_BLOCK_BYTES);
+        size_t block_size =
+            max_u64(round_up(size + sizeof *block, LARGEST_PAGE), block ? BLOCK_BYTES : FIRST_BLOCK_BYTES);
 
         /* A short process fills little of the first block. */
         block = scratch->blocks && will_fill ? sys_map_filled(block_size) : sys_map(block_size);

@@ -10,7 +10,12 @@
 #include <sys/mman.h>
 #include <sys/uio.h>
 
-enum { EXTENT_BYTES = 192 << 10, LARGEST_WRITTEN_EXTENT = 1 << 20, EXTENT_LIMIT = TABLE_COUNT * CHUNK_LIMIT };
+enum {
+    EXTENT_UNIT = 64 << 10,
+    FIRST_EXTENT = 3 * EXTENT_UNIT,
+    LARGEST_WRITTEN_EXTENT = 1 << 20,
+    EXTENT_LIMIT = TABLE_COUNT * CHUNK_LIMIT
+};
 
 /* One mapping, from which chunks are carved. */
 struct extent {
@@ -39,17 +44,17 @@ static struct tail {
     uint32_t end;     /* the first row that is past it, or past the limit */
 } tails[TABLE_COUNT];
 
-/* `size` is a multiple of EXTENT_BYTES. */
+/* `size` is a multiple of EXTENT_UNIT. */
 static int write_zeros(int fd, uint64_t offset, uint64_t size)
 {
     static const char zeros[4096];
-    struct iovec pages[EXTENT_BYTES / sizeof zeros];
-    const long batch = COUNT_OF(pages) * sizeof zeros;
+    struct iovec pages[FIRST_EXTENT / sizeof zeros];
 
     for (size_t i = 0; i < COUNT_OF(pages); i++)
         pages[i] = (struct iovec){(void *)zeros, sizeof zeros};
-    for (uint64_t done = 0; done < size; done += batch) {
-        long written = SYS(pwritev, fd, pages, COUNT_OF(pages), offset + done);
+    for (uint64_t done = 0; done < size; done += FIRST_EXTENT) {
+        long batch = (long)min_u64(size - done, FIRST_EXTENT);
+        long written = SYS(pwritev, fd, pages, batch / (long)sizeof zeros, offset + done);
 
         if (written != batch)
             return written < 0 ? (int)written : -ENOSPC;
@@ -86,8 +91,7 @@ static char *map_more_of_file(int fd, uint64_t size)
 
 static bool add_extent(int fd, uint64_t size)
 {
-    struct extent extent = {.size = (size + EXTENT_BYTES - 1) / EXTENT_BYTES * EXTENT_BYTES,
-                            .offset = backing.file_size};
+    struct extent extent = {.size = round_up(size, EXTENT_UNIT), .offset = backing.file_size};
 
     extent.memory = backing.detach_reason ? NULL : map_more_of_file(fd, extent.size);
     extent.in_file = extent.memory != NULL;
@@ -185,7 +189,7 @@ bool store_open(int fd, const char *path)
     backing.detach_reason = fd < 0 ? fd : (int)SYS(fstat, fd, &backing.identity);
     TEXT_SET(backing.path, "%s", path);
 
-    if (!add_extent(fd, EXTENT_BYTES))
+    if (!add_extent(fd, FIRST_EXTENT))
         return false;
     store.header = (struct ledger_header *)backing.extents[0].memory;
     store.header->version = LEDGER_VERSION;
