@@ -140,12 +140,14 @@ INLINE bool record_plain(struct thread *thread, uint64_t *slot, enum shadow_leve
         return false;
     if (site && UNLIKELY(software_has_own_peak(totals)) && !site->driver)
         return false;
-    slot_fill(slot, level, address,
-              (struct block){number, (uint32_t)LOAD(births.now), LOAD(totals->slice_code), 0, size});
     if (site && UNLIKELY(site->driver)) {
+        /* It gets no tag, and its birth would be a miss after each step. */
+        slot_fill(slot, level, address, (struct block){.site = number, .size = size});
         count_allocated(thread, totals, site, true, weight);
         return true;
     }
+    slot_fill(slot, level, address,
+              (struct block){number, (uint32_t)LOAD(births.now), LOAD(totals->slice_code), 0, size});
     slot_prefetch_neighbours(slot);
     if (site)
         count_allocated(thread, totals, site, false, weight);

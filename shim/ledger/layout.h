@@ -15,7 +15,7 @@
 
 enum {
     PROFILE_FORMAT = 2,
-    LEDGER_VERSION = 7, /* changes with any struct in this file */
+    LEDGER_VERSION = 8, /* changes with any struct in this file */
     PLACEMENTS = 2,
     TEXT_LIMIT = 4096, /* bytes in one string, with its NUL */
     ARGV_LIMIT = 64,
@@ -204,21 +204,21 @@ enum keeper {
  */
 #define SITE_UNLISTED (1U << 31)
 
-/* The counters of one stack, space, op, thread and name. The first line is written by its
- * own thread without locked instructions; other threads free into `remote_`. */
+/* The counters of one stack, space, op, thread and name. Its own thread counts in the first cache line,
+ * without locked instructions. Other threads free into `remote_`, and mostly need only the second line. */
 struct ledger_site {
     uint64_t allocs, bytes, frees, freed_bytes;
     uint64_t peak_bytes;
-    struct ledger_share share;
-    uint32_t step_seen; /* the header's step_serial when the site last changed */
-    uint32_t op;
-
-    uint64_t remote_frees, remote_freed_bytes;
     uint64_t kept_bytes; /* freed, and persistent all the same */
     /* Until it needs a series, a site held nothing before step `steady_from` and this since.
      * After that, this is what it held at the latest step end. */
     uint64_t steady_bytes;
     uint32_t steady_objects, steady_from;
+
+    uint64_t remote_frees, remote_freed_bytes;
+    struct ledger_share share;
+    uint32_t step_seen; /* the header's step_serial when the site last changed */
+    uint32_t op;
     uint32_t stack, name;
     uint32_t ages;
     uint32_t extra; /* a ledger_extra, or 0 */
