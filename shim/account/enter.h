@@ -10,38 +10,41 @@ struct stack;
 
 struct thread *guest_enter_slowly(void);
 
-/* The calling thread's account, or NULL if nothing is to be recorded now. Unless it
- * returned NULL, call guest_leave afterwards. Neither changes errno. */
-INLINE struct thread *guest_enter(void)
-{
-    if (UNLIKELY(guest.busy))
-        return NULL;
-    guest.busy = true;
-    BARRIER();
-    if (UNLIKELY(guest.epoch != LOAD(epoch.number)))
-        return guest_enter_slowly();
-    ASSUME(guest.thread);
-    return guest.thread;
-}
-
-/* The same for a hook that makes no calls on its usual path. NULL also if guest_enter would make one. */
-INLINE struct thread *guest_try_enter(void)
-{
-    if (UNLIKELY(guest.busy))
-        return NULL;
-    guest.busy = true;
-    BARRIER();
-    if (LIKELY(guest.epoch == LOAD(epoch.number)))
-        return guest.thread;
-    guest.busy = false;
-    return NULL;
-}
-
 INLINE void guest_leave(void)
 {
     ASSERT(guest.busy);
     BARRIER();
     guest.busy = false;
+}
+
+/* For the two functions below. */
+INLINE struct thread *guest_enter_by(bool any_way)
+{
+    if (UNLIKELY(guest.busy))
+        return NULL;
+    guest.busy = true;
+    BARRIER();
+    if (LIKELY(guest.epoch == LOAD(epoch.number))) {
+        ASSUME(guest.thread);
+        return guest.thread;
+    }
+    if (any_way)
+        return guest_enter_slowly();
+    guest_leave();
+    return NULL;
+}
+
+/* The calling thread's account, or NULL if nothing is to be recorded now. Unless it
+ * returned NULL, call guest_leave afterwards. Neither changes errno. */
+INLINE struct thread *guest_enter(void)
+{
+    return guest_enter_by(true);
+}
+
+/* The same for a hook that makes no calls on its usual path. NULL also if guest_enter would make one. */
+INLINE struct thread *guest_try_enter(void)
+{
+    return guest_enter_by(false);
 }
 
 /* Gives the calling thread its account now, as its first allocation would. False if it has none. */

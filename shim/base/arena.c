@@ -91,6 +91,19 @@ void arena_free(void *memory, size_t size)
     }
 }
 
+void *arena_grow(void *memory, size_t size, size_t used, size_t new_size)
+{
+    void *larger = arena_alloc(new_size);
+
+    ASSERT(used <= size && size < new_size);
+    if (!larger)
+        return NULL;
+    if (used)
+        memcpy(larger, memory, used);
+    arena_free(memory, size);
+    return larger;
+}
+
 char *arena_copy_text(const char *text)
 {
     size_t size = text ? strlen(text) + 1 : 0;

@@ -11,6 +11,9 @@ void *arena_alloc(size_t size);
 /* `size` is the size that was asked for. NULL is ignored. */
 void arena_free(void *memory, size_t size);
 
+/* Moves the first `used` bytes to a larger allocation. NULL, with nothing changed, if there is no memory. */
+void *arena_grow(void *memory, size_t size, size_t used, size_t new_size);
+
 #define ARENA_NEW(type) ((type *)arena_alloc(sizeof(type)))
 #define ARENA_DELETE(pointer) arena_free((pointer), sizeof *(pointer))
 

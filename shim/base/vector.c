@@ -8,13 +8,10 @@
 static NOINLINE bool grow(struct vector *vector, size_t item_size)
 {
     size_t bytes = max_u64(vector->bytes * 2, item_size * 4);
-    void *items = arena_alloc(bytes);
+    void *items = arena_grow(vector->items, vector->bytes, vector->count * item_size, bytes);
 
     if (!items)
         return false;
-    if (vector->items)
-        memcpy(items, vector->items, vector->count * item_size);
-    arena_free(vector->items, vector->bytes);
     vector->items = items;
     vector->bytes = bytes;
     return true;

@@ -61,6 +61,8 @@ static void settle(const struct encoder *encoder, struct settled_site *site)
     const struct ledger_site *row = &site->row;
 
     site->output_bytes = 0;
+    /* Not site_live_allocs and site_live_bytes, whose atomic loads would keep a single's zeros from folding.
+     */
     site->live_allocs = minus_or_zero(row->allocs, row->frees + row->remote_frees);
     site->live_bytes = minus_or_zero(row->bytes, row->freed_bytes + row->remote_freed_bytes);
     site->steps_covered = steps_covered_at(encoder->ledger->header, row->step_seen);

@@ -40,6 +40,8 @@ INLINE bool heap_memos_come_in_order(const struct thread *thread, uint64_t calls
 /* For a block that the hook with this frame is about to allocate. */
 INLINE struct expectation heap_site_expect(struct thread *thread, const void *frame)
 {
+    enum { SHORT_MEMO = 128 };
+
     if (UNLIKELY(guest.driver_call))
         return (struct expectation){0};
 
@@ -47,8 +49,8 @@ INLINE struct expectation heap_site_expect(struct thread *thread, const void *fr
 
     if (UNLIKELY(heap_stacks_are_new(thread) || heap_memos_come_in_order(thread, calls)))
         return (struct expectation){calls};
-    return (struct expectation){calls,
-                                memo_expect(&thread->stack.memos, frame, heap_topic(calls, thread->op))};
+    return (struct expectation){
+        calls, memo_expect(&thread->stack.memos, frame, heap_topic(calls, thread->op), SHORT_MEMO)};
 }
 
 /* For heap_site_recall. */

@@ -57,6 +57,18 @@ static inline uint32_t store_publish(enum ledger_table table)
     return index;
 }
 
+/* For a table that is a tree, where a new branch's rows are appended in a run. The index of `row` if it can
+ * directly follow its parent, which then needs no search; else 0. It is added if that place is free. */
+INLINE uint32_t store_after_parent(enum ledger_table table, uint32_t parent, const void *row, size_t size)
+{
+    uint32_t index = parent + 1;
+
+    ASSERT(parent < store_count(table));
+    if (index == store_count(table))
+        return store_add(table, row);
+    return memcmp(ledger_row(&store, table, index, size), row, size) == 0 ? index : 0;
+}
+
 bool store_has_room(enum ledger_table table);
 
 /* Interns a string, cut to TEXT_LIMIT. NULL, "" and failure give 0. */

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "ledger/store.h"
+#include "objects/names.h"
 
 #include <stdlib.h>
 
@@ -34,6 +35,11 @@ uint32_t kernel_op_find(uint32_t parent, uint32_t name, uint32_t plain_name)
     uint32_t op = (uint32_t)map_get(&ops, key);
 
     return LIKELY(op) ? op : add_op(key, parent, name, plain_name);
+}
+
+uint32_t kernel_op_named(const char *name)
+{
+    return kernel_op_find(0, limited_name(name), 0);
 }
 
 uint32_t kernel_op_in_place_of(uint32_t op, uint32_t owner)

@@ -11,6 +11,9 @@ void kernel_ops_start(void);
  * had another. */
 uint32_t kernel_op_find(uint32_t parent, uint32_t name, uint32_t plain_name);
 
+/* The same for a kernel outside any label. */
+uint32_t kernel_op_named(const char *name);
+
 /* The op for memory that `op` takes over from `owner`, whose name it has in format 1. */
 uint32_t kernel_op_in_place_of(uint32_t op, uint32_t owner);
 

@@ -3,7 +3,6 @@
 #include "account/enter.h"
 #include "objects/holds.h"
 #include "objects/kernels.h"
-#include "objects/names.h"
 #include "objects/storage.h"
 
 void object_bound(uint64_t id, uint64_t memory_id, uint64_t offset, uint64_t bytes)
@@ -55,7 +54,7 @@ static void offer_op(struct object *memory, const struct use *use)
     if (owner && !op_row(owner)->only_moves)
         return;
 
-    uint32_t op = use->kernel ? kernel_op_find(0, limited_name(use->kernel), 0) : use->op;
+    uint32_t op = use->kernel ? kernel_op_named(use->kernel) : use->op;
 
     if (op >= store_count(TABLE_OP) || op_row(op)->kind != OP_KERNEL ||
         (owner && op_row(op)->name == op_row(owner)->name))

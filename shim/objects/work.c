@@ -36,7 +36,7 @@ static void count_calls(uint32_t op, uint64_t calls)
 uint32_t kernel_op(const char *kernel)
 {
     ENTER_LOCKED(thread, OBJECTS);
-    return thread ? kernel_op_find(0, limited_name(kernel), 0) : 0;
+    return thread ? kernel_op_named(kernel) : 0;
 }
 
 /* Numbers that a back end kept from before a fork may be past the end of the new tables. */

@@ -35,11 +35,9 @@ static const struct described_call *describe(struct calls *calls, const struct c
 
 static uint32_t find_or_add(const struct ledger_call *row)
 {
-    uint32_t next = row->parent + 1;
+    uint32_t next = store_after_parent(TABLE_CALL, row->parent, row, sizeof *row);
 
-    if (next == store_count(TABLE_CALL))
-        return store_add(TABLE_CALL, row);
-    if (memcmp(call_row(next), row, sizeof *row) == 0)
+    if (next)
         return next;
 
     uint64_t key = hash_mix(

@@ -104,12 +104,9 @@ void stack_drop_index(void)
 static uint32_t child_of(uint32_t parent, uint32_t location)
 {
     struct ledger_frame frame = {parent, location};
-    uint32_t next = parent + 1;
+    uint32_t next = store_after_parent(TABLE_FRAME, parent, &frame, sizeof frame);
 
-    ASSERT(parent < store_count(TABLE_FRAME));
-    if (next == store_count(TABLE_FRAME))
-        return store_add(TABLE_FRAME, &frame);
-    if (memcmp(frame_row(next), &frame, sizeof frame) == 0)
+    if (next)
         return next;
     if (branches.count >= branches.capacity / 2 && !grow_branches()) {
         store_note_gap(GAP_NO_MEMORY);

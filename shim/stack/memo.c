@@ -3,8 +3,6 @@
 #include "base/arena.h"
 #include "stack/unwind.h"
 
-#include <string.h>
-
 /* A deeper stack is cheaper to walk to where it meets the previous one. */
 enum { CHECKED_WORD_LIMIT = 160 };
 
@@ -21,21 +19,12 @@ void memo_forget_all(struct memos *memos)
     memos->used = memos->latest = 0;
 }
 
-static void prefetch_memo(const struct memos *memos, uint32_t node, size_t size)
-{
-    for (size_t offset = 0; offset < size + 64; offset += 64)
-        PREFETCH((uintptr_t)memo_of_node(memos, node) + offset);
-}
-
 static uint32_t choose_and_check(const struct memos *memos, const void *frame, uint64_t topic)
 {
     enum { USUAL_SIZE = 640 };
-    uint32_t node = (uint32_t)memo_choose(memos, (const uintptr_t *)frame + 1, topic);
+    uint32_t node = memo_expect(memos, frame, topic, USUAL_SIZE);
 
-    if (!node)
-        return 0;
-    prefetch_memo(memos, node, USUAL_SIZE);
-    return memo_is_right(memo_of_node(memos, node), frame, topic) ? node : 0;
+    return node && memo_is_right(memo_of_node(memos, node), frame, topic) ? node : 0;
 }
 
 uint32_t memo_recall_in_order(struct memos *memos, const void *frame, uint64_t topic, uint32_t *likely_next)
@@ -60,7 +49,7 @@ uint32_t memo_recall_in_order(struct memos *memos, const void *frame, uint64_t t
     if (latest && !is_guessed)
         latest->next = (struct memo_link){node, memo->answer, memo->size};
     if (memo->next.node)
-        prefetch_memo(memos, memo->next.node, memo->next.size);
+        memo_prefetch(memos, memo->next.node, memo->next.size);
     memos->latest = node;
     *likely_next = memo->next.answer;
     return memo->answer;
@@ -103,13 +92,10 @@ static bool make_room(struct memos *memos, size_t size)
         return true;
 
     size_t capacity = max_u64(2 * memos->capacity, FIRST_POOL_BYTES);
-    char *pool = arena_alloc(capacity);
+    char *pool = arena_grow(memos->pool, memos->capacity, memos->used, capacity);
 
     if (!pool)
         return false;
-    if (memos->used)
-        memcpy(pool, memos->pool, memos->used);
-    arena_free(memos->pool, memos->capacity);
     memos->pool = pool;
     memos->capacity = capacity;
     return true;

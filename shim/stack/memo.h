@@ -104,13 +104,18 @@ INLINE bool memo_is_right(const struct memo *memo, const uintptr_t *frame, uint6
     return LIKELY(memo_words_are_in_place(memo, frame + 1));
 }
 
-/* Chooses one, and starts to fetch it. */
-INLINE uint32_t memo_expect(const struct memos *memos, const void *frame, uint64_t topic)
+INLINE void memo_prefetch(const struct memos *memos, uint32_t node, size_t size)
+{
+    for (size_t offset = 0; offset < size + 64; offset += 64)
+        PREFETCH((uintptr_t)memo_of_node(memos, node) + offset);
+}
+
+/* Chooses one, or 0, and starts to fetch its first `size` bytes. */
+INLINE uint32_t memo_expect(const struct memos *memos, const void *frame, uint64_t topic, size_t size)
 {
     uint32_t node = (uint32_t)memo_choose(memos, (const uintptr_t *)frame + 1, topic);
 
-    for (size_t line = 0; line < 3; line++)
-        PREFETCH((uintptr_t)memo_of_node(memos, node) + 64 * line);
+    memo_prefetch(memos, node, size);
     return node;
 }
 
