@@ -117,6 +117,20 @@ def test_a_line_that_fails_has_no_note_on_its_small_blocks(here):
     assert sum(note["kind"] == "small_growth" and note["line"] == 4 for note in notes) >= 2
 
 
+def test_growth_that_its_line_dwarfs_is_printed_without_a_stack(here):
+    (here.path / "app.py").write_text(
+        "import memprof\nkept, size = [], 1000\nfor _ in range(16):\n"
+        "    kept += bytearray(size * 500), bytes(size * 100), 'x' * size\n"
+        "    kept.append('x' * size)\n    memprof.step()\n"
+    )
+    findings = here.check("--growth", "--", PYTHON, "app.py", PYTHONPATH=ROOT / "python", status=23)["findings"]
+    sizes = [(f["line"], f["bytes_per_step"] // 1000) for f in findings if f["stack"]]
+    assert sorted(sizes) == [(4, 1), (4, 100), (4, 500), (5, 1)]
+    printed = here.tool("check", "--growth", status=23).stdout.split("growth: ")[1:]
+    (folded,) = [text for text in printed if "made at:" not in text]
+    assert len(printed) == 4 and "app.py:4 grows by 1.0" in folded and "larger growth first" in folded
+
+
 def test_rules_on_c_functions_keep_working(here):
     """With no Python frames, ops have the names of format 1."""
     (here.path / "app.py").write_text(LEAKS_OFTEN)

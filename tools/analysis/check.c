@@ -210,15 +210,25 @@ static const char *line_key(const struct finding *finding)
     return text_printf("%u %s %s", finding->pid, finding_source(finding), finding->line->file);
 }
 
-/* One kept object is often several blocks. Once its line fails, to run for longer for the small ones' sake
- * would tell nothing new. */
-static void drop_notes_on_growing_lines(struct check *check)
+/* One kept object is often several blocks. Once its line fails, the small ones' stacks would tell nothing
+ * new, and nor would a longer run for their sake. The findings are in order of importance. */
+static void fold_growing_lines(struct check *check)
 {
+    enum { DWARFED_BY = 100 };
     g_autoptr(GHashTable) growing = g_hash_table_new(g_str_hash, g_str_equal);
 
-    EACH_POINTER(const struct finding, finding, check->findings)
-        if (finding->kind == FINDING_GROWTH && finding->line)
-            g_hash_table_add(growing, (void *)line_key(finding));
+    EACH_POINTER(struct finding, finding, check->findings) {
+        if (finding->kind != FINDING_GROWTH || !finding->line)
+            continue;
+
+        const struct finding *first = g_hash_table_lookup(growing, line_key(finding));
+
+        if (first)
+            finding->is_dwarfed = strcmp(finding->api, "host") == 0 &&
+                                  DWARFED_BY * finding->bytes_per_step < first->bytes_per_step;
+        else
+            g_hash_table_insert(growing, (void *)line_key(finding), finding);
+    }
     for (guint i = check->notes->len; i-- > 0;) {
         const struct finding *note = check->notes->pdata[i];
 
@@ -262,7 +272,7 @@ void check_finish(struct check *check)
         check_devices(check);
     }
     sift_findings(check);
-    drop_notes_on_growing_lines(check);
+    fold_growing_lines(check);
     EACH_POINTER(const char, note, check->summary->notes)
         check_remark(check, note);
     if (check->findings->len)

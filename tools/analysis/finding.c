@@ -62,6 +62,8 @@ const char *finding_kind_text(enum finding_kind kind)
 
 const char *finding_advice(const struct finding *finding)
 {
+    if (finding->is_dwarfed)
+        return "Fix this line's larger growth first; this may go with it.";
     if (finding->kind == FINDING_GROWTH)
         return "Free these as each step ends, or put a bound on what keeps them.";
     if (finding->kind != FINDING_LEAK)

@@ -47,6 +47,7 @@ struct finding {
     enum { IN_SUBJECT, IN_SYSTEM_PROGRAM, IN_WRAPPER } whose;
 
     double bytes_per_step, objects_per_step;
+    bool is_dwarfed; /* by other growth of its line and op, as a tensor's header is by its data */
     int64_t series[SERIES_POINTS]; /* what it held at evenly spaced steps: bytes, or with none, objects */
     unsigned placement;
     int64_t limit;

@@ -18,6 +18,8 @@ void print_finding(const struct terminal *terminal, const struct finding *findin
         say(terminal, PLAIN, 4, "    In %s.", finding->process);
     if (finding_advice(finding))
         say(terminal, PLAIN, 4, "    %s", finding_advice(finding));
+    if (finding->is_dwarfed)
+        return;
 
     struct labelled_stack stacks[FINDING_STACK_LIMIT];
 
