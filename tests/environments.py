@@ -8,12 +8,12 @@ from harness import BUILD
 
 FOLDER = Path(os.environ.get("INTEROP_ENVIRONMENTS", BUILD / "environments"))
 PACKAGES = {
-    "torch-old": ["python=3.10", "pytorch-cpu=2.3", "numpy<2"],
-    "tensorflow": ["tensorflow=2.19.1=cpu_py311*", "go"],
-    "python-3.12": ["python=3.12"],
-    "torch-new": ["python=3.13", "pytorch-cpu=2.10", "numpy", "onnxruntime=1.24", "onnx", "memray"],
-    "python-3.14": ["python=3.14=*_cp314"],
-    "python-3.14t": ["python-freethreading=3.14"],
+    "torch-old": ["python=3.10", "pytorch-cpu=2.3", "numpy<2", "greenlet"],
+    "tensorflow": ["tensorflow=2.19.1=cpu_py311*", "go", "greenlet"],
+    "python-3.12": ["python=3.12", "greenlet"],
+    "torch-new": ["python=3.13", "pytorch-cpu=2.10", "numpy", "onnxruntime=1.24", "onnx", "memray", "greenlet"],
+    "python-3.14": ["python=3.14=*_cp314", "greenlet"],
+    "python-3.14t": ["python-freethreading=3.14", "greenlet"],
     "intel-opencl": ["intel-opencl-rt", "tbb-devel"],
     "lavapipe": ["mesa-lavapipe", "libvulkan-loader", "libvulkan-headers"],
     "cuda": "python=3.11 cuda-version=13.2 cuda-cudart-dev cuda-driver-dev cuda-nvtx-dev cuda-nvrtc cuda-core"
@@ -25,11 +25,11 @@ PACKAGES = {
 
 
 def environment(name):
-    prefix = FOLDER / name
-    if not (prefix / "installed").exists():
+    prefix, listed = FOLDER / name, " ".join(PACKAGES[name])
+    if not (prefix / "installed").exists() or (prefix / "installed").read_text() != listed:
         subprocess.run(["rm", "-rf", prefix], check=True)
         subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", *PACKAGES[name]], check=True)
-        (prefix / "installed").touch()
+        (prefix / "installed").write_text(listed)
     return prefix
 
 

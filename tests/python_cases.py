@@ -9,7 +9,8 @@ from harness import SCRIPTS, functions, python_frames
 class FrameCases:
     @pytest.mark.parametrize("seed", [1, 2])
     @pytest.mark.parametrize(
-        "script, least", [("random_calls.py", 40), ("wandering_calls.py", 200), ("importing_calls.py", 200)]
+        "script, least",
+        [("random_calls.py", 40), ("wandering_calls.py", 200), ("importing_calls.py", 200), ("switching_calls.py", 50)],
     )
     def test_stacks_equal_the_interpreters_own_tracebacks(self, here, python, script, least, seed):
         expected = json.loads(here.preloaded(python, SCRIPTS / script, seed).stdout)

@@ -5,33 +5,15 @@ only an outer line to tell the two runs apart.
 """
 
 import builtins
-import ctypes
 import importlib.machinery
-import json
 import random
 import sys
 import types
 from pathlib import Path
 
-libc = ctypes.CDLL(None)
-libc.malloc.restype, libc.malloc.argtypes, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_size_t], [ctypes.c_void_p]
+from traced import allocate, print_stacks
+
 chance = random.Random(int(sys.argv[1]))
-stacks, count = [None] * 5000, 0
-
-
-def allocate():
-    global count
-    frame, stack = sys._getframe(), ()
-    _, line = libc.free(libc.malloc(1_000_003 + count)), frame.f_lineno
-    while frame:
-        stack = stack, (frame.f_code.co_name, frame.f_code.co_filename, frame.f_lineno if stack else line)
-        frame = frame.f_back
-    stacks[count] = stack
-    count += 1
-
-
-def flat(stack):
-    return [*flat(stack[0]), stack[1]] if stack else []
 
 
 class KeepingLoader(importlib.machinery.SourceFileLoader):
@@ -56,4 +38,4 @@ vars(builtins).update(allocate=allocate, run=run, kept_code=kept_code, keeper=Ke
 builtins.loaders = [write_module(level) for level in range(4)]
 run(builtins.loaders[0])
 run(builtins.loaders[0])
-print(json.dumps({1_000_003 + index: flat(stack) for index, stack in enumerate(stacks[:count])}))
+print_stacks()
