@@ -2,6 +2,7 @@
 #include "testing.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <malloc.h>
 #include <memprof.h>
 #include <pthread.h>
@@ -311,6 +312,21 @@ static void many_named_sites(void)
         turn(16, path);
 }
 
+static void *turn_for_ever(void *unused)
+{
+    for (long path = 0; path < LONG_MAX; path++)
+        turn(16, path);
+    return unused;
+}
+
+static void many_sites_in_company(void)
+{
+    pthread_t other;
+
+    REQUIRE(pthread_create(&other, NULL, turn_for_ever, NULL) == 0);
+    many_sites();
+}
+
 /* Each new stack is followed by an earlier one, which is often among the latest. */
 static void revisited_sites(void)
 {
@@ -349,5 +365,5 @@ static void keep_growing(void)
 
 MODES(MODE(every_allocator), MODE(mappings), MODE(failures), MODE(without_steps), MODE(with_steps),
       MODE(peak), MODE(growth), MODE(steady), MODE(threads), MODE(handover), MODE(named), MODE(queries),
-      MODE(arena), MODE(all_scopes), MODE(timed_loop), MODE(many_sites), MODE(many_named_sites),
-      MODE(revisited_sites), MODE(hold_list), MODE(keep_growing))
+      MODE(arena), MODE(all_scopes), MODE(timed_loop), MODE(many_sites), MODE(many_sites_in_company),
+      MODE(many_named_sites), MODE(revisited_sites), MODE(hold_list), MODE(keep_growing))

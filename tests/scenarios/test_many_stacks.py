@@ -4,7 +4,7 @@ import collections
 import random
 
 import pytest
-from harness import functions
+from harness import columns, functions, op
 
 pytestmark = pytest.mark.both_builds
 
@@ -169,3 +169,11 @@ def test_one_block_pins_the_heap(here):
         script.say("f", index)
     script.run(here)
     assert "1 block from turn pins it" in here.tool("view", COLUMNS=200).stdout
+
+
+def test_a_large_profile_is_whole_though_a_thread_runs_on(here):
+    """From 262,144 frames, the shadow and the indexes are dropped before the profile is encoded."""
+    sizes = [16 + path % 999 for path in range(200_000)]
+    here.preloaded("host", "many_sites_in_company", len(sizes))
+    row = op(here.view("--top", 0), "branch")
+    assert (row["allocs"], sum(columns(row)), row["live_bytes"]) == (len(sizes), sum(sizes), sum(sizes[-4096:]))

@@ -47,5 +47,6 @@ int main(void)
     failed += test_mappings();
     failed += test_packed();
     failed += test_heap();
+    failed += test_memos();
     return failed + test_calls();
 }

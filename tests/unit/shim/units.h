@@ -19,6 +19,7 @@ int test_calls(void);
 int test_heap(void);
 int test_objects(void);
 int test_mappings(void);
+int test_memos(void);
 int test_packed(void);
 
 static inline uint64_t next_random(uint64_t *seed)
