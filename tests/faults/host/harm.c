@@ -83,8 +83,11 @@ static void seccomp(char **unused)
     need(write(STDOUT_FILENO, "done\n", 5) == 5, "write");
 }
 
+static volatile int is_waiting;
+
 static void *wait_for_ever(void *unused)
 {
+    is_waiting = 1;
     for (;;)
         pause();
     return NULL;
@@ -106,8 +109,10 @@ static void seccomp_one(char **arguments)
     struct sock_fprog filter = {sizeof rules / sizeof *rules, rules};
     int status = 1;
 
+    /* A thread makes system calls as it starts. */
     start(wait_for_ever, NULL);
-    usleep(2000);
+    while (!is_waiting)
+        usleep(200);
     need(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
              syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, NULL) == -1 &&
              syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) == 0,
