@@ -139,8 +139,10 @@ static void patch_with_dependencies(struct patches *patches, void *library)
         void *needed =
             entry->d_tag == DT_NEEDED ? dlopen(names + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 
-        if (needed)
+        if (needed) {
             patch_with_dependencies(patches, needed);
+            next.dlclose(needed);
+        }
     }
 }
 

@@ -4,7 +4,7 @@ import csv
 import re
 
 import pytest
-from harness import DATA, op, parts
+from harness import DATA, PYTHON, op, parts
 
 STEPS, SCRATCH, OUTPUT, GRADIENT, STATE, CACHE = 10, 1000, 20000, 300000, 4000000, 77
 
@@ -124,3 +124,20 @@ def test_what_a_frameworks_library_loses_once_is_a_note_in_a_c_program(here, bod
     here.native("cc", "app.c", "-o", "app", "-L.", "-Wl,-rpath,$ORIGIN", "-ltorch_like", "-lomp_like")
     here.check("--", "./app", status=status)
     here.check("--strict", status=23)
+
+
+def test_what_a_plugin_needs_beside_a_framework_is_unloaded_with_it(here):
+    functions = "get_name op_desc nbytes backend_buffer_is_host backend_buffer_init_tensor".split()
+    sources = {
+        "ggml": "".join(f"void ggml_{name}(void) {{}}" for name in functions),
+        "other": '__attribute__((destructor)) void last(void) { write(1, "unloaded ", 9); }',
+        "plugin": "void work(void) {}",
+    }
+    for name, source in sources.items():
+        (here.path / f"{name}.c").write_text(f"#include <unistd.h>\n{source}")
+        needs = ["-Wl,--no-as-needed", "./ggml.so", "./other.so"] * (name == "plugin")
+        here.native("cc", "-w", "-shared", "-fPIC", f"{name}.c", "-o", f"{name}.so", *needs)
+    script = (
+        "import ctypes, _ctypes; p = ctypes.CDLL('./plugin.so'); p.work(); _ctypes.dlclose(p._handle); print('end')"
+    )
+    assert here.preloaded(PYTHON, "-uc", script).stdout == "unloaded end\n"
