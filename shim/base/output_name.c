@@ -113,6 +113,14 @@ bool output_variant(char *path, const char *base, const char *ending)
     return text_append(path, PATH_SIZE, "%s", ending);
 }
 
+bool output_with_pid(char *path, const char *base, int pid)
+{
+    char ending[32];
+
+    TEXT_SET(ending, ".%d.pb", pid);
+    return output_variant(path, base, ending);
+}
+
 bool run_identity_parse(struct run_identity *run, const char *text)
 {
     uint64_t numbers[3];

@@ -4,7 +4,7 @@
 
 #include "base/compiler.h"
 
-enum { PATH_SIZE = 4096 };
+enum { PATH_SIZE = 4096, RUN_IDENTITY_SIZE = PATH_SIZE + 64 };
 
 #define LEDGER_SUFFIX ".live"
 
@@ -19,6 +19,9 @@ bool output_expand(char *path, const char *pattern, char *const *environment, in
  * processes. `path` has PATH_SIZE bytes, and may be `base`. False if it is too long. */
 bool output_variant(char *path, const char *base, const char *ending);
 
+/* The variant for a run whose usual name another has. */
+bool output_with_pid(char *path, const char *base, int pid);
+
 /* What RUN_VARIABLE holds. */
 struct run_identity {
     uint64_t id;
@@ -29,7 +32,7 @@ struct run_identity {
 
 bool run_identity_parse(struct run_identity *run, const char *text);
 
-/* Appends to `text`. */
+/* Appends to `text`, and needs RUN_IDENTITY_SIZE bytes at most. */
 void run_identity_format(const struct run_identity *run, char *text, size_t size);
 
 #endif

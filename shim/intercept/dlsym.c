@@ -59,7 +59,7 @@ __attribute__((used)) struct lookup intercept_dlsym(void *library, const char *n
 
 /* Such a library finds libc's functions before ours, or has a libc of its own. What a driver allocates is
  * not the program's in any case. */
-static void note_bypass(const char *file)
+static void note_bypass(const char *file, bool in_own_namespace)
 {
     if (guest_is_driver())
         return;
@@ -68,6 +68,9 @@ static void note_bypass(const char *file)
         return;
     STORE(store.header->process.bypassing_library, store_text(file));
     store_note_gap(GAP_BYPASSED);
+    /* What another namespace loads is not listed to us. */
+    if (in_own_namespace)
+        store_note_gap(GAP_DEVICE_BYPASSED);
 }
 
 static void before_opening(const char *file, int flags, bool in_own_namespace)
@@ -76,7 +79,7 @@ static void before_opening(const char *file, int flags, bool in_own_namespace)
         return;
     unwatched_note_opening(file);
     if (in_own_namespace || flags & RTLD_DEEPBIND)
-        note_bypass(file);
+        note_bypass(file, in_own_namespace);
 }
 
 __attribute__((used)) struct lookup intercept_dlopen(const char *file, int flags)

@@ -84,11 +84,23 @@ static void add_origins(const struct loaded *module, void *context)
         origins->by_others |= apis_needed_by(module);
 }
 
+/* A loader's layers see the calls of any library, but our exports and our dlsym do not. */
+static void note_if_reachable_unseen(const struct loaded *module, void *unused)
+{
+    (void)unused;
+    EACH_API(api, intercepted_apis)
+        if ((api->exports || api->entries) &&
+            text_in_list(text_file_name(module->link->l_name), api->libraries))
+            store_note_gap(GAP_DEVICE_BYPASSED);
+}
+
 void unwatched_note_loaded(void)
 {
     struct origins origins = {LOAD(opened.by_drivers), LOAD(opened.by_others)};
     uint32_t loaded = 0;
 
+    if (LOAD(store.header->process.gaps) & 1U << GAP_BYPASSED)
+        loaded_each_while_running(note_if_reachable_unseen, NULL);
     if (!loaded_each_while_running(add_if_loaded, &loaded) || !loaded)
         return;
     loaded_each_while_running(add_origins, &origins);

@@ -12,8 +12,8 @@ void unwatched_note_opening(const char *file);
  * gets. */
 void unwatched_note_met(const struct loaded *module);
 
-/* Lists, in the ledger, those that are loaded now. Call between guest_enter and guest_leave, or while
- * UNRECORDED. */
+/* Lists, in the ledger, those that are loaded now, and notes if a library may bypass a watched one. Call
+ * between guest_enter and guest_leave, or while UNRECORDED. */
 void unwatched_note_loaded(void);
 
 #endif

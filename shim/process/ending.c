@@ -244,7 +244,8 @@ void ending_before_exec(const char *program)
         release_locks();
     }
     process->ending = ENDING_EXEC;
-    written_before_exec = !store_has_no_sites() ? files_write_profile(true) : NULL;
+    written_before_exec =
+        !store_has_no_sites() || store_count(TABLE_CHILD) > 1 ? files_write_profile(true) : NULL;
     /* The next image replaces the ledger, if it loads the shim. */
     process->ending = ENDING_EXEC_UNSEEN;
 }

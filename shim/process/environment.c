@@ -101,7 +101,7 @@ static void make_preload_absolute(char **environment, const char *loaded_as)
 
 static void keep_for_children(char *const *environment)
 {
-    static char identity[PATH_SIZE + 64];
+    static char identity[RUN_IDENTITY_SIZE];
 
     run_identity_format(&run, identity, sizeof identity);
     kept.run = make_entry(RUN_VARIABLE, run.id ? identity : RUN_OFF, "");

@@ -131,7 +131,6 @@ static int claim_started_ledger(void)
 
 static int claim_first_ledger(void)
 {
-    char ending[32];
     struct stat status;
 
     /* Renaming a profile onto /dev/null would replace the device. */
@@ -141,8 +140,7 @@ static int claim_first_ledger(void)
     int fd = claim_started_ledger();
     if (fd != -EBUSY)
         return fd;
-    TEXT_SET(ending, ".%d.pb", sys_pid());
-    output_variant(run.path, run.path, ending);
+    output_with_pid(run.path, run.path, sys_pid());
     log_line("another process is writing %s; this run writes %s", files.ledger, text_file_name(run.path));
     return claim_started_ledger();
 }

@@ -131,7 +131,9 @@ def test_joined_thread_local():
 
 def test_deepbind_leak():
     """A plugin opened with RTLD_DEEPBIND loses 1,234 bytes: that leak, or no verdict."""
-    finds([program("loader"), "deepbind-leak", plugin()], LOST, or_no_verdict=True)
+    argv = [program("loader"), "deepbind-leak", plugin()]
+    finds(argv, LOST, or_no_verdict=True)
+    same(check(argv, "--leaks", "device")[0], PASS, "status with no device library")
 
 
 def test_dlmopen_leak():

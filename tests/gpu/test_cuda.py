@@ -115,6 +115,18 @@ def test_what_a_framework_keeps_is_a_note(kind):
     assert check(argv, "--strict", env=environment)[0] == FAIL
 
 
+@pytest.mark.parametrize("opening", ["dlopen(path, 2 | os.RTLD_DEEPBIND)", "dlmopen(ctypes.c_long(-1), path, 2)"])
+def test_a_library_that_bypasses_the_preload_has_no_device_verdict(opening):
+    plugin = compiled(SOURCES / "cuda.c", "-shared", "-fPIC", "-DLINKED", cuda_driver(), name="plugin.so")
+    script = (
+        f"import ctypes, os; libc, path = ctypes.CDLL(None), b'{plugin}'\n"
+        "libc.dlopen.restype = libc.dlmopen.restype = ctypes.c_void_p\n"
+        f"assert ctypes.CDLL('', handle=libc.{opening}).main(3, (ctypes.c_char_p * 4)(path, b'lose', b'memory')) == 0"
+    )
+    status, report = check([PYTHON, "-c", script], "--leaks", "device", env=program()[1])
+    assert status == NO_VERDICT and "device calls" in str(report["notes"])
+
+
 def test_what_a_reset_frees_is_a_leak_that_ends_there():
     assert account("resets")["peak"]["accelerator_bytes"] == 9 * MIB
     assert findings("resets") == [("memory", 10, 80 * MIB)]

@@ -135,6 +135,11 @@ void check_baseline(struct check *check)
         check_remark(check, diff.warning);
     if (!baseline->complete)
         check_remark(check, "The baseline is not of a whole run.");
+    /* With a device, a baseline that has no host is meant for the device. */
+    if (baseline->host_unseen && !summary->host_unseen && baseline->format > 1 &&
+        !summary->devices.api_called)
+        check_lacks(check, "The baseline lacks host memory, and the run used no device, so nothing can be "
+                           "compared. Record the baseline again, as the run was.");
     for (unsigned p = baseline->host_unseen ? PLACEMENT_ACCELERATOR : 0; p < PLACEMENTS; p++) {
         struct comparison totals = {check, &diff, "", p};
 

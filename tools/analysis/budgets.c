@@ -37,6 +37,8 @@ static void set_process(struct finding *finding, const struct process_row *proce
 static void check_rss(struct check *check, const struct process_row *process, int64_t limit)
 {
     const struct resident *resident = &process->resident;
+    /* After its last reading, it may have touched all that it had asked for. */
+    int64_t most_if_killed = resident->own_peak + process->peak[PLACEMENT_HOST] + resident->untouched;
 
     if (!resident->peak)
         check_lacks(
@@ -44,6 +46,11 @@ static void check_rss(struct check *check, const struct process_row *process, in
             text_printf(
                 "The profile of %s has no figures for RSS: it is of format 1, or /proc could not be read.",
                 process->label));
+    else if (!process->complete && resident->own_peak <= limit && most_if_killed > limit)
+        check_lacks(check,
+                    text_printf("%s did not end by itself, so its peak RSS is only known to be between %s "
+                                "and %s. Raise the budget above that, or leave it out with --skip.",
+                                process->label, size_text(resident->own_peak), size_text(most_if_killed)));
     if (resident->own_peak <= limit)
         return;
 
@@ -57,6 +64,25 @@ static void check_rss(struct check *check, const struct process_row *process, in
                                        size_text(resident->at_peak.rss), parts_text(&resident->at_peak));
 }
 
+static void require_sure_host_peak(struct check *check, const struct process_row *process, const char *what,
+                                   int64_t limit)
+{
+    int64_t least = process->peak[PLACEMENT_HOST];
+    int64_t unread = process->complete ? process->unread_bytes : process->resident.untouched;
+    int64_t most = least + process->host_peak_error + unread;
+    bool is_by_threads = least + process->host_peak_error > limit;
+
+    if (least <= limit && most > limit)
+        check_lacks(
+            check,
+            text_printf(
+                "%s is between %s and %s, since %s, and the budget lies between. Raise it above that%s.",
+                what, size_text(least), size_text(most),
+                is_by_threads ? "its threads count apart"
+                              : "its mappings were not read at the very peak of RSS",
+                is_by_threads || !process->complete ? "" : ", or use --max-rss"));
+}
+
 static void check_peak(struct check *check, unsigned placement, int64_t limit)
 {
     const struct summary *summary = check->summary;
@@ -66,22 +92,8 @@ static void check_peak(struct check *check, unsigned placement, int64_t limit)
     EACH_POINTER(struct process_row, process, summary->processes) {
         const char *what = text_printf("The %s peak of %s", placement_text(placement), process->label);
 
-        int64_t error = placement == PLACEMENT_HOST ? process->host_peak_error : 0;
-
-        if (process->peak[placement] <= limit && process->peak[placement] + error > limit)
-            check_lacks(check, text_printf("%s is between %s and %s, since its threads count apart, and the "
-                                           "budget lies between. Raise it above that.",
-                                           what, size_text(process->peak[placement]),
-                                           size_text(process->peak[placement] + error)));
-        else if (placement == PLACEMENT_HOST && process->peak[placement] <= limit &&
-                 process->peak[placement] + process->unread_bytes > limit)
-            check_lacks(
-                check,
-                text_printf(
-                    "%s is between %s and %s, since its mappings were not read at the very peak of RSS, and "
-                    "the budget lies between. Raise it above that, or use --max-rss.",
-                    what, size_text(process->peak[placement]),
-                    size_text(process->peak[placement] + process->unread_bytes)));
+        if (placement == PLACEMENT_HOST)
+            require_sure_host_peak(check, process, what, limit);
         if (is_over(check, what, placement, process->peak[placement], limit))
             set_process(exceed_budget(check, what, "", placement, process->peak[placement], limit), process);
     }

@@ -40,7 +40,7 @@ static void check_leaks(struct check *check, const struct profile *profile)
                                            profile->label, ending_text(profile)));
         return;
     }
-    check->leak_verdicts++;
+    check->leak_verdicts[profile_whose(profile)]++;
     if (check->rules->host_leaks && !process->host_scanned && !process->sample_interval &&
         !profile_has_gap(profile, GAP_HOST_OFF) && !profile_has_gap(profile, GAP_OWN_MALLOC) &&
         !profile_has_gap(profile, GAP_CONFINED))
@@ -98,7 +98,7 @@ void check_add(struct profile *profile, void *context)
                                "--baseline work on it.");
         return;
     }
-    check->has_subject |= profile_is_subject(profile);
+    check->has_subject |= profile_whose(profile) == IN_SUBJECT;
     g_hash_table_add(check->programs, (void *)text_intern(profile_program(profile)));
     require_records(check, profile);
     if (leaks)
@@ -109,11 +109,11 @@ void check_add(struct profile *profile, void *context)
 
 /* Shells and system tools leave memory to the exit on purpose, and are not what is under test
  * when the run has anything else in it. */
-static bool is_helpers(const struct check *check, const struct finding *finding)
+static bool is_helper(const struct check *check, enum whose whose)
 {
-    if (check->rules->strict || check->rules->names_processes || finding->whose == IN_SUBJECT)
+    if (check->rules->strict || check->rules->names_processes || whose == IN_SUBJECT)
         return false;
-    return check->has_subject || (finding->whose == IN_WRAPPER && g_hash_table_size(check->programs) > 1);
+    return check->has_subject || (whose == IN_WRAPPER && g_hash_table_size(check->programs) > 1);
 }
 
 /* Root causes first: a device or context, then the instance, and last what only other leaks hold. */
@@ -168,7 +168,7 @@ static bool sift(const struct check *check, const struct direct_leaks *direct, s
 
     if (finding->kind == FINDING_KEPT && check->rules->strict)
         finding->kind = FINDING_LEAK;
-    if (finding->kind == FINDING_LEAK && is_helpers(check, finding))
+    if (finding->kind == FINDING_LEAK && is_helper(check, finding->whose))
         finding->kind = FINDING_HELPER_LEAK;
 
     bool suppressed = suppressions_apply(check->rules->suppressions, finding) ||
@@ -238,14 +238,23 @@ static void fold_growing_lines(struct check *check)
     }
 }
 
+/* A helper's scan can fail nothing, so it is none. Format 1 keeps its verdicts. */
+static bool has_leak_verdict(const struct check *check)
+{
+    for (enum whose whose = 0; whose < PROCESS_KINDS; whose++)
+        if (check->leak_verdicts[whose] && (check->summary->format < 2 || !is_helper(check, whose)))
+            return true;
+    return false;
+}
+
 static void require_some_verdict(struct check *check)
 {
     const struct rules *rules = check->rules;
     bool leaks = rules->host_leaks || rules->device_leaks;
 
-    if (check->outcome == OUTCOME_PASS && leaks && !check->leak_verdicts)
-        check_lacks(check, "No process ran its exit handlers (each ended by _exit, exec or a signal), so "
-                           "none has a leak verdict.");
+    if (check->outcome == OUTCOME_PASS && leaks && !has_leak_verdict(check))
+        check_lacks(check, "No process under test ran its exit handlers (each ended by _exit, exec or a "
+                           "signal), so none has a leak verdict.");
     else if (leaks && check->without_exit_handlers && check->outcome == OUTCOME_PASS)
         check_remark(check,
                      text_printf("No leak verdict for %s that did not run exit handlers, as shells do not.",

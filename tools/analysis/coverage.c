@@ -14,21 +14,27 @@ static bool limits_placement(const struct rules *rules, unsigned placement)
     return rules->max_peak[placement] >= 0 || rules->baseline;
 }
 
+static void refuse_gap(struct check *check, const struct profile *profile, unsigned gap)
+{
+    if (profile_has_gap(profile, gap))
+        check_lacks(check, gap_text(profile, gap));
+}
+
 static void require_host(struct check *check, const struct profile *profile)
 {
     const struct rules *rules = check->rules;
     /* Someone who turned the host off, and gave a rule for both, means the device. */
     bool insists =
         rules->host_leaks || rules->max_peak[PLACEMENT_HOST] >= 0 || !profile_used_device_api(profile);
-    const char *advice = "Rules about the device alone, such as --leaks device, still work.";
+    const char *advice = profile_has_gap(profile, GAP_DEVICE_BYPASSED)
+                             ? "--skip leaves it out."
+                             : "Rules about the device alone, such as --leaks device, still work.";
 
     if (profile_has_gap(profile, GAP_OWN_MALLOC))
         check_lacks(check,
                     text_printf("%s: %s %s", profile->label, gap_text(profile, GAP_OWN_MALLOC), advice));
     if (profile_has_gap(profile, GAP_BYPASSED) && !profile_has_gap(profile, GAP_HOST_OFF))
         check_lacks(check, text_printf("%s: %s %s", profile->label, gap_text(profile, GAP_BYPASSED), advice));
-    if (profile_has_gap(profile, GAP_MAPPING_MISSED) && profile->format > 1)
-        check_lacks(check, gap_text(profile, GAP_MAPPING_MISSED));
     if (insists && profile_has_gap(profile, GAP_HOST_OFF))
         check_lacks(check, "A rule needs host memory, which was not recorded (MEMPROF_HOST=off). Use --leaks "
                            "device, or record it.");
@@ -41,8 +47,8 @@ static void require_devices(struct check *check, const struct profile *profile)
 {
     if (profile->missed_vulkan)
         check_lacks(check, gap_text(profile, GAP_NO_VULKAN_LAYER));
-    if (profile_has_gap(profile, GAP_UNKNOWN_ALLOCATOR))
-        check_lacks(check, gap_text(profile, GAP_UNKNOWN_ALLOCATOR));
+    refuse_gap(check, profile, GAP_UNKNOWN_ALLOCATOR);
+    refuse_gap(check, profile, GAP_DEVICE_BYPASSED);
 }
 
 /* Python's ctypes runs this to find a library. It is static, and starts nothing. */
@@ -76,10 +82,11 @@ void require_records(struct check *check, const struct profile *profile)
 {
     const struct rules *rules = check->rules;
 
-    if (profile_has_gap(profile, GAP_NO_MEMORY))
-        check_lacks(check, gap_text(profile, GAP_NO_MEMORY));
+    refuse_gap(check, profile, GAP_NO_MEMORY);
     if (profile_has_gap(profile, GAP_CONFINED))
         check_lacks(check, text_printf("%s: %s", profile->label, gap_text(profile, GAP_CONFINED)));
+    if (profile->format > 1)
+        refuse_gap(check, profile, GAP_MAPPING_MISSED);
     if (rules->host_leaks || rules->growth || limits_placement(rules, PLACEMENT_HOST))
         require_host(check, profile);
     if (rules->device_leaks || rules->growth || limits_placement(rules, PLACEMENT_ACCELERATOR))

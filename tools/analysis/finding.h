@@ -22,6 +22,10 @@ enum finding_kind {
     FINDING_KINDS,
 };
 
+/* A process that runs only the system's code, with no device or scope, is likely a shell or a tool that the
+ * program under test relies on. */
+enum whose { IN_SUBJECT, IN_SYSTEM_PROGRAM, IN_WRAPPER, PROCESS_KINDS };
+
 enum { SERIES_POINTS = 32 };
 
 /* Texts that do not apply are empty, and stacks NULL. */
@@ -44,7 +48,7 @@ struct finding {
     const struct stack *owner; /* where its unreleased owner was, or the lost block that it hangs from */
     const char *owner_object;
     const struct stack *retains[RETAIN_LIMIT];
-    enum { IN_SUBJECT, IN_SYSTEM_PROGRAM, IN_WRAPPER } whose;
+    enum whose whose;
 
     double bytes_per_step, objects_per_step;
     bool is_dwarfed; /* by other growth of its line and op, as a tensor's header is by its data */
@@ -82,9 +86,7 @@ const char *finding_source(const struct finding *finding);
 /* "2 OpenCL events", "1 host block named \"x\"". */
 const char *finding_subject(const struct finding *finding);
 
-/* Whether a process runs code from outside the system's folders, or uses a device or a scope.
- * One that does not is likely a shell or a tool that the program under test relies on. */
-bool profile_is_subject(const struct profile *profile);
+enum whose profile_whose(const struct profile *profile);
 
 /* Each adds findings about one process to an array. */
 void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray *found);

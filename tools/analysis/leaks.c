@@ -13,12 +13,14 @@ static const char *const wrappers[] = {
 };
 // clang-format on
 
-bool profile_is_subject(const struct profile *profile)
+enum whose profile_whose(const struct profile *profile)
 {
     EACH_POINTER(const char, module, profile->modules)
         if (!text_in_list(module, system_folders))
-            return true;
-    return profile_used_device_api(profile) || profile->ops->len;
+            return IN_SUBJECT;
+    if (profile_used_device_api(profile) || profile->ops->len)
+        return IN_SUBJECT;
+    return text_in_list(profile_program(profile), wrappers) ? IN_WRAPPER : IN_SYSTEM_PROGRAM;
 }
 
 static void add_retain(struct finding *finding, const struct stack *stack)
@@ -89,7 +91,7 @@ static const char *name_apart(GHashTable *counts, const char *group, const char 
 
 static enum finding_kind kind_of(const struct profile *profile, const struct leak *leak)
 {
-    if ((leak->kind <= LEAK_INDIRECT || leak->kind == LEAK_THREAD) && profile_has_gap(profile, GAP_BYPASSED))
+    if (leak_is_of_host(leak) && profile_has_gap(profile, GAP_BYPASSED))
         return FINDING_DOUBTFUL_LEAK;
     return leak->kind == LEAK_KEPT ? FINDING_KEPT : FINDING_LEAK;
 }
@@ -98,14 +100,13 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
 {
     g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
-    bool is_subject = profile_is_subject(profile);
-    bool is_wrapper = !is_subject && text_in_list(profile_program(profile), wrappers);
+    enum whose whose = profile_whose(profile);
     guint first = found->len;
 
     EACH_POINTER(struct leak, leak, profile->leaks) {
         const struct space *space = leak->site->space;
-        bool on_host = leak->kind <= LEAK_INDIRECT || leak->kind == LEAK_THREAD ||
-                       (space->role == ROLE_PIECE && space->placement == PLACEMENT_HOST);
+        bool on_host =
+            leak_is_of_host(leak) || (space->role == ROLE_PIECE && space->placement == PLACEMENT_HOST);
 
         if (!(on_host ? host : device))
             continue;
@@ -122,7 +123,7 @@ void find_leaks(const struct profile *profile, bool host, bool device, GPtrArray
             g_ptr_array_add(found, finding = finding_at_site(kind_of(profile, leak), profile, leak->site));
             g_hash_table_insert(groups, (void *)key, finding);
         }
-        finding->whose = is_subject ? IN_SUBJECT : is_wrapper ? IN_WRAPPER : IN_SYSTEM_PROGRAM;
+        finding->whose = whose;
         finding->is_users |= !leak_is_runtimes(profile, leak);
         finding->name = profile->format > 1 ? name : *finding->name ? finding->name : leak->site->name;
         merge_leak(finding, leak);

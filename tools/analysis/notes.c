@@ -52,6 +52,8 @@ const char *gap_text(const struct profile *profile, unsigned gap)
                          "needs, so the rest of its run may be missing.",
         [GAP_UNKNOWN_ALLOCATOR] =
             "It called a vendor's allocator that memprof does not know, so that memory is missing.",
+        [GAP_DEVICE_BYPASSED] = "A library that was opened with RTLD_DEEPBIND or dlmopen may have made "
+                                "device calls that memprof cannot see. Open it without those.",
     };
 
     if (gap == GAP_BYPASSED)

@@ -16,7 +16,7 @@ struct check {
     enum outcome outcome;
 
     bool has_subject;
-    unsigned leak_verdicts, growth_verdicts, without_exit_handlers;
+    unsigned leak_verdicts[PROCESS_KINDS], growth_verdicts, without_exit_handlers;
     unsigned excesses, regressions; /* the findings with a limit, and those of them from the baseline */
     uint64_t most_steps;
     GHashTable *programs;

@@ -13,6 +13,11 @@ static const char *const their_libraries[] = {
     "libmkl*", "libdnnl*", "libopenblas*", "libomp*", "libgomp*", "libiomp*", "libprotobuf*", "libabsl*", NULL,
 };
 
+/* Those that keep what they take from a device in a pool of their own, to the end. */
+static const char *const pooling_frameworks[] = {
+    "libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "xla_*", NULL,
+};
+
 /* A framework calls these, and keeps their handles, workspaces and streams for the life of the process. */
 static const char *const device_libraries[] = {
     "libcud*", "libcubl*", "libcufft*", "libcurand*", "libcusolver*", "libcusparse*", "libnccl*",
@@ -74,8 +79,7 @@ static bool only_framework_asked(const struct stack *stack)
 {
     while (stack && (naming_is_plumbing(stack->frame->module, "") || is_in(stack->frame, device_libraries)))
         stack = stack->caller;
-    return stack &&
-           is_in(stack->frame, TEXTS("libtorch*", "libc10*", "libtensorflow*", "libonnxruntime*", "xla_*"));
+    return stack && is_in(stack->frame, pooling_frameworks);
 }
 
 /* SYCL's runtime caches its modules, streams and events, and cuda.core unloads no module. */
@@ -109,7 +113,7 @@ bool leak_is_runtimes(const struct profile *profile, const struct leak *leak)
 
     if (profile->format < 2)
         return false;
-    if (leak->kind > LEAK_INDIRECT && leak->kind != LEAK_THREAD)
+    if (!leak_is_of_host(leak))
         return api_is_new_since_format_1(leak->site->space->api) &&
                (only_framework_asked(site_stack(leak->site)) || is_cached_by_runtime(leak->site));
     if (package_is_importing(calls))

@@ -32,7 +32,8 @@ static struct {
 static const GOptionEntry check_flags[] = {
     TEXT("leaks", leaks, "Fail on these leaks; all, if no rule is given", "host|device|all"),
     SWITCH("strict", strict,
-           "Also fail on a context or device kept until exit, and on leaks in helper processes"),
+           "Also fail on a context or device kept until exit, and on leaks of helpers, interpreters and "
+           "frameworks"),
     SWITCH("growth", growth, "Fail if a site keeps growing from step to step"),
     TEXT("warmup", warmup, "Steps that --growth ignores (default: the first quarter)", "STEPS"),
     TEXT("growth-floor", growth_floor,
@@ -159,17 +160,18 @@ static void read_into(struct check *check, struct rules *rules, struct inputs in
     inputs.visit = inputs.run_id ? check_and_store : check_add;
     inputs.miss = check_miss;
     inputs.context = check;
-    if (inputs_read(&inputs, &error))
-        return;
-    if (!inputs.missing)
+    if (!inputs_read(&inputs, &error) && !inputs.missing)
         die("%s", error->message);
-    check_lacks(check, error->message);
+    if (error)
+        check_lacks(check, error->message);
+    else if (inputs.started_pid && !inputs.has_started)
+        check_lacks(check, "The started process left no profile, so not all that it started is known.");
 }
 
 /* Returns the program's status. */
 static int run_and_read(struct check *check, struct rules *rules, char **program)
 {
-    const char *obstacle = obstacle_to_watching(*program);
+    const char *obstacle = obstacle_to_checking(*program);
 
     if (obstacle) {
         check_lacks(check, obstacle);

@@ -57,7 +57,7 @@ static void name_run(struct run_identity *run, pid_t pid, const char *program, b
 
     run->out_hash = hash_text(0, out ? out : "");
     if (!output_expand(run->path, options.out, environ, pid, program) ||
-        (by_pid && !output_variant(run->path, run->path, text_printf(".%d.pb", pid))))
+        (by_pid && !output_with_pid(run->path, run->path, pid)))
         die("the output path is too long");
 }
 
@@ -83,7 +83,7 @@ static bool reserve_name(const char *path)
 static _Noreturn void become_program(struct launch_request request, struct run_identity *run, bool by_pid,
                                      int failure_pipe)
 {
-    char identity[PATH_SIZE + 64] = "";
+    char identity[RUN_IDENTITY_SIZE] = "";
 
     name_run(run, getpid(), request.program[0], by_pid);
     run_identity_format(run, identity, sizeof identity);
@@ -123,7 +123,6 @@ static int wait_for_child(void)
     return status;
 }
 
-/* Only the parent learns which signal it was, so it writes that into the ledger. */
 static void wait_for_orphans(int64_t seconds)
 {
     enum { POLL_MICROS = 2000 };
@@ -160,7 +159,7 @@ static char *path_written(const struct run_identity *run, pid_t pid)
 {
     char other[PATH_SIZE];
 
-    output_variant(other, run->path, text_printf(".%d.pb", pid));
+    output_with_pid(other, run->path, pid);
     return g_strdup(g_file_test(other, G_FILE_TEST_EXISTS) ||
                             g_file_test(text_printf("%s" LEDGER_SUFFIX, other), G_FILE_TEST_EXISTS)
                         ? other
@@ -203,6 +202,7 @@ struct launched launch(struct launch_request request)
         .status = WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status),
         .paths = {(char *)text_intern(path), NULL},
         .run_id = run.id,
+        .pid = (uint32_t)child,
         .quiet = options.quiet,
     };
     record_ending(&launched, status);
@@ -215,19 +215,18 @@ struct inputs launched_inputs(struct launched *launched, struct summary *summary
 
     inputs.with_descendants = true;
     inputs.run_id = launched->run_id;
+    inputs.started_pid = launched->pid;
     return inputs;
 }
 
 void store_profile(struct profile *profile)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *path = g_strdup(profile->path);
+    g_autofree char *path = without_ledger_suffix(profile->path);
 
     if (profile->from_ledger ? !profile->process.started || !profile_is_complete(profile)
                              : !profile_has_new_lines(profile))
         return;
-    if (g_str_has_suffix(path, LEDGER_SUFFIX))
-        path[strlen(path) - strlen(LEDGER_SUFFIX)] = '\0';
 
     g_autoptr(GBytes) bytes = profile_serialize(profile);
     if (!g_file_set_contents_full(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes),

@@ -15,6 +15,7 @@ struct launched {
     int status;     /* as a shell shows it */
     char *paths[2]; /* the started process's profile, NULL-ended */
     uint64_t run_id;
+    uint32_t pid;
     bool quiet;
 };
 

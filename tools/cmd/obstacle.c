@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <gelf.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -84,4 +85,29 @@ const char *obstacle_to_watching(const char *program)
     if (fd >= 0)
         close(fd);
     return obstacle ? text_printf("%s %s", program, obstacle) : NULL;
+}
+
+/* What a script's first line names, or NULL. */
+static const char *interpreter_of(const char *program)
+{
+    g_autofree char *path = g_find_program_in_path(program);
+    FILE *file = path ? fopen(path, "re") : NULL;
+    char name[256];
+    bool is_script = file && fscanf(file, "#! %255s", name) == 1;
+
+    if (file)
+        fclose(file);
+    return is_script ? text_intern(name) : NULL;
+}
+
+const char *obstacle_to_checking(const char *program)
+{
+    enum { KERNELS_DEPTH_LIMIT = 5 };
+    const char *obstacle = NULL;
+
+    for (int depth = 0; program && !obstacle && depth <= KERNELS_DEPTH_LIMIT; depth++) {
+        obstacle = obstacle_to_watching(program);
+        program = interpreter_of(program);
+    }
+    return obstacle;
 }

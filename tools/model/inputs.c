@@ -51,7 +51,7 @@ static char *latest_form(const char *path)
     return exists(ledger) ? g_steal_pointer(&ledger) : g_strdup(path);
 }
 
-static char *without_ledger_suffix(const char *path)
+char *without_ledger_suffix(const char *path)
 {
     return g_strndup(path,
                      strlen(path) - (g_str_has_suffix(path, LEDGER_SUFFIX) ? strlen(LEDGER_SUFFIX) : 0));
@@ -278,7 +278,6 @@ static bool is_chosen(const struct inputs *inputs, struct identity process)
 static bool is_of_another_run(struct reader *reader, const struct source *source,
                               const struct profile *profile)
 {
-
     uint64_t run = reader->inputs->run_id ? reader->inputs->run_id : run_in(reader, source->run_file);
     return run && run != profile->process.run_id;
 }
@@ -298,7 +297,7 @@ static bool is_new_process(struct reader *reader, const struct source *source, c
 
 static bool is_wanted(struct reader *reader, const struct source *source, const struct profile *profile)
 {
-    const struct inputs *inputs = reader->inputs;
+    struct inputs *inputs = reader->inputs;
 
     /* A trace has no run id. It may lie anywhere, but is no part of a run that we started. */
     if (!profile->is_run && !inputs->run_id)
@@ -310,6 +309,7 @@ static bool is_wanted(struct reader *reader, const struct source *source, const 
     if (!is_new_process(reader, source, profile))
         return false;
     census_add(reader->census, profile);
+    inputs->has_started |= profile->process.started && profile->process.pid == inputs->started_pid;
 
     bool has_become_another = profile->process.ending == ENDING_EXEC_UNSEEN;
     const char *successor = profile->process.successor;
@@ -368,8 +368,11 @@ static bool read_source(struct reader *reader, struct source *source, GError **e
     struct inputs *inputs = reader->inputs;
 
     /* The process may have finished since the folder was listed. */
-    if (!exists(source->path) && g_str_has_suffix(source->path, LEDGER_SUFFIX) && !source->run_file)
-        source->path[strlen(source->path) - strlen(LEDGER_SUFFIX)] = '\0';
+    if (!exists(source->path) && !source->run_file) {
+        g_autofree char *ledger = source->path;
+
+        source->path = without_ledger_suffix(ledger);
+    }
 
     g_autoptr(Profile) profile = load_unless_ahead(source->path, !inputs->without_lines, error);
     if (!profile)

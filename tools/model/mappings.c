@@ -20,8 +20,8 @@ void profile_count_mappings_as_resident(struct profile *profile)
     if (profile->mappings_are_resident || profile->format < 2)
         return;
     profile->mappings_are_resident = true;
-    profile->resident.unread =
-        CLAMP(process->peak[PLACEMENT_HOST] - process->resident_peak, 0, profile->resident.unread);
+    profile->resident.untouched = MAX(process->peak[PLACEMENT_HOST] - process->resident_peak, 0);
+    profile->resident.unread = MIN(profile->resident.unread, profile->resident.untouched);
     process->peak[PLACEMENT_HOST] = process->resident_peak;
     process->peak_if_software_is_host[PLACEMENT_HOST] = process->resident_peak_if_software_is_host;
     EACH_POINTER(struct site, site, profile->sites)

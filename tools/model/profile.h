@@ -172,6 +172,12 @@ struct leak {
     const struct stack *retains[RETAIN_LIMIT]; /* the unused ones are NULL */
 };
 
+/* Of heap blocks or threads, and not of an API's objects. */
+static inline bool leak_is_of_host(const struct leak *leak)
+{
+    return leak->kind <= LEAK_INDIRECT || leak->kind == LEAK_THREAD;
+}
+
 /* An `order` of 0 means never. */
 struct moment {
     uint64_t order;
@@ -221,9 +227,10 @@ struct parts {
 };
 
 struct resident {
-    int64_t peak;     /* the kernel's high-water mark; 0 if unknown */
-    int64_t own_peak; /* the same without memprof's part */
-    int64_t unread;   /* how far that lies above any moment at which the mappings were read */
+    int64_t peak;      /* the kernel's high-water mark; 0 if unknown */
+    int64_t own_peak;  /* the same without memprof's part */
+    int64_t unread;    /* how far that lies above any moment at which the mappings were read */
+    int64_t untouched; /* how far the host's peak in requested bytes lies above that in resident ones */
     struct parts at_peak, at_exit;
     struct holding pin; /* with the free bytes that it pins at exit; it may have no site */
 };

@@ -63,7 +63,8 @@ void report_add(struct profile *profile, void *context)
 
     bool is_full =
         profile->sites->len <= PAGE_SITES / SMALLER_SHARE || report->large_processes++ < FULL_PROCESSES;
-    bool has_findings = report->check->findings->len > findings_before && profile_is_subject(profile);
+    bool has_findings =
+        report->check->findings->len > findings_before && profile_whose(profile) == IN_SUBJECT;
     struct listed listed = {page_process(profile),
                             report->listed->len ? page_detail(&report->page, profile, 0) : NULL,
                             .importance = (double)both(profile->process.peak) *

@@ -60,8 +60,9 @@ TEST(memos_that_come_in_order_have_sixteen_times_the_room)
 
 int test_memos(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(a_full_pool_starts_again),
-                                       cmocka_unit_test(memos_that_come_in_order_have_sixteen_times_the_room)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_full_pool_starts_again),
+        cmocka_unit_test(memos_that_come_in_order_have_sixteen_times_the_room)};
 
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
