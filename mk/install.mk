@@ -11,7 +11,7 @@ INSTALLED = $(BUILD)/libmemprof.so:lib/libmemprof.so $(BUILD)/$(MANIFEST):lib/$(
     packaging/completion.bash:share/bash-completion/completions/memprof \
     packaging/completion.bash:share/bash-completion/completions/memprof-view \
     $(foreach file,$(wildcard proto/*.proto),$(file):share/memprof/$(notdir $(file))) \
-    $(foreach file,README.md $(wildcard docs/*),$(file):share/doc/memprof/$(file)) \
+    $(foreach file,README.md $(wildcard docs/* examples/*.* examples/*/*.* examples/*/Makefile python/*.toml python/memprof/*.*),$(file):share/doc/memprof/$(file)) \
     $(foreach page,$(MAN_PAGES),$(GENERATED)/$(page):share/man/man1/$(page))
 
 $(GENERATED)/memprof.pc: packaging/memprof.pc VERSION

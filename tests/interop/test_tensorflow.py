@@ -74,6 +74,19 @@ def test_tfprof_reads_the_nodes(here, python):
     assert (theirs["host_temp_bytes"], theirs["output_bytes"], theirs["host_persistent_bytes"]) == parts(ours)
 
 
+def test_weights_that_an_update_has_moved_are_still_weights(here, python):
+    """The backward pass reads an inner layer's, so its update makes a copy, and for a moment there are two."""
+    weights = int(here.preloaded(python, SCRIPTS / "models.py", "keras", 1024).stdout)
+    assert 0.98 * weights <= here.view()["training"]["host"]["weights_bytes"] <= 2 * weights
+
+
+def test_a_baseline_holds_with_one_thread_for_nodes_and_says_so_if_not(here, python):
+    words, serial = [python, SCRIPTS / "models.py", "keras"], {"TF_NUM_INTEROP_THREADS": 1}
+    here.preloaded(*words, 1024, MEMPROF_OUT="old.pb", **serial)
+    here.check("--baseline", "old.pb", "--", *words, 1024, **serial)
+    assert "TF_NUM_INTEROP_THREADS" in here.tool("check", "--baseline", "old.pb", "--", *words, 2048, status=23).stdout
+
+
 def test_keras(here, python):
     weights = int(here.preloaded(python, SCRIPTS / "models.py", "keras").stdout)
     view = here.view("--per-step")

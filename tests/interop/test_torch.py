@@ -103,6 +103,19 @@ def test_loader_processes(here, python):
     assert sum(sum(parts(row)) for row in view["ops"] if row["name"] == "aten::cos") == approx(6 * MIB, rel=0.02)
 
 
+def test_a_loader_passes_unless_its_workers_keep_their_samples(here, python):
+    words = "--growth", "--", python, SCRIPTS / "torch_hazards.py", "loading"
+    here.check(*words)
+    line = labelled_line(SCRIPTS / "torch_hazards.py", "hoarded")
+    assert f"aten::rand at torch_hazards.py:{line}" in str(here.check(*words, "--leak", status=3)["notes"])
+
+
+def test_a_sum_of_losses_is_explained(here, python):
+    script = SCRIPTS / "torch_hazards.py"
+    first = here.tool("check", "--growth", "--", python, script, "summing", status=23).stdout.partition("growth: ")[0]
+    assert f"torch_hazards.py:{labelled_line(script, 'summed')} " in first and "autograd graph" in first
+
+
 def test_a_transformer(here):
     weights = int(here.preloaded(python_of("torch-new"), SCRIPTS / "models.py", "transformer").stdout)
     view = here.view("--per-step")

@@ -25,7 +25,7 @@ def assert_main_job(here, prefix):
 
 def test_a_moved_tree_serves_the_examples_and_uninstalls(here, installed):
     assert_main_job(here, installed)
-    examples = shutil.copytree(ROOT / "examples", here.path / "examples")
+    examples = shutil.copytree(installed / "share/doc/memprof/examples", here.path / "examples")
     here.native("cmake", "-S", examples / "ctest", "-B", "cmake", f"-DCMAKE_PREFIX_PATH={installed}")
     here.native("cmake", "--build", "cmake")
     assert "0 tests failed out of 3" in here.native("ctest", "--test-dir", "cmake").stdout

@@ -131,6 +131,28 @@ def test_growth_that_its_line_dwarfs_is_printed_without_a_stack(here):
     assert len(printed) == 4 and "app.py:4 grows by 1.0" in folded and "larger growth first" in folded
 
 
+def test_a_line_with_many_growing_sites_is_summed_and_leaves_room_for_others(here):
+    (here.path / "app.py").write_text(
+        "import memprof\nkept = []\ndef keep(): kept.append(b'x' * size)\nsize = 10 * 1024 - 33\nfor _ in range(16):\n"
+        + "    keep()\n" * 120
+        + "    kept.append(b'x' * (size // 5))\n    memprof.step()\n"
+    )
+    printed = here.tool("check", "--growth", "--", PYTHON, "app.py", PYTHONPATH=ROOT / "python", status=23).stdout
+    sums = re.search(r"app.py:3 keep: ([\d.]+) MiB a step in (\d+) sites", printed)
+    assert (float(sums[1]), int(sums[2])) == pytest.approx((120 * 10 / 1024, 120), rel=0.01)
+    assert printed.count("at app.py:3 grows") == 5 and "at app.py:126 grows" in printed
+
+
+def test_an_import_that_grows_by_the_clock_is_said_to_be_one(here):
+    (here.path / "site-packages").mkdir()
+    (here.path / "site-packages/slow.py").write_text(
+        "import time\nkept = [(bytes(1 << 20), time.sleep(0.005)) for _ in range(100)]\n"
+    )
+    (here.path / "app.py").write_text("import slow\n")
+    rules = "check", "--growth", "--step", "time:10", "--", PYTHON, "app.py"
+    assert "--warmup past" in here.tool(*rules, PYTHONPATH="site-packages", status=23).stdout
+
+
 def test_rules_on_c_functions_keep_working(here):
     """With no Python frames, ops have the names of format 1."""
     (here.path / "app.py").write_text(LEAKS_OFTEN)

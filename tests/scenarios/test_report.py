@@ -349,3 +349,10 @@ def test_everything_fits_the_window(here, page, program, width):
         "return [...document.querySelectorAll('html, .scroll')].filter((e) => e.scrollWidth > e.clientWidth).length"
     )
     assert page.rows() and page.driver.execute_script(script) == 0
+
+
+def test_ranks_are_listed_before_helpers_that_failed(here, page):
+    script = f"for i in $(seq 9); do /bin/false; done; OMPI_COMM_WORLD_RANK=1 {PROGRAMS}/host queries; true"
+    here.preloaded("/bin/sh", "-c", script)
+    page.open(".")
+    assert "rank 1" in page.texts("#processes tbody tr")[0]

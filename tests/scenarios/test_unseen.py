@@ -1,7 +1,7 @@
 """Runs in which a part that was seen must not stand in for one that was not."""
 
 import pytest
-from harness import PROGRAMS, PYTHON
+from harness import PROGRAMS, PYTHON, ROOT
 
 # Runs its last two words as a command, and then `true`, which it becomes if EXEC is set.
 SHELL = """
@@ -27,6 +27,22 @@ int main(void) {
     for (int i = 0; i < 3; i++) memset(malloc(20 << 20), 1, 20 << 20), usleep(60000), free(malloc(4 << 20));
     memset(mmap(0, 200 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, 200 << 20);
     raise(SIGKILL);
+}
+"""
+STEPS_BESIDE_A_WORKER = """
+#include <memprof.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+void *volatile kept[200];
+void load_sample(int i) { kept[i] = malloc(1 << 20); }
+int main(void) {
+    if (!fork()) {
+        for (int i = 0; i < 200; i++) load_sample(i), usleep(1000), KEEPS ? 0 : free(kept[i]);
+        _exit(0);
+    }
+    for (int i = 0; i < 20; i++) memprof_step();
+    return wait(NULL) < 0;
 }
 """
 
@@ -91,3 +107,17 @@ def test_a_killed_worker_may_have_touched_all_that_it_asked_for(here, rule):
     app = build(here, "app", KILLS_ITS_WORKER)
     assert here.tool("check", rule, "150M", "--", app, status=None).returncode in (3, 23)
     here.check(rule, "400M", "--", app)
+
+
+def test_a_worker_with_no_steps_does_not_grow_unseen(here):
+    level, rising = (
+        build(here, f"app{n}", STEPS_BESIDE_A_WORKER, f"-I{ROOT}/shim/include", f"-DKEEPS={n}") for n in (0, 1)
+    )
+    assert "1 process had no steps" in str(here.check("--growth", "--", level)["notes"])
+    assert "most in load_sample" in reasons(here, "--growth", "--", rising)
+    here.check("--growth", "--growth-floor", "300M", "--", rising)
+
+
+def test_a_killed_worker_does_not_stand_for_how_the_run_ended(here):
+    printed = here.tool("run", "--", build(here, "app", KILLS_ITS_WORKER)).stderr
+    assert "ended unseen" in printed and "exited with status 0" in printed

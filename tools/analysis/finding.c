@@ -1,5 +1,6 @@
 #include "analysis/finding.h"
 
+#include "analysis/runtimes.h"
 #include "model/apis.h"
 
 struct finding *finding_new(enum finding_kind kind, const struct profile *profile, const char *message)
@@ -64,6 +65,12 @@ const char *finding_advice(const struct finding *finding)
 {
     if (finding->is_dwarfed)
         return "Fix this line's larger growth first; this may go with it.";
+    if (finding->is_timed_import)
+        return "This is an import, and timed steps start with the process: run it for longer, or set "
+               "--warmup past its imports.";
+    if (finding->kind == FINDING_REGRESSION && *finding->op && stack_is_in_tensorflow(finding->stack))
+        return "Which node gets a new buffer depends on TensorFlow's threads: set TF_NUM_INTEROP_THREADS=1 "
+               "for both runs.";
     if (finding->kind == FINDING_GROWTH)
         return "Free these as each step ends, or put a bound on what keeps them.";
     if (finding->kind != FINDING_LEAK)

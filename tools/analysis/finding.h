@@ -51,7 +51,8 @@ struct finding {
     enum whose whose;
 
     double bytes_per_step, objects_per_step;
-    bool is_dwarfed; /* by other growth of its line and op, as a tensor's header is by its data */
+    bool is_dwarfed;      /* by other growth of its line and op, as a tensor's header is by its data */
+    bool is_timed_import; /* steps are by the clock, so they began before the program's work */
     int64_t series[SERIES_POINTS]; /* what it held at evenly spaced steps: bytes, or with none, objects */
     unsigned placement;
     int64_t limit;

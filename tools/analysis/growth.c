@@ -1,6 +1,7 @@
 /* The sites that keep growing from step to step. */
 #include "analysis/finding.h"
 #include "analysis/rules.h"
+#include "analysis/runtimes.h"
 #include "analysis/sampling.h"
 #include "analysis/trend.h"
 #include "base/text.h"
@@ -97,13 +98,19 @@ struct search {
     const struct profile *profile;
     struct trend_rule rule;
     int64_t pages_floor; /* for the resident bytes of mappings */
+    int64_t cache_floor; /* for a framework's own cache */
     GPtrArray *found;
     bool is_across_lines;
 };
 
+static int64_t floor_for_blocks(const struct search *search, const struct site *site)
+{
+    return site_is_runtimes_cache(site) ? search->cache_floor : search->rule.floor;
+}
+
 static int64_t floor_for(const struct search *search, const struct site *site)
 {
-    return site->space->role == ROLE_RESIDENT ? search->pages_floor : search->rule.floor;
+    return site->space->role == ROLE_RESIDENT ? search->pages_floor : floor_for_blocks(search, site);
 }
 
 /* What sampling cannot explain. */
@@ -128,7 +135,7 @@ static bool grows_above(const struct search *search, const GArray *bytes, int64_
 static enum finding_kind kind_of(const struct search *search, const struct site *site, const GArray *bytes,
                                  const struct trend trends[QUANTITIES])
 {
-    int64_t floor = search->rule.floor;
+    int64_t floor = floor_for_blocks(search, site);
     int64_t noise = sampling_floor(search->profile, site, trends);
     bool counts_handles = !text_in_list(site->space->object, TEXTS("block", "piece"));
 
@@ -160,12 +167,15 @@ static struct finding *report(const struct search *search, const struct site *si
     bool is_drivers = site->space->role == ROLE_DRIVER;
     struct finding *finding =
         finding_at_site(is_drivers ? FINDING_DRIVER_GROWTH : kind, search->profile, site);
-    const char *advice = kind == FINDING_SMALL_GROWTH
-                             ? text_printf(" That is too little to tell from the floor of %s: run it for "
-                                           "longer, or lower --growth-floor.",
-                                           size_text(floor_for(search, site)))
-                             : "";
+    const char *advice =
+        kind == FINDING_SMALL_GROWTH
+            ? text_printf(" That rise is too little to tell from the floor of %s: run it for "
+                          "longer, or lower --growth-floor.",
+                          size_text(floor_for(search, site)))
+            : "";
 
+    finding->is_timed_import =
+        search->profile->steps.rule == STEP_TIME && stack_is_importing(site_calls(site));
     finding->bytes = trends[BYTES].last;
     finding->count = trends[OBJECTS].last;
     finding->bytes_per_step = trends[BYTES].per_step;
@@ -309,8 +319,10 @@ void find_growth(const struct profile *profile, const struct rules *rules, GPtrA
     bool of_format_1 = profile->format == 1;
     int64_t floor = rules->growth_floor >= 0 ? rules->growth_floor : of_format_1 ? 0 : DEFAULT_GROWTH_FLOOR;
     int64_t pages_floor = rules->growth_floor >= 0 ? floor : DEFAULT_PAGES_FLOOR;
-    struct search search = {
-        profile, {profile->steps.count, rules->warmup, floor, of_format_1}, pages_floor, found, false};
+    int64_t cache_floor = rules->growth_floor >= 0 ? floor : RUNTIME_LEAK_LIMIT;
+    struct search search = {profile,     {profile->steps.count, rules->warmup, floor, of_format_1},
+                            pages_floor, cache_floor,
+                            found,       false};
 
     judge_sites(&search, changes);
     if (profile->has_calls)

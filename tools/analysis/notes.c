@@ -56,6 +56,8 @@ const char *gap_text(const struct profile *profile, unsigned gap)
                                 "device calls that memprof cannot see. Open it without those.",
     };
 
+    if (gap == GAP_CUT_STACKS && profile->format > 1)
+        return text_printf("%s Their bytes count all the same.", texts[gap]);
     if (gap == GAP_BYPASSED)
         return text_printf("It opened %s with RTLD_DEEPBIND or dlmopen, so what that allocates and frees on "
                            "the host is not seen.",

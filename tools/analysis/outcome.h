@@ -6,6 +6,10 @@
 
 enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_INCOMPLETE };
 
+struct rise {
+    const char *program, *text;
+};
+
 struct check {
     const struct rules *rules;
     struct summary *summary;
@@ -19,7 +23,9 @@ struct check {
     unsigned leak_verdicts[PROCESS_KINDS], growth_verdicts, without_exit_handlers;
     unsigned excesses, regressions; /* the findings with a limit, and those of them from the baseline */
     uint64_t most_steps;
-    GHashTable *programs;
+    GHashTable *programs, *programs_with_steps;
+    unsigned without_steps; /* processes that are no shell or system tool */
+    GArray *rises;          /* struct rise: of those */
 };
 
 /* Adds a note that leaves the outcome alone. The same text is added only once. */

@@ -90,6 +90,6 @@ const char *resident_advice(const struct resident *resident)
                            pin_text(resident->pin, free_bytes));
     if (at_peak == PARTS)
         return NULL;
-    return text_printf("Most of the peak is not the program's live data: %s is %s.",
+    return text_printf("Most of the peak is not the program's live data. The largest other part, %s, is %s.",
                        size_text(resident->at_peak.bytes[at_peak]), part_description(at_peak));
 }

@@ -125,3 +125,24 @@ bool leak_is_runtimes(const struct profile *profile, const struct leak *leak)
            ((is_one_small_block || stack_is_importing(calls)) &&
             only_runtime_allocated(site_stack(leak->site)));
 }
+
+/* PyTorch remembers the storage of the batches that it gets from workers, and prunes that at 128 entries. */
+bool site_is_runtimes_cache(const struct site *site)
+{
+    const struct stack *calls = site->space->role == ROLE_OWNED ? site_calls(site) : NULL;
+
+    return calls && g_str_has_suffix(calls->frame->file, "/torch/multiprocessing/reductions.py");
+}
+
+bool stack_builds_autograd_graph(const struct stack *stack)
+{
+    stack = stack_without_operator_new(stack);
+    return stack && strstr(frame_function(stack->frame), "torch::autograd::Edge");
+}
+
+bool stack_is_in_tensorflow(const struct stack *stack)
+{
+    while (stack && !is_in(stack->frame, TEXTS("libtensorflow*")))
+        stack = stack->caller;
+    return stack != NULL;
+}

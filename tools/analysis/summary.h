@@ -9,7 +9,7 @@
 #include "analysis/rows.h"
 
 struct process_row {
-    const char *label, *path;
+    const char *label, *path, *ending;
     GPtrArray *argv;
     uint32_t pid;
     int32_t rank;

@@ -1,5 +1,7 @@
 #include "analysis/summary_processes.h"
 
+#include "analysis/notes.h"
+
 static void keep_profile(struct profile **place, struct profile *profile)
 {
     g_clear_pointer(place, profile_unref);
@@ -45,6 +47,7 @@ static struct process_row *process_row_new(const struct profile *profile, bool s
     *process = (struct process_row){
         .label = profile->label,
         .path = text_from_bytes(profile->path, strlen(profile->path)),
+        .ending = ending_text(profile),
         .argv = g_ptr_array_ref(data->argv),
         .pid = data->pid,
         .rank = data->rank,

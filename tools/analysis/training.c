@@ -50,6 +50,16 @@ static enum training_part part_by_caller(const struct stack *calls)
     return part;
 }
 
+/* A TensorFlow node that changes a variable which is being read moves it to a new buffer, in each step. Keras
+ * subtracts from weights, and adds to them only in SGD. */
+static enum training_part part_of_update(const struct op *op, bool is_kept)
+{
+    if (strcmp(op->type, "AssignSubVariableOp") == 0 ||
+        (strcmp(op->type, "AssignAddVariableOp") == 0 && strstr(op->name, "SGD/")))
+        return WEIGHTS;
+    return is_kept || strcmp(op->type, "AssignAddVariableOp") == 0 ? OPTIMIZER_STATE : OTHER_PART;
+}
+
 static enum training_part part_of(const struct site *site)
 {
     enum training_part part = part_by_caller(site_calls(site));
@@ -59,7 +69,7 @@ static enum training_part part_of(const struct site *site)
         return part;
     switch (phase_of(site->op)) {
     case UPDATE:
-        return is_kept ? OPTIMIZER_STATE : OTHER_PART;
+        return part_of_update(site->op, is_kept);
     case BACKWARD:
         return GRADIENTS;
     default:

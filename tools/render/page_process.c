@@ -50,9 +50,9 @@ json_t *page_process(const struct profile *profile)
     bool ended_well =
         profile_is_complete(profile) && (process->ending == ENDING_EXEC || process->end_code <= 0);
 
-    return json_pack("{ss ss sb ss sb sb sI sI s[II] so}", "label", profile->label, "command",
-                     profile_command(profile), "isRun", profile->is_run, "ending", ending_text(profile),
-                     "endedWell", ended_well, "hostRecorded",
+    return json_pack("{ss ss sb sb ss sb sb sI sI s[II] so}", "label", profile->label, "command",
+                     profile_command(profile), "isRun", profile->is_run, "isRank", process->rank >= 0,
+                     "ending", ending_text(profile), "endedWell", ended_well, "hostRecorded",
                      !profile_has_gap(profile, GAP_HOST_OFF) && !profile_has_gap(profile, GAP_OWN_MALLOC),
                      "start", NUMBER(process->start_unix_nanos / 1000), "wall",
                      NUMBER(process->wall_nanos / 1000), "peak", NUMBER(peak[PLACEMENT_HOST]),

@@ -1,6 +1,7 @@
+#include "analysis/runtimes.h"
 #include "render/text.h"
 
-enum { FINDING_FRAMES = 24, FINDINGS_SHOWN = 100, NOTES_SHOWN = 8 };
+enum { FINDING_FRAMES = 24, FINDINGS_SHOWN = 100, NOTES_SHOWN = 8, GROWTH_SHOWN_OF_LINE = 5 };
 
 static void print_labelled_stack(const struct terminal *terminal, const char *label,
                                  const struct stack *stack)
@@ -47,6 +48,75 @@ static void print_root_cause(const struct terminal *terminal, const struct check
         count_text(count));
     print_labelled_stack(terminal, "the device was made at:", first->owner);
     fputc('\n', terminal->out);
+}
+
+/* The growth that one interpreted line has. */
+struct growing_line {
+    const struct frame *line;
+    int64_t sites, shown;
+    double bytes_per_step;
+};
+
+/* Made if it is new. NULL for a finding that is no growth, or has no line. */
+static struct growing_line *line_of(GPtrArray *lines, const struct finding *finding)
+{
+    if (finding->kind != FINDING_GROWTH || !finding->line)
+        return NULL;
+    EACH_POINTER(struct growing_line, known, lines)
+        if (known->line == finding->line)
+            return known;
+    g_ptr_array_add(lines, g_memdup2(&(struct growing_line){finding->line}, sizeof(struct growing_line)));
+    return lines->pdata[lines->len - 1];
+}
+
+/* One kept object can hold blocks of hundreds of stacks, and the line that keeps it may have the fewest. */
+static void print_growing_lines(const struct terminal *terminal, const struct check *check, GPtrArray *lines)
+{
+    bool is_crowded = false;
+    bool keeps_graph = false;
+
+    EACH_POINTER(const struct finding, finding, check->findings) {
+        struct growing_line *line = line_of(lines, finding);
+
+        if (!line)
+            continue;
+        line->bytes_per_step += finding->bytes_per_step;
+        is_crowded |= ++line->sites > GROWTH_SHOWN_OF_LINE;
+        keeps_graph |= stack_builds_autograd_graph(finding->stack);
+    }
+    if (!is_crowded)
+        return;
+    say(terminal, RED, 4, "Growth by line, with the first %d sites of each below; --json lists all.",
+        GROWTH_SHOWN_OF_LINE);
+    EACH_POINTER(const struct growing_line, line, lines)
+        say(terminal, PLAIN, 6, "    %s %s: %s a step in %s", frame_place(line->line),
+            frame_short_function(line->line), size_text((int64_t)CLAMP(line->bytes_per_step, 0, 0x1p62)),
+            counted_text(line->sites, "site"));
+    if (keeps_graph)
+        say(terminal, PLAIN, 4,
+            "    Each step's autograd graph is kept, as by `total += loss`. Keep `loss.item()` or "
+            "`loss.detach()`.");
+    fputc('\n', terminal->out);
+}
+
+static void print_findings(const struct terminal *terminal, const struct check *check)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    guint shown = 0;
+
+    print_growing_lines(terminal, check, lines);
+    EACH_POINTER(struct finding, finding, check->findings) {
+        struct growing_line *line = line_of(lines, finding);
+
+        if (shown == FINDINGS_SHOWN || (line && line->shown++ >= GROWTH_SHOWN_OF_LINE))
+            continue;
+        print_finding(terminal, finding, check->summary->processes->len > 1 || finding->rank >= 0);
+        fputc('\n', terminal->out);
+        shown++;
+    }
+    if (shown < check->findings->len)
+        say(terminal, DIM, 0, "… and %s; --json lists all.",
+            counted_text(check->findings->len - shown, "more finding"));
 }
 
 static bool is_only_counted(enum finding_kind kind)
@@ -125,15 +195,7 @@ void print_check(const struct terminal *terminal, const struct check *check)
         fputc('\n', terminal->out);
     }
     print_root_cause(terminal, check);
-    EACH_POINTER(struct finding, finding, check->findings) {
-        if (finding_index == FINDINGS_SHOWN) {
-            say(terminal, DIM, 0, "… and %s; --json lists all.",
-                counted_text(check->findings->len - FINDINGS_SHOWN, "more finding"));
-            break;
-        }
-        print_finding(terminal, finding, check->summary->processes->len > 1 || finding->rank >= 0);
-        fputc('\n', terminal->out);
-    }
+    print_findings(terminal, check);
     print_check_notes(terminal, check);
     if (check->outcome == OUTCOME_PASS)
         say(terminal, GREEN, 0, "PASS: every rule holds in %s.", processes);

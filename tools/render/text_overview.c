@@ -73,6 +73,10 @@ void print_overview(const struct terminal *terminal, const struct summary *summa
         summary->processes->len > 1
             ? text_printf("; one of %u profiles added up here", summary->processes->len)
             : "");
+    /* A pool ends its workers with a signal. */
+    if (!profile_is_complete(main) && !main->process.started && summary->started->started)
+        say(terminal, PLAIN, 14, "              The run's first process, %s, %s.", summary->started->label,
+            summary->started->ending);
     say(terminal, PLAIN, 14, "Peak          host %s, accelerator %s%s", peak_text(summary, PLACEMENT_HOST),
         peak_text(summary, PLACEMENT_ACCELERATOR),
         summary->software_is_host ? " (software devices count as host)" : "");

@@ -67,6 +67,7 @@ interface Process {
   label: string;
   command: string;
   isRun: boolean;
+  isRank: boolean;
   ending: string;
   endedWell: boolean;
   hostRecorded: boolean;

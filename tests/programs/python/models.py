@@ -1,4 +1,4 @@
-"""Usage: models.py transformer|keras. Trains for 14 steps, and prints the bytes of the weights."""
+"""Usage: models.py transformer|keras [WIDTH...]. Trains for 14 steps, and prints the bytes of the weights."""
 
 import sys
 
@@ -20,7 +20,8 @@ def keras():
     import keras
     import numpy
 
-    layers = [keras.layers.Dense(2048, activation="relu", name="wide"), keras.layers.Dense(10)]
+    more = [keras.layers.Dense(int(width), activation="relu") for width in sys.argv[2:]]
+    layers = [keras.layers.Dense(2048, activation="relu", name="wide"), *more, keras.layers.Dense(10)]
     model = keras.Sequential([keras.Input((1024,)), *layers])
     model.compile("adam", "mse")
     model.fit(numpy.ones((14 * 64, 1024), "float32"), numpy.zeros((14 * 64, 10)), batch_size=64, verbose=0)

@@ -69,4 +69,29 @@ def loader():
     print([row.shape for row in torch.utils.data.DataLoader(Samples(), batch_size=3, num_workers=2)])
 
 
+class Hoard(torch.utils.data.Dataset):
+    kept = []
+
+    def __len__(self):
+        return 8 * 100
+
+    def __getitem__(self, _):
+        self.kept.append(torch.rand(65536))  # hoarded
+        return self.kept[-1] if "--leak" in sys.argv else self.kept.pop()
+
+
+def loading():
+    layer = torch.nn.Linear(65536, 4)
+    for batch in torch.utils.data.DataLoader(Hoard(), batch_size=8, num_workers=2):
+        layer(batch)
+
+
+def summing():
+    layers, total = torch.nn.Sequential(*(torch.nn.Linear(4, 4) for _ in range(8))), 0
+    for _ in range(60):
+        loss = layers(torch.ones(4, 4)).sum()
+        loss.backward()
+        total += loss  # summed
+
+
 globals()[sys.argv[1]]()
