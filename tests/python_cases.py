@@ -13,6 +13,8 @@ class FrameCases:
         [("random_calls.py", 40), ("wandering_calls.py", 200), ("importing_calls.py", 200), ("switching_calls.py", 50)],
     )
     def test_stacks_equal_the_interpreters_own_tracebacks(self, here, python, script, least, seed):
+        if script == "switching_calls.py" and "3.14t" in str(python):
+            pytest.skip("with no GIL, greenlet crashes on this by itself")
         expected = json.loads(here.preloaded(python, SCRIPTS / script, seed).stdout)
         recorded, summed = {}, {}
         for size, stack in expected.items():
