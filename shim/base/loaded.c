@@ -78,9 +78,17 @@ void loaded_unloading_begins(void)
     wait_for_walkers();
 }
 
+static uint32_t unloadings;
+
+uint32_t loaded_unloadings(void)
+{
+    return LOAD(unloadings);
+}
+
 /* A fork from a destructor has left the count at 0 already. */
 void loaded_unloading_ended(void)
 {
+    ADD_SHARED(unloadings, 1);
     if (LOAD(unloaders))
         count_in(&unloaders, -1);
 }

@@ -32,6 +32,9 @@ void loaded_unloading_begins(void);
 void loaded_unloading_ended(void);
 bool loaded_is_unloading(void);
 
+/* How many of those have ended. While it stays the same, so does the module at an address. */
+uint32_t loaded_unloadings(void);
+
 /* Call in a forked child. */
 void loaded_forget_other_threads(void);
 

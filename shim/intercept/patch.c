@@ -150,6 +150,10 @@ void patches_apply(struct patches *patches, void *library)
 {
     bool any = false;
 
+    if (patches->unloadings != loaded_unloadings()) {
+        patches->unloadings = loaded_unloadings();
+        map_clear(&patches->done);
+    }
     for (struct patch *patch = patches->all; patch < patches->all + patches->count; patch++) {
         if (!patch->real && (patch->real = library_symbol(library, patch->symbol))) {
             patch->is_global = !library;

@@ -17,7 +17,8 @@ struct patches {
     struct patch *all;
     size_t count;
 
-    struct map done; /* the modules that have been patched */
+    struct map done;     /* the modules that have been patched */
+    uint32_t unloadings; /* loaded_unloadings(), for which that holds */
 };
 
 /* Finds the real functions that are still unknown in `library`, and patches it and what it depends on;

@@ -1,6 +1,7 @@
 #include "names/list.h"
 
 #include "account/guest.h"
+#include "base/loaded.h"
 #include "base/lock.h"
 #include "base/text.h"
 #include "intercept/dlsym.h"
@@ -32,14 +33,16 @@ static void look_in(void *library, const char *symbol)
 static void pass_on_lookup(void *library, const char *symbol)
 {
     static struct lock lock;
-    static void *last_library;
+    static uint64_t last_library;
+    /* A handle may come again for a library that is loaded anew. */
+    uint64_t key = hash_pair((uintptr_t)library, loaded_unloadings());
 
     /* A loader looks up hundreds of functions in one driver. */
-    if (guest.busy || guest.driver_call ||
-        (library == LOAD(last_library) && !text_starts_with(symbol, "Py")) || !lock_try(&lock))
+    if (guest.busy || guest.driver_call || (key == LOAD(last_library) && !text_starts_with(symbol, "Py")) ||
+        !lock_try(&lock))
         return;
     UNRECORDED();
-    STORE(last_library, library);
+    STORE(last_library, key);
     look_in(library, symbol);
     lock_release(&lock);
 }

@@ -126,18 +126,23 @@ def test_what_a_frameworks_library_loses_once_is_a_note_in_a_c_program(here, bod
     here.check("--strict", status=23)
 
 
-def test_what_a_plugin_needs_beside_a_framework_is_unloaded_with_it(here):
+def test_what_a_plugin_needs_beside_a_framework_is_unloaded_with_it_and_followed_again(here):
     functions = "get_name op_desc nbytes backend_buffer_is_host backend_buffer_init_tensor".split()
-    sources = {
-        "ggml": "".join(f"void ggml_{name}(void) {{}}" for name in functions),
-        "other": '__attribute__((destructor)) void last(void) { write(1, "unloaded ", 9); }',
-        "plugin": "void work(void) {}",
+    compute = "ggml_backend_sched_graph_compute_async"
+    libraries = {
+        "ggml": "".join(f"void ggml_{name}(void) {{}}" for name in functions) + f"void {compute}(void) {{}}",
+        "other": f'void run(void) {{ {compute}(); }} __attribute__((destructor)) void last(void) {{ write(1, "-", 1); }}',
+        "plugin": "void work(void) { run(); }",
     }
-    for name, source in sources.items():
-        (here.path / f"{name}.c").write_text(f"#include <unistd.h>\n{source}")
-        needs = ["-Wl,--no-as-needed", "./ggml.so", "./other.so"] * (name == "plugin")
+    needs = []
+    for name, source in libraries.items():
+        (here.path / f"{name}.c").write_text(source)
         here.native("cc", "-w", "-shared", "-fPIC", f"{name}.c", "-o", f"{name}.so", *needs)
+        needs = [f"./{name}.so"]
     script = (
-        "import ctypes, _ctypes; p = ctypes.CDLL('./plugin.so'); p.work(); _ctypes.dlclose(p._handle); print('end')"
+        "import ctypes, _ctypes\nfor _ in range(4):\n"
+        "    plugin = ctypes.CDLL('./plugin.so')\n"
+        "    plugin.work(); _ctypes.dlclose(plugin._handle); print('+', end='')"
     )
-    assert here.preloaded(PYTHON, "-uc", script).stdout == "unloaded end\n"
+    assert here.preloaded(PYTHON, "-uc", script).stdout == "-+" * 4
+    assert here.view()["steps"]["count"] == 4
