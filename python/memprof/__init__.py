@@ -81,7 +81,8 @@ class watch_peak:
 
     def __init__(self, placement: Literal["host", "accelerator"], limit: int) -> None:
         self._placement = _number_of(placement)
-        self._watching = False
+        self.began = False
+        """Whether memprof could start the watch."""
         # Made beforehand, so that it is no part of the rise.
         self._text = ctypes.create_string_buffer(8192)
         self.limit = limit
@@ -92,11 +93,11 @@ class watch_peak:
 
     def __enter__(self) -> watch_peak:
         if hasattr(_process, "memprof_peak_begin"):
-            self._watching = bool(_process.memprof_peak_begin(self._placement, ctypes.c_uint64(self.limit)))
+            self.began = bool(_process.memprof_peak_begin(self._placement, ctypes.c_uint64(self.limit)))
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._watching:
+        if self.began:
             _process.memprof_peak_end.restype = ctypes.c_uint64
             rise = _process.memprof_peak_end(self._placement, self._text, ctypes.c_size_t(len(self._text)))
             self.rise = None if rise == _NOT_WATCHED else rise

@@ -31,11 +31,12 @@ def _bytes_in(size: object) -> int:
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
-    """A mistake in the marker is an error of this test alone."""
-    marker = item.get_closest_marker("max_peak")
-    if marker and (marker.args or not marker.kwargs):
-        raise TypeError("max_peak takes keywords, as in max_peak(host='512M', accelerator='2G')")
-    limits: dict[Any, object] = dict(marker.kwargs.items()) if marker else {}
+    """A mistake in the marker is an error of this test alone. For each placement, the closest marker decides."""
+    limits: dict[Any, object] = {}
+    for marker in item.iter_markers("max_peak"):
+        if marker.args or not marker.kwargs:
+            raise TypeError("max_peak takes keywords, as in max_peak(host='512M', accelerator='2G')")
+        limits = {**marker.kwargs, **limits}
     item.stash[_WATCHES] = {name: memprof.watch_peak(name, _bytes_in(size)) for name, size in limits.items()}
 
 
@@ -66,7 +67,9 @@ def _within_limit(failures: list[str], placement: str, watch: memprof.watch_peak
     with watch:
         yield
 
-    if watch.rise is None:
+    if watch.rise is None and watch.began:
+        failures.append(f"memprof: the {placement} peak is unknown, since the test's own watch_peak ended max_peak's")
+    elif watch.rise is None:
         warnings.warn(f"memprof could not check the {placement} peak: run pytest under `memprof run --`", stacklevel=1)
     elif watch.rise > watch.limit:
         summary = f"memprof: {placement} memory rose by {watch.rise:,} bytes, over the limit of {watch.limit:,}"

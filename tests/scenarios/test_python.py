@@ -217,6 +217,22 @@ def test_the_pytest_limit_names_the_lines(here):
     assert "could not check" in here.native(*tests, "-k", "host", PYTHONPATH=ROOT / "python").stdout
 
 
+def test_no_pytest_limit_is_dropped_for_another(here):
+    (here.path / "test_it.py").write_text(
+        "import memprof, pytest\n"
+        "pytestmark = pytest.mark.max_peak(host='1M')\n"
+        "@pytest.mark.max_peak(accelerator='1G')\n"
+        "def test_other_placement(): bytes(9 << 20)\n"
+        "@pytest.mark.max_peak(host='10M')\n"
+        "def test_closer(): bytes(9 << 20)\n"
+        "def test_inner():\n"
+        "    with memprof.watch_peak('host', 1 << 30): bytes(9 << 20)\n"
+    )
+    tests = [PYTHON, "-m", "pytest", "-p", "no:cacheprovider", "-p", "memprof.pytest_plugin", "-rfE"]
+    text = here.preloaded(*tests, PYTHONPATH=ROOT / "python", status=1).stdout
+    assert re.findall(r"^FAILED \S+::(\S+)", text, re.M) == ["test_other_placement", "test_inner"]
+
+
 def test_small_objects_that_many_lines_keep_are_growth(here):
     lines = "    for _ in range(draw(50)): kept = kept, bytes(300)\n" * 60
     (here.path / "app.py").write_text(
