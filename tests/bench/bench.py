@@ -119,11 +119,16 @@ def framework_steps():
         words = [python, WORKLOADS / "steps.py", SCRIPTS, name]
         others = [(words, watched), (words, native), *[([*words, "profiled"], native)] * (name == "torch")]
         # Of two equal processes, one can be a few percent faster in every round.
-        sets = [ratios_on_request((words, native), others, PAIRS) for _ in range(PAIRS // 2 + 1)]
+        firsts, sets = zip(*(ratios_on_request((words, native), others, PAIRS) for _ in range(PAIRS)))
         ours, control, *rivals = map(statistics.mean, zip(*sets))
         report(f"20 steps of {name}", ours, 1.1, beside=f"control {control:.3f}x")
         for theirs in rivals:
             report("20 steps over torch.profiler's", ours / theirs, 1, beside=f"torch.profiler {theirs:.3f}x")
+        if rivals:
+            ours, control, theirs = map(statistics.median, zip(*firsts))
+            report(
+                "the first 20 steps of torch", ours, 1.1, beside=f"control {control:.3f}x, torch.profiler {theirs:.3f}x"
+            )
 
 
 def framework_run():

@@ -39,8 +39,14 @@ def paired(measure, base, pairs, combine=lambda a, b: a / b):
 
 
 def ratios_on_request(base, others, rounds):
-    """Each of these is words and variables, of a program that answers a line with the seconds that it then took."""
+    """For each of the others, its ratio in a first round, and the median over the later ones.
+
+    Each is words and variables, of a program that says when it is ready, and then answers a line with the seconds that
+    it took.
+    """
     processes = [start(*one, subprocess.PIPE, subprocess.PIPE) for one in (base, *others)]
+    for process in processes:
+        process.stdout.readline()
 
     def seconds(process):
         process.send_signal(signal.SIGCONT)
@@ -52,13 +58,13 @@ def ratios_on_request(base, others, rounds):
     def one_round():
         """A fixed order would favour some places in it."""
         answers = {process: seconds(process) for process in random.sample(processes, len(processes))}
-        return [answers[process] for process in processes]
+        return [answers[process] / answers[processes[0]] for process in processes[1:]]
 
-    times = [one_round() for _ in range(1 + rounds)][1:]
+    first, *later = (one_round() for _ in range(1 + rounds))
     for process in processes:
         process.send_signal(signal.SIGCONT)
         process.communicate()
-    return [statistics.median(row[n] / row[0] for row in times) for n in range(1, len(processes))]
+    return first, [statistics.median(column) for column in zip(*later)]
 
 
 class Runner:

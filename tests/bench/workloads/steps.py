@@ -1,23 +1,26 @@
 """Usage: steps.py FOLDER torch|tensorflow [profiled].
 
-For each line of input, prints the seconds that a script's 20 steps take.
-
-The script runs once first, so that imports and tracing are no part of it.
+Prints a line once its imports and tracing are done. Then, for each line of input, prints the seconds that a script's 20
+steps take.
 """
 
 import contextlib
 import runpy
 import sys
 import time
+from pathlib import Path
 
 
 def torch_steps(folder):
-    script = runpy.run_path(f"{folder}/torch_train.py")
-    torch, train = script["torch"], script["train"]
+    import torch._dynamo  # or the first optimizer would
+
+    path, script = Path(folder, "torch_train.py"), {}
+    definitions, _ = path.read_text().split("\noracle = ")
+    exec(compile(definitions, path, "exec"), script)
 
     def steps():
         with torch.profiler.profile(profile_memory=True) if "profiled" in sys.argv else contextlib.nullcontext():
-            train()
+            script["train"]()
 
     return steps
 
@@ -37,5 +40,6 @@ def seconds(steps):
 
 
 twenty = globals()[f"{sys.argv[2]}_steps"](sys.argv[1])
+print("ready", flush=True)
 for _ in sys.stdin:
     print(seconds(twenty), flush=True)
