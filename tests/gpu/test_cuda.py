@@ -125,6 +125,10 @@ def test_a_library_that_bypasses_the_preload_has_no_device_verdict(opening):
     )
     status, report = check([PYTHON, "-c", script], "--leaks", "device", env=program()[1])
     assert status == NO_VERDICT and "device calls" in str(report["notes"])
+    assert check([PYTHON, "-c", script], "--require-gpu", env=program()[1])[0] == NO_VERDICT
+
+    in_killed_child = f"import os\nif os.fork(): os.wait(); raise SystemExit\n{script}\nos.kill(os.getpid(), 9)"
+    assert check([PYTHON, "-c", in_killed_child], "--leaks", "device", env=program()[1])[0] == NO_VERDICT
 
 
 def test_what_a_reset_frees_is_a_leak_that_ends_there():

@@ -288,6 +288,23 @@ def test_growth_on_a_stack_that_ops_share_is_the_growing_ops(here, name, expecte
     assert "1. load and other ops" in here.tool("view", "--by", "site").stdout
 
 
+def test_an_op_that_grows_hides_no_sum_of_others_at_its_stack(here):
+    preload_source(
+        here,
+        """void *held[60];
+        int main(void) {
+            for (int i = 0; i < 60; i++) {
+                char own_name[] = {(char)('A' + i / 2), 0};
+                memprof_op_begin(i % 2 ? own_name : "log");
+                held[i] = malloc(i % 2 ? 1 << 20 : 200);
+                memprof_op_end();
+                if (i % 2) memprof_step();
+            }
+        }""",
+    )
+    assert [finding["bytes"] for finding in here.check("--growth", status=23)["findings"]] == [30 * MIB, 30 * 200]
+
+
 def test_a_sampled_budget_that_passes_within_the_error_says_so(here):
     preload_source(here, "void *held; int main(void) { held = malloc(8 << 20); }")
     notes = here.check("--host", "sample", "--max-host-peak", "7M", "--", "./app")["notes"]

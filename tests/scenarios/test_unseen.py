@@ -101,12 +101,12 @@ def test_a_baseline_without_the_host_says_nothing_of_a_host_program(here):
     assert "baseline" in reasons(here, "--baseline", "old.pb", "--", PYTHON, "-c", "bytes(10**8)")
 
 
-@pytest.mark.parametrize("rule", ["--max-rss", "--max-host-peak"])
+@pytest.mark.parametrize("rule", ["--max-rss=", "--max-host-peak=", "--max-op-host-peak=main="])
 def test_a_killed_worker_may_have_touched_all_that_it_asked_for(here, rule):
     """It has 260 MiB when it dies, and was last read with 60."""
     app = build(here, "app", KILLS_ITS_WORKER)
-    assert here.tool("check", rule, "150M", "--", app, status=None).returncode in (3, 23)
-    here.check(rule, "400M", "--", app)
+    assert here.tool("check", f"{rule}150M", "--", app, status=None).returncode in (3, 23)
+    here.check(f"{rule}290M", "--", app)
 
 
 def test_a_worker_with_no_steps_does_not_grow_unseen(here):
@@ -116,6 +116,16 @@ def test_a_worker_with_no_steps_does_not_grow_unseen(here):
     assert "1 process had no steps" in str(here.check("--growth", "--", level)["notes"])
     assert "most in load_sample" in reasons(here, "--growth", "--", rising)
     here.check("--growth", "--growth-floor", "300M", "--", rising)
+    (here.path / "rules").write_text("leak:load_sample\n")
+    here.check("--growth", "--suppressions", "rules", "--", rising)
+
+
+def test_a_rise_that_ends_within_the_warmup_is_a_note(here):
+    source = STEPS_BESIDE_A_WORKER.replace(
+        "    for (int i = 0; i < 20;", "    wait(NULL);\n    for (int i = 0; i < 20;"
+    )
+    app = build(here, "app", source.replace("wait(NULL) < 0", "0"), f"-I{ROOT}/shim/include", "-DKEEPS=1")
+    assert "kept rising" in str(here.check("--growth", "--", app)["notes"])
 
 
 def test_a_killed_worker_does_not_stand_for_how_the_run_ended(here):

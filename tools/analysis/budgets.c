@@ -34,11 +34,21 @@ static void set_process(struct finding *finding, const struct process_row *proce
     finding->rank = process->rank;
 }
 
+/* What a process may have touched after its highest reading. A parent's pages were no part of what it asked
+ * for. */
+static int64_t asked_beyond_reading(const struct process_row *process)
+{
+    const struct parts *read = &process->resident.at_peak;
+    int64_t data = read->bytes[PART_HEAP_LIVE] + read->bytes[PART_MAPPED] + read->bytes[PART_SHARED];
+    int64_t own_data = CLAMP(read->private_bytes - read->bytes[PART_PROFILER], 0, data);
+
+    return MAX(process->peak[PLACEMENT_HOST] + process->resident.untouched - own_data, 0);
+}
+
 static void check_rss(struct check *check, const struct process_row *process, int64_t limit)
 {
     const struct resident *resident = &process->resident;
-    /* After its last reading, it may have touched all that it had asked for. */
-    int64_t most_if_killed = resident->own_peak + process->peak[PLACEMENT_HOST] + resident->untouched;
+    int64_t most_if_killed = resident->own_peak + asked_beyond_reading(process);
 
     if (!resident->peak)
         check_lacks(
@@ -126,9 +136,32 @@ static struct bounds peak_bounds(const struct op_row *op, unsigned placement)
                            tally_in(tally, PEAK_MOST, placement)};
 }
 
+void budgets_note_untouched(struct check *check, const struct profile *profile)
+{
+    if (!check->rules->op_limits->len || !profile->is_run || profile_is_complete(profile))
+        return;
+    EACH_POINTER(const struct site, site, profile->sites)
+        if (site->resident && site->peak_bytes > site->resident->peak_bytes)
+            g_array_append_val(check->untouched,
+                               ((struct untouched){site_op(site), site_plain_op(site),
+                                                   site->peak_bytes - site->resident->peak_bytes}));
+}
+
+static int64_t untouched_in(const struct check *check, const char *path)
+{
+    int64_t bytes = 0;
+
+    EACH_ITEM(const struct untouched, mappings, check->untouched)
+        bytes += path_is_within(mappings->op, path) || path_is_within(mappings->plain_op, path)
+                     ? mappings->bytes
+                     : 0;
+    return bytes;
+}
+
 static void check_op(struct check *check, const struct op_row *op, const struct op_limit *limit)
 {
     struct bounds peak = peak_bounds(op, limit->placement);
+    int64_t untouched = limit->placement == PLACEMENT_ACCELERATOR ? 0 : untouched_in(check, op->row.title);
     const char *what =
         limit->placement == BOTH_PLACEMENTS
             ? text_printf("The peak of %s", op->row.title)
@@ -140,6 +173,11 @@ static void check_op(struct check *check, const struct op_row *op, const struct 
         check_lacks(check, text_printf("%s is between %s and %s, as its parts peak at different times. Limit "
                                        "one placement, or put it in a scope.",
                                        what, size_text(peak.least), size_text(peak.most)));
+    else if (untouched && peak.most + untouched > limit->bytes)
+        check_lacks(check,
+                    text_printf("%s is between %s and %s, since a process was killed before its mappings "
+                                "were read. Raise the budget above that, or leave it out with --skip.",
+                                what, size_text(peak.least), size_text(peak.most + untouched)));
 }
 
 static bool limit_names(const struct op_limit *limit, const struct op_row *op)

@@ -14,7 +14,8 @@ void check_start(struct check *check, const struct rules *rules, struct summary 
                             g_ptr_array_new_with_free_func(g_free),
                             g_ptr_array_new_with_free_func(g_free),
                             .programs = g_hash_table_new(NULL, NULL),
-                            .programs_with_steps = g_hash_table_new(NULL, NULL),
+                            .untouched = g_array_new(false, false, sizeof(struct untouched)),
+                            .warm_unix_nanos = UINT64_MAX,
                             .rises = g_array_new(false, false, sizeof(struct rise))};
     if (rules->op_limits->len || (rules->baseline && !summary_has_names(rules->baseline))) {
         check->plain = summary_new();
@@ -29,7 +30,7 @@ void check_clear(struct check *check)
     g_ptr_array_unref(check->findings);
     g_ptr_array_unref(check->notes);
     g_hash_table_unref(check->programs);
-    g_hash_table_unref(check->programs_with_steps);
+    g_array_unref(check->untouched);
     g_array_unref(check->rises);
     g_clear_pointer(&check->plain, summary_free);
 }
@@ -70,38 +71,6 @@ static const char *too_few_steps(const struct check *check, const char *who, uin
                        count_text((int64_t)growth_steps_needed(check->rules->warmup)));
 }
 
-static int64_t stepless_floor(const struct check *check)
-{
-    return MAX(check->rules->growth_floor, STEPLESS_FLOOR);
-}
-
-static void look_for_rise(struct check *check, const struct profile *profile)
-{
-    const char *rise = stepless_rise(profile, stepless_floor(check));
-
-    check->without_steps++;
-    if (rise)
-        g_array_append_val(check->rises,
-                           ((struct rise){text_intern(profile_program(profile)),
-                                          text_printf("%s has no steps, and %s.", profile->label, rise)}));
-}
-
-/* Another program may be a compiler, say, which holds more and more until it is done. */
-static void require_level_workers(struct check *check)
-{
-    EACH_ITEM(const struct rise, rise, check->rises) {
-        if (g_hash_table_contains(check->programs_with_steps, rise->program))
-            check_lacks(check, text_printf("%s --step time:MS gives it steps to be judged by.", rise->text));
-        else
-            check_remark(check, rise->text);
-    }
-    if (check->without_steps)
-        check_remark(check, text_printf("%s had no steps, so only a lasting rise of over %s in all would be "
-                                        "seen there. --step time:MS shows less.",
-                                        counted_text(check->without_steps, "process"),
-                                        size_text(stepless_floor(check))));
-}
-
 static void check_growth(struct check *check, const struct profile *profile)
 {
     const struct steps *steps = &profile->steps;
@@ -109,12 +78,12 @@ static void check_growth(struct check *check, const struct profile *profile)
     check->most_steps = MAX(check->most_steps, steps->count);
     if (steps->count >= growth_steps_needed(check->rules->warmup)) {
         check->growth_verdicts++;
-        g_hash_table_add(check->programs_with_steps, (void *)text_intern(profile_program(profile)));
+        stepless_note_warmup(check, profile);
         find_growth(profile, check->rules, check->findings);
     } else if (profile->process.launches || (steps->count && steps->rule != STEP_TIME)) {
         check_lacks(check, too_few_steps(check, profile->label, steps->count));
     } else if (profile->format > 1 && (profile->has_calls || profile_whose(profile) == IN_SUBJECT)) {
-        look_for_rise(check, profile);
+        stepless_add(check, profile);
     }
 }
 
@@ -124,7 +93,8 @@ void check_add(struct profile *profile, void *context)
     const struct rules *rules = check->rules;
     bool leaks = rules->host_leaks || rules->device_leaks;
 
-    /* First, since counting mappings by their resident bytes changes the profile. */
+    /* These two first, since counting mappings by their resident bytes changes the profile. */
+    budgets_note_untouched(check, profile);
     if (check->plain) {
         check->plain->software_is_host = check->summary->software_is_host;
         check->plain->mappings_by_resident_bytes =
@@ -293,8 +263,11 @@ static void require_some_verdict(struct check *check)
     bool leaks = rules->host_leaks || rules->device_leaks;
 
     if (check->outcome == OUTCOME_PASS && leaks && !has_leak_verdict(check))
-        check_lacks(check, "No process under test ran its exit handlers (each ended by _exit, exec or a "
-                           "signal), so none has a leak verdict.");
+        check_lacks(check, check->leak_verdicts[IN_WRAPPER] || check->leak_verdicts[IN_SYSTEM_PROGRAM]
+                               ? "Only shells and system tools ran their exit handlers, so nothing else has "
+                                 "a leak verdict. If they are what is under test, give --strict or --only."
+                               : "No process ran its exit handlers (each ended by _exit, exec or a "
+                                 "signal), so none has a leak verdict.");
     else if (leaks && check->without_exit_handlers && check->outcome == OUTCOME_PASS)
         check_remark(check,
                      text_printf("No leak verdict for %s that did not run exit handlers, as shells do not.",
@@ -304,7 +277,7 @@ static void require_some_verdict(struct check *check)
                      "Sampling hides host growth that is within its error; a longer run or a smaller --host "
                      "sample:BYTES shows more.");
     if (check->growth_verdicts)
-        require_level_workers(check);
+        stepless_finish(check);
     if (check->outcome == OUTCOME_PASS && rules->growth && !check->growth_verdicts)
         check_lacks(check, too_few_steps(check, "The run", check->most_steps));
 }

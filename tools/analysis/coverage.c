@@ -26,7 +26,7 @@ static void require_host(struct check *check, const struct profile *profile)
     /* Someone who turned the host off, and gave a rule for both, means the device. */
     bool insists =
         rules->host_leaks || rules->max_peak[PLACEMENT_HOST] >= 0 || !profile_used_device_api(profile);
-    const char *advice = profile_has_gap(profile, GAP_DEVICE_BYPASSED)
+    const char *advice = profile_may_hide_device_calls(profile)
                              ? "--skip leaves it out."
                              : "Rules about the device alone, such as --leaks device, still work.";
 
@@ -48,7 +48,8 @@ static void require_devices(struct check *check, const struct profile *profile)
     if (profile->missed_vulkan)
         check_lacks(check, gap_text(profile, GAP_NO_VULKAN_LAYER));
     refuse_gap(check, profile, GAP_UNKNOWN_ALLOCATOR);
-    refuse_gap(check, profile, GAP_DEVICE_BYPASSED);
+    if (profile_may_hide_device_calls(profile))
+        check_lacks(check, gap_text(profile, GAP_DEVICE_BYPASSED));
 }
 
 /* Python's ctypes runs this to find a library. It is static, and starts nothing. */

@@ -207,8 +207,8 @@ void device_list_add(struct device_list *list, const struct profile *profile)
         list->api_called |= is_watched_loader(module, profile->format);
     list->format = MAX(list->format, profile->format);
     list->api_called |= profile_used_device_api(profile);
-    list->lacks_records |=
-        profile->missed_vulkan || (profile->process.started && profile->process.ending == ENDING_EXEC_UNSEEN);
+    list->lacks_records |= profile->missed_vulkan || profile_may_hide_device_calls(profile) ||
+                           (profile->process.started && profile->process.ending == ENDING_EXEC_UNSEEN);
 }
 
 const char *device_type_text(unsigned type)

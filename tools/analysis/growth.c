@@ -242,12 +242,40 @@ static int by_op_and_step(const void *first, const void *second)
     return a->op != b->op ? strcmp(a->op, b->op) : descending((int64_t)b->step, (int64_t)a->step);
 }
 
+/* Adds the finding for these changes, if it is growth. */
+static bool add_if_like(const struct search *search, const struct finding *whole, const struct change *first,
+                        const struct change *end)
+{
+    g_autofree struct finding *finding = first < end ? judge(search, first, end) : NULL;
+
+    if (!finding || finding->kind != whole->kind)
+        return false;
+    g_ptr_array_add(search->found, g_steal_pointer(&finding));
+    return true;
+}
+
+/* Moves the changes of the ops that do not grow alone to the front, and returns their end. */
+static struct change *judge_ops(const struct search *search, const struct finding *whole,
+                                struct change *first, struct change *end)
+{
+    struct change *rest = first;
+
+    qsort(first, (size_t)(end - first), sizeof *first, by_op_and_step);
+    for (struct change *next = first; first < end; first = next) {
+        while (next < end && next->op == first->op)
+            next++;
+        if (!add_if_like(search, whole, first, next))
+            rest = (struct change *)memmove(rest, first, (size_t)(next - first) * sizeof *first) +
+                   (next - first);
+    }
+    return rest;
+}
+
 /* An interpreter's ops share their stacks, so the ops that grow are named, with their own bytes.
- * Where each step has an op of its own, only the whole grows. */
+ * Where each step has an op of its own, only their sum grows. */
 static bool judge_site(const struct search *search, struct change *first, struct change *end)
 {
     g_autofree struct finding *whole_site = judge(search, first, end);
-    guint before = search->found->len;
 
     if (!whole_site)
         return false;
@@ -255,17 +283,15 @@ static bool judge_site(const struct search *search, struct change *first, struct
         g_ptr_array_add(search->found, g_steal_pointer(&whole_site));
         return false;
     }
-    qsort(first, (size_t)(end - first), sizeof *first, by_op_and_step);
-    for (struct change *next = first; first < end; first = next) {
-        while (next < end && next->op == first->op)
-            next++;
 
-        g_autofree struct finding *of_op = judge(search, first, next);
-        if (of_op && of_op->kind == whole_site->kind)
-            g_ptr_array_add(search->found, g_steal_pointer(&of_op));
-    }
-    if (search->found->len == before)
+    struct change *rest = judge_ops(search, whole_site, first, end);
+
+    if (rest == end) {
         g_ptr_array_add(search->found, g_steal_pointer(&whole_site));
+    } else if (!search->rule.of_format_1) {
+        qsort(first, (size_t)(rest - first), sizeof *first, by_site_and_step);
+        add_if_like(search, whole_site, first, rest);
+    }
     return true;
 }
 

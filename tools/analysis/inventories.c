@@ -78,7 +78,7 @@ static uint64_t nearest_kept_step(uint64_t step, uint64_t count)
     return below && step - below <= above - step ? below : above;
 }
 
-static int64_t end_of_step(const struct steps *steps, uint64_t step)
+int64_t end_of_step(const struct steps *steps, uint64_t step)
 {
     EACH_POINTER(struct step_row, row, steps->rows)
         if ((uint64_t)row->last >= step)

@@ -8,6 +8,9 @@
 struct inventory *inventory_at_end(const struct profile *profile);
 struct inventory *inventory_at_peak(const struct profile *profile, unsigned placement, int64_t nanos);
 
+/* When a step ended, or the first after it whose end was kept. Steps count from 1. */
+int64_t end_of_step(const struct steps *steps, uint64_t step);
+
 /* Every site's bytes are kept at each multiple of this many steps, and at the last. */
 uint64_t inventory_step_spacing(uint64_t count);
 

@@ -4,6 +4,9 @@
 
 #include "analysis/outcome.h"
 
+/* But this is for each profile, before any summary has it. */
+void budgets_note_untouched(struct check *check, const struct profile *profile);
+
 void check_budgets(struct check *check);
 void check_baseline(struct check *check);
 void check_devices(struct check *check);

@@ -6,8 +6,16 @@
 
 enum outcome { OUTCOME_PASS, OUTCOME_FAIL, OUTCOME_INCOMPLETE };
 
+/* Of a process with no steps. */
 struct rise {
-    const char *program, *text;
+    struct finding finding;
+    uint64_t end_unix_nanos;
+};
+
+/* The bytes of a killed process's mappings that were not resident at its last reading. */
+struct untouched {
+    const char *op, *plain_op;
+    int64_t bytes;
 };
 
 struct check {
@@ -23,9 +31,10 @@ struct check {
     unsigned leak_verdicts[PROCESS_KINDS], growth_verdicts, without_exit_handlers;
     unsigned excesses, regressions; /* the findings with a limit, and those of them from the baseline */
     uint64_t most_steps;
-    GHashTable *programs, *programs_with_steps;
-    unsigned without_steps; /* processes that are no shell or system tool */
-    GArray *rises;          /* struct rise: of those */
+    GHashTable *programs;
+    GArray *rises, *untouched;
+    unsigned without_steps;   /* processes that are no shell or system tool */
+    uint64_t warm_unix_nanos; /* when the first warm-up ended */
 };
 
 /* Adds a note that leaves the outcome alone. The same text is added only once. */

@@ -3,12 +3,13 @@
 #ifndef MEMPROF_ANALYSIS_STEPLESS_H
 #define MEMPROF_ANALYSIS_STEPLESS_H
 
-#include "model/profile.h"
+#include "analysis/outcome.h"
 
-/* A worker's level swings by more than a site's does at the ends of steps. */
-enum { STEPLESS_FLOOR = 4 << 20 };
+/* Call one of these for each process. */
+void stepless_add(struct check *check, const struct profile *profile);
+void stepless_note_warmup(struct check *check, const struct profile *with_steps);
 
-/* If what it holds, imports aside, keeps rising by more than `floor`: how far, and where most. Else NULL. */
-const char *stepless_rise(const struct profile *profile, int64_t floor);
+/* Withholds the verdict if one of them kept rising beside the steps that were judged. */
+void stepless_finish(struct check *check);
 
 #endif

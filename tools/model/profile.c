@@ -97,6 +97,13 @@ bool profile_is_complete(const struct profile *profile)
            (ending == ENDING_EXEC_UNSEEN && !profile->process.started);
 }
 
+/* The shim looks for an API's libraries only at the end. */
+bool profile_may_hide_device_calls(const struct profile *profile)
+{
+    return profile_has_gap(profile, GAP_DEVICE_BYPASSED) ||
+           (profile_has_gap(profile, GAP_BYPASSED) && !profile_is_complete(profile));
+}
+
 bool profile_used_device_api(const struct profile *profile)
 {
     EACH_POINTER(struct space, space, profile->spaces)

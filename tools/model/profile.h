@@ -304,6 +304,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 
 bool profile_used_device_api(const struct profile *profile);
 
+/* Whether a library that bypasses the preload could have called a device API. */
+bool profile_may_hide_device_calls(const struct profile *profile);
+
 /* The file name of the program, and its whole command line. */
 const char *profile_program(const struct profile *profile);
 const char *profile_command(const struct profile *profile);
