@@ -3,6 +3,7 @@
 #include "base/loaded.h"
 #include "base/next.h"
 #include "base/sys.h"
+#include "base/vector.h"
 
 #include <sys/auxv.h>
 
@@ -125,7 +126,7 @@ static void patch_if_new(const struct loaded *module, void *patches)
 
 /* dl_iterate_phdr would wait for a lock that dlsym does not need, whose holder may be waiting for our GIL.
  * What a library depends on cannot be unloaded meanwhile. */
-static void patch_with_dependencies(struct patches *patches, void *library)
+static void patch_with_dependencies(struct patches *patches, void *library, struct vector *opened)
 {
     const struct link_map *link;
     struct loaded module;
@@ -140,10 +141,22 @@ static void patch_with_dependencies(struct patches *patches, void *library)
             entry->d_tag == DT_NEEDED ? dlopen(names + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 
         if (needed) {
-            patch_with_dependencies(patches, needed);
-            next.dlclose(needed);
+            VECTOR_PUSH(opened, void *, needed);
+            patch_with_dependencies(patches, needed, opened);
         }
     }
+}
+
+/* The linker looks through all modules whenever a count falls to 0, so each falls only once. */
+static void patch_library(struct patches *patches, void *library)
+{
+    struct vector opened = {0};
+
+    patch_with_dependencies(patches, library, &opened);
+    EACH(void *, handle, &opened)
+        next.dlclose(*handle);
+    vector_clear(&opened);
+    forget_dl_error();
 }
 
 void patches_apply(struct patches *patches, void *library)
@@ -161,10 +174,8 @@ void patches_apply(struct patches *patches, void *library)
         }
         any |= patch->real != NULL;
     }
-    if (any && !library) {
+    if (any && !library)
         loaded_each(patch_if_new, patches);
-    } else if (any) {
-        patch_with_dependencies(patches, library);
-        forget_dl_error();
-    }
+    else if (any)
+        patch_library(patches, library);
 }
