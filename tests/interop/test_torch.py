@@ -110,6 +110,15 @@ def test_a_loader_passes_unless_its_workers_keep_their_samples(here, python):
     assert f"aten::rand at torch_hazards.py:{line}" in str(here.check(*words, "--leak", status=3)["notes"])
 
 
+def test_an_evaluation_that_keeps_its_activations_does_not_pass(here, python):
+    """Each of its 100 calls keeps 64 * 1024 * 4 bytes of tanh's, which is 25 MiB."""
+    words = "--growth", "--", python, SCRIPTS / "torch_hazards.py", "evaluating"
+    here.check(*words)
+    line = labelled_line(SCRIPTS / "torch_hazards.py", "evaluated")
+    notes = str(here.check(*words, "--leak", status=3)["notes"])
+    assert "piled up 25." in notes and f"aten::tanh at torch_hazards.py:{line}" in notes
+
+
 def test_a_sum_of_losses_is_explained(here, python):
     script = SCRIPTS / "torch_hazards.py"
     first = here.tool("check", "--growth", "--", python, script, "summing", status=23).stdout.partition("growth: ")[0]

@@ -305,6 +305,23 @@ def test_an_op_that_grows_hides_no_sum_of_others_at_its_stack(here):
     assert [finding["bytes"] for finding in here.check("--growth", status=23)["findings"]] == [30 * MIB, 30 * 200]
 
 
+@pytest.mark.parametrize("function", ["take", "map"])
+def test_a_higher_peak_is_blamed_on_what_was_held_then(here, function):
+    """`early` rises by more, but is freed before the peak."""
+    source = """#include <string.h>
+        #include <sys/mman.h>
+        void *take(size_t size) { return malloc(size); }
+        void *map(size_t size) { return memset(mmap(0, size, PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0), 1, size); }
+        void early(size_t size) { free(malloc(size)); }
+        int main(void) { early((1 + 30 * MORE) << 20); FUNCTION((40 + 10 * MORE) << 20); }"""
+    for more in "0", "1":
+        preload_source(here, source.replace("MORE", more).replace("FUNCTION", function))
+        (here.path / "run_meta.pb").rename(here.path / f"{more}.pb")
+    findings = here.check("--baseline", "0.pb", "1.pb", status=23)["findings"]
+    (peak,) = [finding for finding in findings if "host peak" in finding["message"]]
+    assert f"by 10.0 MiB, is in {function}." in peak["message"]
+
+
 def test_a_sampled_budget_that_passes_within_the_error_says_so(here):
     preload_source(here, "void *held; int main(void) { held = malloc(8 << 20); }")
     notes = here.check("--host", "sample", "--max-host-peak", "7M", "--", "./app")["notes"]

@@ -39,6 +39,7 @@ void load_sample(int i) { kept[i] = malloc(1 << 20); }
 int main(void) {
     if (!fork()) {
         for (int i = 0; i < 200; i++) load_sample(i), usleep(1000), KEEPS ? 0 : free(kept[i]);
+        for (int i = 0; i < 100; i++) usleep(1000), load_sample(199), free(kept[199]);
         _exit(0);
     }
     for (int i = 0; i < 20; i++) memprof_step();

@@ -20,13 +20,20 @@ static int64_t compared_figure(const struct tally *tally, enum compared figure, 
     return tally->of[figure == PEAK ? PEAK_MOST : LIVE][placement];
 }
 
+/* Mappings count by their resident bytes, whose share of the peak is not known. */
+static int64_t rise_of_site(const struct change *site, enum compared figure, unsigned placement)
+{
+    if (figure == PEAK && !site->is_mapping)
+        return site->new.of[AT_PEAK][placement] - site->old.of[AT_PEAK][placement];
+    return compared_figure(&site->new, figure, placement) - compared_figure(&site->old, figure, placement);
+}
+
 static void point_at_site_that_rose(struct finding *finding, struct comparison in, enum compared figure)
 {
     int64_t most = 0;
 
     EACH_POINTER(struct change, change, in.diff->sites) {
-        int64_t rise = compared_figure(&change->new, figure, in.placement) -
-                       compared_figure(&change->old, figure, in.placement);
+        int64_t rise = rise_of_site(change, figure, in.placement);
 
         if (rise > most && (!*in.op || path_is_within(change->op, in.op))) {
             most = rise;

@@ -79,6 +79,7 @@ static void check_growth(struct check *check, const struct profile *profile)
     if (steps->count >= growth_steps_needed(check->rules->warmup)) {
         check->growth_verdicts++;
         stepless_note_warmup(check, profile);
+        stepless_check_other_calls(check, profile);
         find_growth(profile, check->rules, check->findings);
     } else if (profile->process.launches || (steps->count && steps->rule != STEP_TIME)) {
         check_lacks(check, too_few_steps(check, profile->label, steps->count));

@@ -1,5 +1,7 @@
 #include "analysis/diff.h"
 
+#include "base/text.h"
+
 static int64_t size_of_change(const struct change *change)
 {
     static const enum figure figures[] = {AT_PEAK, LIVE, TEMP, PERSISTENT};
@@ -69,6 +71,7 @@ static void add_sites(struct matching *matching, const struct summary *summary, 
 
         change->stack = site->stack;
         change->api = site->space->api;
+        change->is_mapping = text_in_list(site->space->row.title, TEXTS("mmap", "shared memory"));
         change->is_arena = site->stack && strcmp(site->space->row.title, "mmap") == 0 &&
                            frame_is_interpreters(site->stack->frame);
     }

@@ -8,6 +8,7 @@ struct change {
     const char *op;
     const struct stack *stack; /* NULL for an op */
     const char *api;
+    bool is_mapping;
     bool is_arena; /* an interpreter's */
     struct tally old, new;
 };

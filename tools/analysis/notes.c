@@ -56,6 +56,10 @@ const char *gap_text(const struct profile *profile, unsigned gap)
                                 "device calls that memprof cannot see. Open it without those.",
     };
 
+    if (gap == GAP_NO_MEMORY && profile->has_calls)
+        return text_printf(
+            "%s There is room for 2 million sites; --python off, or Python's own allocator, makes fewer.",
+            texts[gap]);
     if (gap == GAP_CUT_STACKS && profile->format > 1)
         return text_printf("%s Their bytes count all the same.", texts[gap]);
     if (gap == GAP_BYPASSED)

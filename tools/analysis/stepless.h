@@ -1,5 +1,5 @@
-/* Growth in a process that has no steps, such as a data loader's worker. It is told from the moments that
- * were kept, which are too few and too uneven to fail a rule on. */
+/* Growth where there are no steps: in a data loader's worker, or in an evaluation after the training. The
+ * signs of it are too weak to fail a rule on, and withhold the verdict. */
 #ifndef MEMPROF_ANALYSIS_STEPLESS_H
 #define MEMPROF_ANALYSIS_STEPLESS_H
 
@@ -9,7 +9,10 @@
 void stepless_add(struct check *check, const struct profile *profile);
 void stepless_note_warmup(struct check *check, const struct profile *with_steps);
 
-/* Withholds the verdict if one of them kept rising beside the steps that were judged. */
+/* For a model that is also called outside the steps. */
+void stepless_check_other_calls(struct check *check, const struct profile *with_steps);
+
+/* For the processes that kept rising beside the steps that were judged. */
 void stepless_finish(struct check *check);
 
 #endif

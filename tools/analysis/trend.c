@@ -114,7 +114,8 @@ static bool grows(const struct window *window, const struct stretch thirds[THIRD
 
     if (rule.of_format_1)
         return first_rise > 0 && second_rise > 0 && first_rise + second_rise > (double)rule.floor;
-    if (second_rise < SLOWER * first_rise && (double)(last - thirds[2].least) <= SLOWER * second_rise)
+    if (!rule.has_uneven_pace && second_rise < SLOWER * first_rise &&
+        (double)(last - thirds[2].least) <= SLOWER * second_rise)
         return false;
     if (first_rise > least_rise && second_rise > least_rise && thirds[0].most < thirds[1].most &&
         thirds[1].most < thirds[2].most)

@@ -15,6 +15,7 @@ struct trend_rule {
     int64_t warmup; /* below 0 for the first quarter */
     int64_t floor;  /* the rise that is too small to count */
     bool of_format_1;
+    bool has_uneven_pace; /* so a rise that slows says nothing */
 };
 
 struct trend {

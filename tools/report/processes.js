@@ -32,7 +32,8 @@ export function drawProcesses(scope) {
   const findings = new Map(data.processes.map((process) => [process, data.findings.filter((finding) => finding.process === process.label).length]));
   // A job's launcher has helpers that fail as a matter of course, and they must not crowd out its ranks.
   const urgency = (/** @type {Process} */ process) => 2 * Number(process.isRank) + Number(Boolean(findings.get(process)) || !process.endedWell);
-  const shown = [...data.processes].sort((a, b) => urgency(b) - urgency(a) || d3.sum(b.peak) - d3.sum(a.peak)).filter((process, i) => i < processesShown || process === scope.process);
+  const shown = [...data.processes].sort((a, b) => urgency(b) - urgency(a) || d3.sum(b.peak) - d3.sum(a.peak))
+    .filter((process, i) => i < processesShown || process === scope.process);
   const start = d3.min(data.processes, (/** @type {Process} */ process) => process.start);
   const end = d3.max(data.processes, (/** @type {Process} */ process) => process.start + process.wall);
   const size = (/** @type {number | undefined} */ bytes) => (bytes ? sizeText(bytes) : "");

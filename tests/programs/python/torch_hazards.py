@@ -86,6 +86,17 @@ def loading():
         layer(batch)
 
 
+def evaluating():
+    layers, total = torch.nn.Sequential(torch.nn.Linear(64, 1024), torch.nn.Tanh(), torch.nn.Linear(1024, 1)), 0
+    optimizer = torch.optim.SGD(layers.parameters(), lr=0.01)
+    for _ in range(20):
+        layers(torch.ones(4, 64)).sum().backward()
+        optimizer.step()
+    with torch.set_grad_enabled("--leak" in sys.argv):
+        for _ in range(100):
+            total = total + layers(torch.ones(64, 64)).sum()  # evaluated
+
+
 def summing():
     layers, total = torch.nn.Sequential(*(torch.nn.Linear(4, 4) for _ in range(8))), 0
     for _ in range(60):
