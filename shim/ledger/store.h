@@ -64,6 +64,7 @@ INLINE uint32_t store_after_parent(enum ledger_table table, uint32_t parent, con
     uint32_t index = parent + 1;
 
     ASSERT(parent < store_count(table));
+    ASSUME(index);
     if (index == store_count(table))
         return store_add(table, row);
     return memcmp(ledger_row(&store, table, index, size), row, size) == 0 ? index : 0;
