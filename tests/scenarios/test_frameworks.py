@@ -131,7 +131,7 @@ def test_what_a_plugin_needs_beside_a_framework_is_unloaded_with_it_and_followed
     compute = "ggml_backend_sched_graph_compute_async"
     libraries = {
         "ggml": "".join(f"void ggml_{name}(void) {{}}" for name in functions) + f"void {compute}(void) {{}}",
-        "other": f'void run(void) {{ {compute}(); }} __attribute__((destructor)) void end() {{ write(1, "-", 1); }}',
+        "other": f'void run(void) {{ {compute}(); }} __attribute__((destructor)) void bye() {{ write(1, "-", 1); }}',
         "plugin": "void work(void) { run(); }",
     }
     needs = []
