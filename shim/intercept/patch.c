@@ -45,6 +45,7 @@ struct patching {
     struct patches *patches;
     const struct link_map *link;
     struct program_headers headers;
+    uintptr_t start, end;
 };
 
 static bool is_read_only(const struct patching *at, uintptr_t page)
@@ -86,9 +87,12 @@ static void patch_table(const struct patching *at, const ElfW(Rela) * first, siz
 
         if (symbol == symbols || (uintptr_t)slot % sizeof *slot || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
             continue;
+
         /* A call that is not bound yet will be bound in the program's own scope, if that has the function. */
+        bool is_unbound = may_be_lazy && (uintptr_t)*slot - at->start < at->end - at->start;
+
         for (const struct patch *patch = patches->all; patch < patches->all + patches->count; patch++)
-            if (patch->real && (*slot == patch->real || (may_be_lazy && patch->is_global)) &&
+            if (patch->real && (*slot == patch->real || (is_unbound && patch->is_global)) &&
                 strcmp(names + symbol->st_name, patch->symbol) == 0)
                 rewrite(at, slot, patch->wrapper);
     }
@@ -101,9 +105,9 @@ static bool is_new(struct patches *patches, const struct link_map *link)
     return !map_get(&patches->done, key) && map_put(&patches->done, key, true);
 }
 
-static void patch_module(struct patches *patches, const struct loaded *module)
+static void patch_module(struct patches *patches, const struct loaded *module, bool with_addresses)
 {
-    struct patching at = {patches, module->link, loaded_program_headers(module)};
+    struct patching at = {patches, module->link, loaded_program_headers(module), module->start, module->end};
     /* The relative ones, which come first, name no symbol. */
     size_t relative = loaded_dynamic_value(at.link, DT_RELACOUNT);
     const ElfW(Rela) *data = loaded_dynamic_table(at.link, DT_RELA);
@@ -111,7 +115,7 @@ static void patch_module(struct patches *patches, const struct loaded *module)
 
     if (!at.headers.count || loaded_dynamic_value(at.link, DT_FLAGS) & DF_TEXTREL)
         return;
-    if (data)
+    if (data && with_addresses)
         patch_table(&at, data + relative, loaded_dynamic_value(at.link, DT_RELASZ) / sizeof *data - relative,
                     false);
     if (calls)
@@ -121,7 +125,7 @@ static void patch_module(struct patches *patches, const struct loaded *module)
 static void patch_if_new(const struct loaded *module, void *patches)
 {
     if (is_new(patches, module->link))
-        patch_module(patches, module);
+        patch_module(patches, module, true);
 }
 
 /* dl_iterate_phdr would wait for a lock that dlsym does not need, whose holder may be waiting for our GIL.
@@ -134,7 +138,7 @@ static void patch_with_dependencies(struct patches *patches, void *library, stru
     if (dlinfo(library, RTLD_DI_LINKMAP, (void *)&link) != 0 ||
         !loaded_find((uintptr_t)link->l_ld, &module) || !is_new(patches, link))
         return;
-    patch_module(patches, &module);
+    patch_module(patches, &module, true);
     for (const ElfW(Dyn) *entry = link->l_ld; entry->d_tag != DT_NULL; entry++) {
         const char *names = loaded_dynamic_table(link, DT_STRTAB);
         void *needed =
@@ -178,4 +182,18 @@ void patches_apply(struct patches *patches, void *library)
         loaded_each(patch_if_new, patches);
     else if (any)
         patch_library(patches, library);
+}
+
+void patches_shorten_programs_calls(struct patches *patches)
+{
+    struct loaded program;
+
+    for (struct patch *patch = patches->all; patch < patches->all + patches->count; patch++) {
+        void *first = library_symbol(NULL, patch->symbol);
+
+        patch->real = first && loaded_same_module(first, (const void *)patch_module) ? first : NULL;
+        patch->is_global = true;
+    }
+    if (loaded_find((uintptr_t)_r_debug.r_map->l_ld, &program))
+        patch_module(patches, &program, false);
 }

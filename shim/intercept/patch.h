@@ -25,6 +25,11 @@ struct patches {
  * with no library, every module. Call while UNRECORDED, and from one thread at a time. */
 void patches_apply(struct patches *patches, void *library);
 
+/* Sends the program's own calls of these exports of ours straight to the wrappers, which must do just what
+ * the exports do. The addresses that it has of them stay, and so do calls that go elsewhere. Call from the
+ * constructor. */
+void patches_shorten_programs_calls(struct patches *patches);
+
 /* A symbol of `library` or of what it depends on, or NULL. The module that has it is never unloaded. With no
  * library, it is looked for in the modules that the program started with, so call that only at the start. */
 void *library_symbol(void *library, const char *symbol);

@@ -1,5 +1,6 @@
 /* The start of a process, and of a forked child. */
 #include "account/account.h"
+#include "apis/host/host.h"
 #include "apis/list.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -133,6 +134,7 @@ __attribute__((constructor)) static void start_shim(void)
     __atomic_fetch_or(&store.header->process.gaps, gaps, __ATOMIC_RELAXED);
     fallback_load();
     name_sources_start();
+    host_shorten_calls();
     pthread_atfork(NULL, NULL, account_forked);
     ending_register();
 }

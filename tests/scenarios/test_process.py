@@ -7,7 +7,7 @@ import stat
 import time
 
 import pytest
-from harness import MEMPROF, PROGRAMS, SHIM, op, total, under
+from harness import MEMPROF, MIB, PROGRAMS, SHIM, columns, op, total, under
 
 pytestmark = pytest.mark.both_builds
 
@@ -187,3 +187,26 @@ def test_ranks_write_their_own_files_and_the_leaking_one_is_named(here):
     view = here.view(*[f"run_meta.rank{n}.pb" for n in range(4)])
     assert view["peak"]["host_bytes"] == 4_321_000
     assert view["ranks"]["host_peak_bytes"].items() >= {"median": 1110, "highest_rank": 2, "stands_out": True}.items()
+
+
+@pytest.mark.parametrize("mode", ["exact", "sample", "off"])
+@pytest.mark.parametrize("linking", ["-Wl,-z,now", "-Wl,-z,lazy", "-no-pie -fno-pie", "-fno-plt", "-Wl,-z,norelro"])
+def test_malloc_has_one_address_and_one_account_however_the_program_is_linked(here, linking, mode):
+    """The program's calls are sent past the export. A library that comes earlier still gets its `calloc`."""
+    (here.path / "first.c").write_text(
+        "#include <stdlib.h>\n#include <string.h>\nint calls; void *address(void) { return malloc; }\n"
+        "void *calloc(size_t n, size_t size) { calls += n == 77; return memset(malloc(n * size), 0, n * size); }"
+    )
+    (here.path / "app.c").write_text(
+        "#include <stdlib.h>\nextern int calls; void *address(void);\n"
+        "void work(void) { free(realloc(malloc(3 << 20), 5 << 20)); }\n"
+        "int main(void) { work(); free(calloc(77, 1)); return address() != malloc || calls != FIRST; }"
+    )
+    here.native("cc", "-w", "-shared", "-fPIC", "first.c", "-o", "first.so")
+    (here.path / "rest.c").write_text((here.path / "first.c").read_text().rpartition("\n")[0])
+    here.native("cc", "-w", "-shared", "-fPIC", "rest.c", "-o", "rest.so")
+    for first, preload in (0, here.shim), (1, f"./first.so {here.shim}"):
+        here.native("cc", "-w", *linking.split(), f"-DFIRST={first}", "app.c", "./rest.so", "-o", "app")
+        here.native("./app", LD_PRELOAD=preload, MEMPROF_HOST=mode)
+        recorded = sum(sum(columns(row)) for row in here.view()["ops"] if row["path"] == "work")
+        assert recorded == (0 if mode == "off" else 8 * MIB)

@@ -7,6 +7,10 @@
 /* The descriptor's start. */
 uint32_t host_start(void);
 
+/* Spares the program's calls of malloc and its kin one jump, which is 2% of some runs. Call from the
+ * constructor, when the linker is done with the program. */
+void host_shorten_calls(void);
+
 /* For the rest of host/: */
 
 /* Sends malloc and its kin to the code for the host mode. Until then, the mode is exact. */

@@ -4,6 +4,7 @@
 #include "base/options.h"
 #include "heap/heap.h"
 #include "intercept/modules.h"
+#include "intercept/patch.h"
 #include "ledger/layout.h"
 
 #include <errno.h>
@@ -136,6 +137,16 @@ void host_route_calls(void)
         routes = (struct routes){sampled_malloc, sampled_free, sampled_calloc, sampled_realloc};
     else if (options.host == HOST_OFF)
         routes = (struct routes){next.malloc, next.free, next.calloc, next.realloc};
+}
+
+void host_shorten_calls(void)
+{
+    struct patch direct[] = {{"malloc", (void *)routes.malloc},
+                             {"free", (void *)routes.free},
+                             {"calloc", (void *)routes.calloc},
+                             {"realloc", (void *)routes.realloc}};
+
+    patches_shorten_programs_calls(&(struct patches){direct, COUNT_OF(direct)});
 }
 
 HOT EXPORT void *malloc(size_t size)
