@@ -8,6 +8,10 @@ uint32_t host_start(void)
     return 1U << GAP_HOST_OFF;
 }
 
+void host_shorten_calls(void)
+{
+}
+
 void joins_report_missing(void)
 {
 }
