@@ -80,11 +80,10 @@ def test_weights_that_an_update_has_moved_are_still_weights(here, python):
     assert 0.98 * weights <= here.view()["training"]["host"]["weights_bytes"] <= 2 * weights
 
 
-def test_a_baseline_holds_with_one_thread_for_nodes_and_says_so_if_not(here, python):
-    words, serial = [python, SCRIPTS / "models.py", "keras"], {"TF_NUM_INTEROP_THREADS": 1}
-    here.preloaded(*words, 1024, MEMPROF_OUT="old.pb", **serial)
-    here.check("--baseline", "old.pb", "--", *words, 1024, **serial)
-    assert "TF_NUM_INTEROP_THREADS" in here.tool("check", "--baseline", "old.pb", "--", *words, 2048, status=23).stdout
+def test_a_nodes_regression_warns_that_nodes_vary(here, python):
+    words = [python, SCRIPTS / "models.py", "keras"]
+    here.preloaded(*words, 1024, MEMPROF_OUT="old.pb")
+    assert "timing of its threads" in here.tool("check", "--baseline", "old.pb", "--", *words, 2048, status=23).stdout
 
 
 def test_keras(here, python):

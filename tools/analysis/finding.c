@@ -69,8 +69,8 @@ const char *finding_advice(const struct finding *finding)
         return "This is an import, and timed steps start with the process: run it for longer, or set "
                "--warmup past its imports.";
     if (finding->kind == FINDING_REGRESSION && *finding->op && stack_is_in_tensorflow(finding->stack))
-        return "Which node gets a new buffer depends on TensorFlow's threads: set TF_NUM_INTEROP_THREADS=1 "
-               "for both runs.";
+        return "TensorFlow's ops differ from run to run, with the timing of its threads. If no total rose, "
+               "raise --floor, or gate on --max-host-peak and --growth.";
     if (finding->kind == FINDING_GROWTH)
         return "Free these as each step ends, or put a bound on what keeps them.";
     if (finding->kind != FINDING_LEAK)
