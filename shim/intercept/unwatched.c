@@ -14,12 +14,17 @@ struct origins {
 static struct origins opened;
 static bool met_watched_driver;
 
+static bool is_library_of(const struct api *api, const char *path)
+{
+    return text_in_list(text_file_name(path), api->libraries);
+}
+
 static uint32_t apis_with_file(const char *path)
 {
     uint32_t bits = 0;
 
     EACH_API(api, intercepted_apis)
-        if (api->unwatched && text_in_list(text_file_name(path), api->libraries))
+        if (api->unwatched && is_library_of(api, path))
             bits |= 1U << (api_at - intercepted_apis);
     return bits;
 }
@@ -89,8 +94,7 @@ static void note_if_reachable_unseen(const struct loaded *module, void *unused)
 {
     (void)unused;
     EACH_API(api, intercepted_apis)
-        if ((api->exports || api->entries) &&
-            text_in_list(text_file_name(module->link->l_name), api->libraries))
+        if ((api->exports || api->entries) && is_library_of(api, module->link->l_name))
             store_note_gap(GAP_DEVICE_BYPASSED);
 }
 

@@ -6,6 +6,7 @@ import pytest
 from harness import MIB, PYTHON, ROOT, SCRIPTS, labelled_line, op, python_frames
 from python_cases import FrameCases
 
+PYTEST = [PYTHON, "-m", "pytest", "-p", "no:cacheprovider", "-p", "memprof.pytest_plugin", "-rfE"]
 LINES = SCRIPTS / "py_lines.py"
 LEAKS = "import ctypes\nlibc = ctypes.CDLL(None)\ndef lose():\n    libc.malloc(3000000)\nlose()\n"
 # A block that stale copies of its address cannot keep alive, since there are many.
@@ -209,12 +210,11 @@ def test_the_pytest_limit_names_the_lines(here):
         "@pytest.mark.max_peak(host='lots')\n"
         "def test_bad(): pass\n"
     )
-    tests = [PYTHON, "-m", "pytest", "-p", "no:cacheprovider", "-p", "memprof.pytest_plugin", "-rfE"]
-    text = here.preloaded(*tests, PYTHONPATH=ROOT / "python", status=1).stdout
+    text = here.preloaded(*PYTEST, PYTHONPATH=ROOT / "python", status=1).stdout
     assert re.findall(r"^(?:FAILED|ERROR) \S+::(\S+)", text, re.M) == ["test_host[9]", "test_device[1001]", "test_bad"]
     assert re.search(r"9.00 MiB at \S+test_it.py:7 in test_host\n +512 KiB at \S+:6 ", text)
     assert f"limit of {8 * MIB:,}" in text and "test_it.py:11 in test_device" in text and "'lots' is not a size" in text
-    assert "could not check" in here.native(*tests, "-k", "host", PYTHONPATH=ROOT / "python").stdout
+    assert "could not check" in here.native(*PYTEST, "-k", "host", PYTHONPATH=ROOT / "python").stdout
 
 
 def test_no_pytest_limit_is_dropped_for_another(here):
@@ -228,8 +228,7 @@ def test_no_pytest_limit_is_dropped_for_another(here):
         "def test_inner():\n"
         "    with memprof.watch_peak('host', 1 << 30): bytes(9 << 20)\n"
     )
-    tests = [PYTHON, "-m", "pytest", "-p", "no:cacheprovider", "-p", "memprof.pytest_plugin", "-rfE"]
-    text = here.preloaded(*tests, PYTHONPATH=ROOT / "python", status=1).stdout
+    text = here.preloaded(*PYTEST, PYTHONPATH=ROOT / "python", status=1).stdout
     assert re.findall(r"^FAILED \S+::(\S+)", text, re.M) == ["test_other_placement", "test_inner"]
 
 

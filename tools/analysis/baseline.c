@@ -52,7 +52,7 @@ static int64_t allowed_rise(struct comparison in, int64_t old, int64_t new)
 {
     const struct rules *rules = in.check->rules;
 
-    return MAX((int64_t)CLAMP((double)old * rules->tolerance, 0, 0x1p62), rules->floor) +
+    return MAX(whole_number(MAX((double)old * rules->tolerance, 0)), rules->floor) +
            allowed_for_sampling(in.check->summary, in.placement, new) +
            allowed_for_sampling(rules->baseline, in.placement, old);
 }

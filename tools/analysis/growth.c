@@ -149,16 +149,10 @@ static enum finding_kind kind_of(const struct search *search, const struct site 
     return trends[BYTES].grows || trends[OBJECTS].grows ? FINDING_SMALL_GROWTH : FINDING_KINDS;
 }
 
-/* A damaged file can give a rate that no integer holds. */
-static int64_t whole(double rate)
-{
-    return (int64_t)CLAMP(rate, -0x1p62, 0x1p62);
-}
-
 /* "0.25", "12.5", "1,500". */
 static const char *rate_text(double rate)
 {
-    return fabs(rate) < 100 ? text_printf("%.3g", rate) : count_text(whole(round(rate)));
+    return fabs(rate) < 100 ? text_printf("%.3g", rate) : count_text(whole_number(round(rate)));
 }
 
 static struct finding *report(const struct search *search, const struct site *site,
@@ -184,13 +178,13 @@ static struct finding *report(const struct search *search, const struct site *si
         finding->message =
             text_printf("The resident memory of %s from %s grows by %s a step, to %s.%s",
                         counted_text(finding->count, "mapping"), finding_source(finding),
-                        size_text(whole(finding->bytes_per_step)), size_text(finding->bytes), advice);
+                        size_text(whole_number(finding->bytes_per_step)), size_text(finding->bytes), advice);
         return finding;
     }
     finding->message = text_printf(
         "%s%s grows by %s%s object%s a step, to %s%s.%s", is_drivers ? "The driver's own memory in " : "",
         finding_source(finding),
-        finding->bytes ? text_printf("%s and ", size_text(whole(finding->bytes_per_step))) : "",
+        finding->bytes ? text_printf("%s and ", size_text(whole_number(finding->bytes_per_step))) : "",
         rate_text(finding->objects_per_step), strcmp(rate_text(finding->objects_per_step), "1") ? "s" : "",
         finding->bytes ? text_printf("%s in ", size_text(finding->bytes)) : "", finding_subject(finding),
         advice);
@@ -264,9 +258,10 @@ static struct change *judge_ops(const struct search *search, const struct findin
     for (struct change *next = first; first < end; first = next) {
         while (next < end && next->op == first->op)
             next++;
-        if (!add_if_like(search, whole, first, next))
-            rest = (struct change *)memmove(rest, first, (size_t)(next - first) * sizeof *first) +
-                   (next - first);
+        if (add_if_like(search, whole, first, next))
+            continue;
+        memmove(rest, first, (size_t)(next - first) * sizeof *first);
+        rest += next - first;
     }
     return rest;
 }

@@ -64,4 +64,10 @@ static inline int descending(int64_t a, int64_t b)
     return (a < b) - (a > b);
 }
 
+/* A damaged file can give a figure that no integer holds. */
+static inline int64_t whole_number(double figure)
+{
+    return (int64_t)CLAMP(figure, -0x1p62, 0x1p62);
+}
+
 #endif

@@ -90,7 +90,7 @@ static void print_growing_lines(const struct terminal *terminal, const struct ch
         GROWTH_SHOWN_OF_LINE);
     EACH_POINTER(const struct growing_line, line, lines)
         say(terminal, PLAIN, 6, "    %s %s: %s a step in %s", frame_place(line->line),
-            frame_short_function(line->line), size_text((int64_t)CLAMP(line->bytes_per_step, 0, 0x1p62)),
+            frame_short_function(line->line), size_text(whole_number(MAX(line->bytes_per_step, 0))),
             counted_text(line->sites, "site"));
     if (keeps_graph)
         say(terminal, PLAIN, 4,
